@@ -1,0 +1,2 @@
+// Package manifest defines the kinds that users write, and reads and checks them.
+package manifest

@@ -1,0 +1,28 @@
+package manifest
+
+// Namespace sets a tenant's rules, which no Workspace can loosen. A namespace needs none to exist.
+type Namespace struct {
+	APIVersion string        `json:"apiVersion"`
+	Kind       string        `json:"kind"`
+	Metadata   Metadata      `json:"metadata"`
+	Spec       NamespaceSpec `json:"spec"`
+	Origin     Origin        `json:"-"`
+}
+
+// NamespaceSpec is the rules of a namespace.
+type NamespaceSpec struct {
+	MinimumApproval Approval `json:"minimumApproval,omitempty"`
+	// SecondPerson keeps a change's author from approving it.
+	SecondPerson bool `json:"secondPerson,omitempty"`
+	// RequirePolicy makes a runner with no policy gate refuse to apply.
+	RequirePolicy bool  `json:"requirePolicy,omitempty"`
+	Allow         Allow `json:"allow,omitzero"`
+}
+
+// Allow lists what a namespace may use of the operator's.
+type Allow struct {
+	Pools   []string `json:"pools,omitempty"`
+	Helpers []string `json:"helpers,omitempty"`
+	// URLs are globs over the URLs that manifests may name.
+	URLs []string `json:"urls,omitempty"`
+}

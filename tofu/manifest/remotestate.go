@@ -1,0 +1,29 @@
+package manifest
+
+import "github.com/nigari-dev/nigari/auth"
+
+// RemoteState is a state that something else writes. Its outputs are read like a Workspace's.
+type RemoteState struct {
+	APIVersion string          `json:"apiVersion"`
+	Kind       string          `json:"kind"`
+	Metadata   Metadata        `json:"metadata"`
+	Spec       RemoteStateSpec `json:"spec"`
+	Origin     Origin          `json:"-"`
+}
+
+// RemoteStateSpec says where the state is, and who may read its outputs.
+type RemoteStateSpec struct {
+	URL     string        `json:"url"`
+	Outputs RemoteOutputs `json:"outputs,omitzero"`
+}
+
+// RemoteOutputs is the part of [Outputs] that a RemoteState has.
+type RemoteOutputs struct {
+	Readers   []auth.Reader        `json:"readers,omitzero"`
+	Sensitive auth.SensitivePolicy `json:"sensitive,omitempty"`
+}
+
+// Sharing returns the terms on which r's outputs are read.
+func (r *RemoteState) Sharing() auth.Sharing {
+	return auth.Sharing{Namespace: r.Metadata.Namespace, Readers: r.Spec.Outputs.Readers, Sensitive: r.Spec.Outputs.Sensitive}
+}
