@@ -1,0 +1,3 @@
+package manifest
+
+type Status struct{}
