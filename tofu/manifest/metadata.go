@@ -1,5 +1,10 @@
 package manifest
 
+import (
+	"strings"
+	"unicode"
+)
+
 // APIVersion is the apiVersion of every kind but Secret, which has [SecretAPIVersion].
 const APIVersion = "nigari.dev/v1alpha1"
 
@@ -40,3 +45,42 @@ type Metadata struct {
 
 // Key returns the object's key.
 func (m Metadata) Key() Key { return Key{Namespace: m.Namespace, Name: m.Name} }
+
+const (
+	maxName       = 128
+	maxLabelKey   = 317 // Kubernetes' prefix, slash and name
+	maxLabelValue = 256
+
+	lowercase = "abcdefghijklmnopqrstuvwxyz"
+	uppercase = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits    = "0123456789"
+)
+
+// spelt reports whether s has a first character of those in first, and others
+// of those in first and more.
+func spelt(s, first, more string) bool {
+	return s != "" && strings.Contains(first, s[:1]) && strings.Trim(s, first+more) == ""
+}
+
+func isName(s string) bool { return len(s) <= maxName && spelt(s, lowercase+digits, "-_.") }
+
+func isLabelKey(s string) bool {
+	return len(s) <= maxLabelKey && spelt(s, lowercase+uppercase+digits, "-_./")
+}
+
+func (m *Metadata) check(c *checker) {
+	c.name("metadata.name", m.Name)
+	if c.kind != KindNamespace {
+		c.name("metadata.namespace", m.Namespace)
+	} else if m.Namespace != "" {
+		c.failf("metadata.namespace", "a Namespace lies in no namespace; remove metadata.namespace")
+	}
+	for key, value := range sorted(m.Labels) {
+		switch path := "metadata.labels." + key; {
+		case !isLabelKey(key):
+			c.failf(path, `label key %.80q must be up to %d letters, digits, "-", "_", "." and "/", starting with a letter or digit`, key, maxLabelKey)
+		case len(value) > maxLabelValue || strings.ContainsFunc(value, unicode.IsControl):
+			c.failf(path, "label %s must be one line of up to %d bytes; use an annotation for more", key, maxLabelValue)
+		}
+	}
+}

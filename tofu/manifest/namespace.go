@@ -26,3 +26,21 @@ type Allow struct {
 	// URLs are globs over the URLs that manifests may name.
 	URLs []string `json:"urls,omitempty"`
 }
+
+// Validate returns n's faults as [Errors]. See [Workspace.Validate].
+func (n *Namespace) Validate() error { return validate(n).Err() }
+
+func (n *Namespace) check(c *checker) {
+	oneOf(c, "spec.minimumApproval", n.Spec.MinimumApproval, ApprovalAuto, ApprovalDestructive, ApprovalManual)
+	for path, pool := range indexed("spec.allow.pools", n.Spec.Allow.Pools) {
+		c.name(path, pool)
+	}
+	for path, helper := range indexed("spec.allow.helpers", n.Spec.Allow.Helpers) {
+		c.name(path, helper)
+	}
+	for path, glob := range indexed("spec.allow.urls", n.Spec.Allow.URLs) {
+		if c.required(path, glob) && !hasScheme(glob) {
+			c.failf(path, "%s must start with a scheme, as in s3://bucket/prefix/*", path)
+		}
+	}
+}

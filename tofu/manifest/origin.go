@@ -1,9 +1,6 @@
 package manifest
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // Origin says where an object was written. It is zero for one built in Go or read from a store.
 type Origin struct {
@@ -19,42 +16,42 @@ type Origin struct {
 
 // line returns the line of the field at path, or of the nearest field that encloses it.
 func (o Origin) line(path string) int {
-	for path != "" {
+	for ; path != ""; path = enclosing(path) {
 		if line, ok := o.lines[path]; ok {
 			return line
 		}
-		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
 	return o.Line
 }
 
-func (o Origin) errorf(kind, name, path, format string, args ...any) *Error {
-	subject := strings.TrimSpace(strings.ToLower(kind) + " " + name)
-	return &Error{File: o.File, Line: o.line(path), Message: subject + ": " + fmt.Sprintf(format, args...)}
+// enclosing returns the path of the field that holds the one at path.
+// It skips the tail of an overlong key, so that a walk outwards stays short.
+func enclosing(path string) string {
+	return path[:max(0, strings.LastIndexAny(path[:min(len(path), 512)], ".["))]
 }
 
 // Errorf returns a fault of w, placed at a field such as "spec.varsFrom[0].secretRef".
 // If the file does not have that field, the nearest one that encloses it gives the line.
 func (w *Workspace) Errorf(fieldPath, format string, args ...any) *Error {
-	return w.Origin.errorf(KindWorkspace, w.Metadata.Name, fieldPath, format, args...)
+	return w.header().errorf(fieldPath, format, args...)
 }
 
 // Errorf is like [Workspace.Errorf].
 func (p *Provider) Errorf(fieldPath, format string, args ...any) *Error {
-	return p.Origin.errorf(KindProvider, p.Metadata.Name, fieldPath, format, args...)
+	return p.header().errorf(fieldPath, format, args...)
 }
 
 // Errorf is like [Workspace.Errorf].
 func (s *Secret) Errorf(fieldPath, format string, args ...any) *Error {
-	return s.Origin.errorf(KindSecret, s.Metadata.Name, fieldPath, format, args...)
+	return s.header().errorf(fieldPath, format, args...)
 }
 
 // Errorf is like [Workspace.Errorf].
 func (n *Namespace) Errorf(fieldPath, format string, args ...any) *Error {
-	return n.Origin.errorf(KindNamespace, n.Metadata.Name, fieldPath, format, args...)
+	return n.header().errorf(fieldPath, format, args...)
 }
 
 // Errorf is like [Workspace.Errorf].
 func (r *RemoteState) Errorf(fieldPath, format string, args ...any) *Error {
-	return r.Origin.errorf(KindRemoteState, r.Metadata.Name, fieldPath, format, args...)
+	return r.header().errorf(fieldPath, format, args...)
 }

@@ -1,5 +1,11 @@
 package manifest
 
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
 // Provider is one configuration of an OpenTofu provider, which Workspaces of its namespace can list.
 type Provider struct {
 	APIVersion string       `json:"apiVersion"`
@@ -40,4 +46,83 @@ type EnvFrom struct {
 type Credentials struct {
 	// Helper names a command that the operator registered.
 	Helper string `json:"helper,omitempty"`
+}
+
+// Validate returns p's faults as [Errors]. See [Workspace.Validate].
+func (p *Provider) Validate() error { return validate(p).Err() }
+
+var providerSource = regexp.MustCompile(`^([^/\s]+/)?([\pL\pN][\pL\pN-]*/)?[\pL\pN][\pL\pN-]*$`)
+
+func (p *Provider) check(c *checker) {
+	s := &p.Spec
+	switch {
+	case s.Source == "" && (s.Version != "" || len(s.Config) > 0 || len(s.ConfigFrom) > 0):
+		c.failf("spec.source", "spec.source is required with version, config or configFrom, as in hashicorp/aws")
+	case s.Source != "" && !providerSource.MatchString(s.Source):
+		c.failf("spec.source", "spec.source %.80q must be [HOST/]NAMESPACE/TYPE, as in hashicorp/aws", s.Source)
+	}
+	c.constraint("spec.version", s.Version)
+	if s.Alias != "" {
+		c.identifier("spec.alias", "an alias", s.Alias)
+	}
+	c.optionalName("spec.credentials.helper", s.Credentials.Helper)
+	s.checkConfig(c)
+	s.checkEnv(c)
+}
+
+func (s *ProviderSpec) checkConfig(c *checker) {
+	once := c.once("attribute")
+	attribute := func(path, name string) {
+		switch name {
+		case "alias", "version":
+			c.failf(path, "%s is not an attribute of the provider; set spec.%[1]s", name)
+		case "for_each":
+			c.failf(path, "for_each is not an attribute of the provider; write one Provider for each alias")
+		default:
+			c.identifier(path, "an attribute", name)
+			once(path, name)
+		}
+	}
+	for name, value := range sorted(s.Config) {
+		attribute("spec.config."+name, name)
+		c.value("spec.config."+name, value)
+	}
+	for path, from := range indexed("spec.configFrom", s.ConfigFrom) {
+		if c.required(path+".attribute", from.Attribute) {
+			attribute(path+".attribute", from.Attribute)
+		}
+		from.SecretRef.check(c, path+".secretRef")
+	}
+}
+
+func (s *ProviderSpec) checkEnv(c *checker) {
+	once := c.once("environment variable")
+	variable := func(path, name string) {
+		if c.envName(path, name) && steersRun(name) {
+			c.failf(path, "a Provider cannot set %s, which would steer the run itself", name)
+		}
+		once(path, name)
+	}
+	for name, value := range sorted(s.Env) {
+		variable("spec.env."+name, name)
+		if strings.Contains(value, "\x00") {
+			c.failf("spec.env."+name, "environment variable %.80q cannot hold a zero byte", name)
+		}
+	}
+	for path, from := range indexed("spec.envFrom", s.EnvFrom) {
+		if c.required(path+".name", from.Name) {
+			variable(path+".name", from.Name)
+		}
+		from.SecretRef.check(c, path+".secretRef")
+	}
+}
+
+// steersRun reports whether an environment variable could change a run's
+// arguments, variables, state or providers. It ignores case, as Windows does.
+func steersRun(name string) bool {
+	name = strings.ToUpper(name)
+	return slices.Contains([]string{"TF_WORKSPACE", "TF_DATA_DIR", "TF_REATTACH_PROVIDERS"}, name) ||
+		slices.ContainsFunc([]string{"TF_CLI_ARGS", "TF_VAR_", "TF_HTTP_", "NIGARI_"}, func(prefix string) bool {
+			return strings.HasPrefix(name, prefix)
+		})
 }

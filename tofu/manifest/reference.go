@@ -1,6 +1,9 @@
 package manifest
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // LocalRef names an object in the namespace of the one that refers to it.
 type LocalRef struct {
@@ -34,4 +37,25 @@ type OutputRef struct {
 // Key returns the producer that r names when it is written in the given namespace.
 func (r OutputRef) Key(namespace string) Key {
 	return Key{Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
+}
+
+func (r *SecretKeyRef) check(c *checker, path string) {
+	if r == nil {
+		c.required(path, "")
+		return
+	}
+	// The default name of an outputs secret may be longer than any other.
+	if !isName(strings.TrimSuffix(r.Name, outputsSuffix)) {
+		c.name(path+".name", r.Name)
+	}
+	c.required(path+".key", r.Key)
+}
+
+func (r WorkspaceRef) check(c *checker, path string) {
+	if namespace, name, ok := strings.Cut(r.Name, "//"); ok && isName(namespace) && isName(name) {
+		c.failf(path+".name", "%s.name takes no namespace; write name: %s and namespace: %s", path, name, namespace)
+		return
+	}
+	c.name(path+".name", r.Name)
+	c.optionalName(path+".namespace", r.Namespace)
 }

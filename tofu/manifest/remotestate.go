@@ -27,3 +27,12 @@ type RemoteOutputs struct {
 func (r *RemoteState) Sharing() auth.Sharing {
 	return auth.Sharing{Namespace: r.Metadata.Namespace, Readers: r.Spec.Outputs.Readers, Sensitive: r.Spec.Outputs.Sensitive}
 }
+
+// Validate returns r's faults as [Errors]. See [Workspace.Validate].
+func (r *RemoteState) Validate() error { return validate(r).Err() }
+
+func (r *RemoteState) check(c *checker) {
+	c.required("spec.url", r.Spec.URL)
+	c.url("spec.url", r.Spec.URL)
+	c.sharing(r.Sharing())
+}

@@ -42,3 +42,26 @@ func (v *VarFrom) UnmarshalJSON(data []byte) error {
 	v.Default = new(Value)
 	return v.Default.UnmarshalJSON(read.Default)
 }
+
+func (v VarFrom) check(c *checker, path string) {
+	if !c.exactlyOne(path, given{"workspaceOutputRef", v.WorkspaceOutputRef != nil}, given{"secretRef", v.SecretRef != nil}) {
+		return
+	}
+	if ref := v.WorkspaceOutputRef; ref != nil {
+		WorkspaceRef{Name: ref.Name, Namespace: ref.Namespace}.check(c, path+".workspaceOutputRef")
+		if c.required(path+".workspaceOutputRef.output", ref.Output) {
+			c.identifier(path+".workspaceOutputRef.output", "an output", ref.Output)
+		}
+	} else {
+		v.SecretRef.check(c, path+".secretRef")
+		if key := v.SecretRef.Key; v.VarName == "" && key != "" && !isIdentifier(key) {
+			c.failf(path+".varName", "the key %.80q cannot name a variable; add varName", key)
+		}
+	}
+	if v.VarName != "" {
+		c.identifier(path+".varName", "a variable", v.VarName)
+	}
+	if v.Default != nil {
+		c.value(path+".default", *v.Default)
+	}
+}

@@ -55,7 +55,7 @@ type Module struct {
 	// Source is oci://REGISTRY/REPOSITORY, git::URL, or a path from the manifest's folder.
 	Source string `json:"source"`
 	Tag    string `json:"tag,omitempty"`
-	// Digest pins a registry's artifact or, with a local Source, names a stored snapshot.
+	// Digest pins the content or, with a local Source, names a stored snapshot.
 	Digest string `json:"digest,omitempty"`
 	// Version is a constraint that the highest matching tag meets.
 	Version       string    `json:"version,omitempty"`
@@ -134,9 +134,11 @@ const (
 	BackendReplace BackendPolicy = "replace"
 )
 
+const outputsSuffix = "-outputs"
+
 // OutputsSecret returns the name of the secret that holds w's outputs.
 func (w *Workspace) OutputsSecret() string {
-	return cmp.Or(w.Spec.Outputs.SecretName, w.Metadata.Name+"-outputs")
+	return cmp.Or(w.Spec.Outputs.SecretName, w.Metadata.Name+outputsSuffix)
 }
 
 // Sharing returns the terms on which w's outputs are read.

@@ -1,0 +1,102 @@
+package manifest
+
+import (
+	"strings"
+	"time"
+)
+
+const minInterval = Duration(time.Minute)
+
+// Validate returns the faults of a Workspace that was built in Go, as [Errors].
+// APIVersion and Kind may be empty; the namespace may not.
+func (w *Workspace) Validate() error { return validate(w).Err() }
+
+func (w *Workspace) check(c *checker) {
+	s := &w.Spec
+	s.Module.check(c)
+	s.checkReferences(c)
+	s.checkVariables(c)
+	s.checkImports(c)
+	s.checkSchedule(c)
+
+	c.optionalName("spec.outputs.secretName", s.Outputs.SecretName)
+	c.sharing(w.Sharing())
+	c.url("spec.outputs.exportTo", s.Outputs.ExportTo)
+
+	oneOf(c, "spec.approval", s.Approval, ApprovalAuto, ApprovalDestructive, ApprovalManual)
+	oneOf(c, "spec.deletionPolicy", s.DeletionPolicy, DeletionOrphan, DeletionDestroy)
+	oneOf(c, "spec.backend", s.Backend, BackendRefuse, BackendReplace)
+	c.constraint("spec.tofu.version", s.Tofu.Version)
+	c.oneLine("spec.lockFile", s.LockFile)
+	c.optionalName("spec.pool", s.Pool)
+
+	if c.oneLine("spec.stateFrom", s.StateFrom) && strings.Contains(s.StateFrom, "://") {
+		c.url("spec.stateFrom", s.StateFrom)
+	}
+	if s.MovedFrom != nil {
+		c.name("spec.movedFrom.name", s.MovedFrom.Name)
+		if s.MovedFrom.Name != "" && s.MovedFrom.Name == w.Metadata.Name {
+			c.failf("spec.movedFrom.name", "spec.movedFrom must be the former name, not its own")
+		}
+	}
+}
+
+func (s *WorkspaceSpec) checkReferences(c *checker) {
+	once := c.once("provider")
+	for path, ref := range indexed("spec.providers", s.Providers) {
+		c.name(path+".name", ref.Name)
+		once(path, ref.Name)
+	}
+	for path, ref := range indexed("spec.dependsOn", s.DependsOn) {
+		ref.check(c, path)
+	}
+}
+
+func (s *WorkspaceSpec) checkVariables(c *checker) {
+	for path, file := range indexed("spec.varFiles", s.VarFiles) {
+		c.required(path, file)
+		c.oneLine(path, file)
+	}
+	once := c.once("variable")
+	for name, value := range sorted(s.Vars) {
+		path := "spec.vars." + name
+		c.identifier(path, "a variable", name)
+		c.value(path, value)
+		once(path, name)
+	}
+	for path, from := range indexed("spec.varsFrom", s.VarsFrom) {
+		from.check(c, path)
+		if !c.unread[path+".varName"] {
+			once(path, from.Name())
+		}
+	}
+}
+
+func (s *WorkspaceSpec) checkImports(c *checker) {
+	once := c.once("import address")
+	for path, i := range indexed("spec.imports", s.Imports) {
+		if c.required(path+".to", i.To) {
+			address, ok := resourceAddress(i.To)
+			if !ok {
+				c.failf(path+".to", `%s.to %.200q is not the address of a managed resource, such as aws_instance.web or module.app["a"].aws_instance.web[0]`, path, i.To)
+			}
+			once(path+".to", address)
+		}
+		if c.exactlyOne(path, given{"id", i.ID != ""}, given{"idFrom", i.IDFrom != nil}) && i.IDFrom != nil {
+			i.IDFrom.SecretRef.check(c, path+".idFrom.secretRef")
+		}
+	}
+}
+
+func (s *WorkspaceSpec) checkSchedule(c *checker) {
+	const interval, timeout = "spec.refresh.interval", "spec.timeout"
+	// In Go, zero means unset. One that was written out means something else to its author.
+	written := func(path string, d Duration) bool { return d != 0 || c.unread != nil && c.origin.lines[path] != 0 }
+	if d := s.Refresh.Interval; d < minInterval && written(interval, d) {
+		c.failf(interval, "%s must be at least %s, not %s; leave it out for no periodic run", interval, minInterval, d)
+	}
+	if d := s.Timeout; d <= 0 && written(timeout, d) {
+		c.failf(timeout, "%s must be more than zero, not %s; leave it out for the default", timeout, d)
+	}
+	oneOf(c, "spec.refresh.mode", s.Refresh.Mode, RefreshPlan, RefreshApply)
+}
