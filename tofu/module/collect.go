@@ -1,0 +1,129 @@
+package module
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/nigari-dev/nigari/internal/filetree"
+)
+
+const maxManifestBytes = 4 << 20
+
+var manifestPattern = regexp.MustCompile(`(?m)(^(\x{feff})?|[{,]\s*)["']?apiVersion["']?\s*:\s*["']?(nigari\.dev|tofu\.stackngo\.io)/`)
+
+// collect adds to list the root module in dir and what it uses: the local
+// modules that it calls and the files that it reads by a fixed path. It returns
+// all that the list then holds, less nigari's own manifests.
+func collect(list *filetree.List, dir string) ([]filetree.File, error) {
+	dir, err := list.Add(dir)
+	if err != nil {
+		return nil, err
+	}
+	if names, _ := configFiles(dir); !slices.ContainsFunc(names, func(name string) bool { return list.Has(filepath.Join(dir, name)) }) {
+		return nil, errors.New("it has no .tf or .tofu files, or all are ignored")
+	}
+	read := map[string]bool{}
+	listsFiles := false
+	seen := map[string]bool{dir: true}
+	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+		c, err := readConfig(queue[0])
+		if err != nil {
+			return nil, err
+		}
+		for _, source := range c.sources() {
+			if !isRelative(source) {
+				continue
+			}
+			next, err := list.Add(join(queue[0], source))
+			if err != nil {
+				return nil, fmt.Errorf("the call of %s: %w", source, err)
+			}
+			if !seen[next] && isDir(next) {
+				seen[next] = true
+				queue = append(queue, next)
+			}
+		}
+		paths, lists := c.reads(dir, queue[0])
+		listsFiles = listsFiles || lists
+		for _, path := range paths {
+			read[path] = true
+			// Within a module's own directory, .terraformignore has the last word.
+			if filetree.Within(queue[0], path) || filetree.Within(dir, path) {
+				continue
+			}
+			if _, err := list.Add(path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// A manifest beside a module may hold a Secret, and editing it does not change
+	// the module. But a module that lists files would silently miss one that it uses.
+	return slices.DeleteFunc(list.Files(), func(f filetree.File) bool {
+		return !listsFiles && !read[f.Path] && isManifest(f)
+	}), nil
+}
+
+// reads returns the files that the module in dir reads by a fixed, relative
+// path, and whether it also lists files by pattern.
+func (c *config) reads(rootDir, dir string) (paths []string, lists bool) {
+	fromRoot, err := filepath.Rel(rootDir, dir)
+	if err != nil {
+		return nil, false
+	}
+	known := map[string]string{"module": filepath.ToSlash(fromRoot), "root": ".", "cwd": "."}
+	for _, file := range c.files {
+		body, ok := file.Body.(*hclsyntax.Body)
+		if !ok {
+			lists = lists || strings.Contains(string(file.Bytes), "fileset(")
+			continue
+		}
+		_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
+			call, ok := node.(*hclsyntax.FunctionCallExpr)
+			if !ok || len(call.Args) == 0 || call.Name != "templatefile" && !strings.HasPrefix(call.Name, "file") {
+				return nil
+			}
+			lists = lists || call.Name == "fileset"
+			name, ok := c.text(call.Args[0], known)
+			if ok && !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, "~") && !filepath.IsAbs(name) {
+				// A listing of a directory above would take the whole checkout along.
+				if path := join(rootDir, name); !filetree.Within(path, dir) {
+					paths = append(paths, path)
+				}
+			}
+			return nil
+		})
+	}
+	slices.Sort(paths)
+	return paths, lists
+}
+
+func isManifest(f filetree.File) bool {
+	switch filepath.Ext(f.Name) {
+	case ".yaml", ".yml", ".json":
+		if f.Link != "" || f.Size > maxManifestBytes || filetree.IsConfig(filepath.Base(f.Name)) || strings.HasSuffix(f.Name, ".tfvars.json") {
+			return false
+		}
+		data, _ := os.ReadFile(f.Path)
+		text := string(data)
+		return (strings.Contains(text, "nigari.dev/") || strings.Contains(text, "tofu.stackngo.io/")) && manifestPattern.MatchString(text)
+	}
+	return false
+}
+
+// isRelative reports whether OpenTofu takes a call's source for a local module.
+func isRelative(source string) bool {
+	source = strings.ReplaceAll(source, `\`, "/")
+	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+}
+
+func join(dir, relative string) string {
+	return filepath.Join(dir, strings.ReplaceAll(relative, `\`, "/"))
+}

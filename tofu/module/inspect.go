@@ -1,0 +1,115 @@
+package module
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/nigari-dev/nigari/internal/filetree"
+)
+
+// Declarations are what a root module says about itself.
+type Declarations struct {
+	Variables map[string]Variable
+	Outputs   map[string]Output
+	// Backend is the root module's backend or cloud block, or nil.
+	Backend *Backend
+	// Providers are those that the root module and its local modules require or
+	// imply: the root's first, each module's by name. The built-in one is left out.
+	Providers []Requirement
+	// ProviderConfigs are the root module's provider blocks.
+	ProviderConfigs []ProviderConfig
+	// RemoteModules are the sources that OpenTofu will download, sorted. One
+	// that depends on a variable appears as it is written.
+	RemoteModules []string
+}
+
+// A Variable is a variable block.
+type Variable struct {
+	Required, Sensitive bool
+	// Type is the constraint as it is written; empty if there is none.
+	Type, Description string
+}
+
+// An Output is an output block.
+type Output struct{ Sensitive bool }
+
+// A Backend is a backend block, or a cloud block, whose Type is "cloud".
+type Backend struct {
+	Type string
+	File string // the name within the root module's directory
+	Line int
+}
+
+// A Requirement is one module's need for a provider.
+type Requirement struct {
+	Name        string // the local name
+	Source      string // as it is written; "hashicorp/NAME" if it is not
+	Constraints string // on the version, separated by commas
+	Root        bool   // whether the root module is the one that needs it
+}
+
+// A ProviderConfig is a provider block.
+type ProviderConfig struct{ Name, Alias string }
+
+// Inspect reads the module in dir, a slash path from root, and the local
+// modules below root that it calls. It chooses and merges files as OpenTofu
+// does. A syntax error is no error here, since OpenTofu explains it better:
+// Inspect returns what it could read.
+func Inspect(root, dir string) (Declarations, error) {
+	root, err := filetree.Real(root)
+	if err != nil {
+		return Declarations{}, err
+	}
+	start, err := filepath.EvalSymlinks(filepath.Join(root, dir))
+	if err != nil {
+		return Declarations{}, err
+	}
+	if !filetree.Within(root, start) {
+		return Declarations{}, fmt.Errorf("the directory %q lies outside the module's root", dir)
+	}
+	var d Declarations
+	remote := map[string]bool{}
+	required := map[Requirement]bool{}
+	seen := map[string]bool{start: true}
+	for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
+		c, err := readConfig(queue[0])
+		if err != nil {
+			return Declarations{}, err
+		}
+		isRoot := queue[0] == start
+		if isRoot {
+			d = Declarations{Variables: c.variables, Outputs: c.outputs, Backend: c.backend}
+			d.ProviderConfigs = slices.SortedFunc(maps.Keys(c.providers), func(a, b ProviderConfig) int {
+				return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Alias, b.Alias))
+			})
+		}
+		for _, r := range c.requirements() {
+			if r.Root = isRoot; !required[r] {
+				required[r] = true
+				d.Providers = append(d.Providers, r)
+			}
+		}
+		for _, source := range c.sources() {
+			if !isRelative(source) {
+				remote[source] = true
+				continue
+			}
+			next, err := filepath.EvalSymlinks(join(queue[0], source))
+			if err == nil && !seen[next] && filetree.Within(root, next) && isDir(next) {
+				seen[next] = true
+				queue = append(queue, next)
+			}
+		}
+	}
+	d.RemoteModules = slices.Sorted(maps.Keys(remote))
+	return d, nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

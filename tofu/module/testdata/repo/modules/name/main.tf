@@ -1,0 +1,3 @@
+variable "size" { type = string }
+
+output "text" { value = "${trimspace(file("${path.module}/prefix.txt"))}-${var.size}" }
