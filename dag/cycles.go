@@ -79,8 +79,8 @@ func (t *tracer) through(n id) []id {
 	if slices.Contains(t.parents[n], n) {
 		return []id{n}
 	}
-	// Go forwards and backwards in turns. Either way leads to the root and then round
-	// and round through it, so a way that has stopped has left the root for the other to meet.
+	// Go forwards and backwards in turns until the ways meet, as they must, since both
+	// pass the root. A way that runs into itself has passed it, and waits for the other.
 	ways := [2][]id{{n}, {n}}
 	steps := [2][]id{t.next, t.previous}
 	var stopped [2]bool

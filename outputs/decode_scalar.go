@@ -52,6 +52,8 @@ func decodeCustom(v cty.Value, target reflect.Value, at *path) (done bool, err e
 		if data, err = ctyjson.Marshal(v); err == nil {
 			err = fromJSON.UnmarshalJSON(data)
 		}
+	case readsText && target.Kind() == reflect.Struct:
+		return true, mismatch(v, target, at)
 	default:
 		return false, nil
 	}

@@ -65,7 +65,7 @@ func decodeOutput(decoder *ctyjson.Decoder, node ctyjson.Node) (o Output, err er
 }
 
 // MarshalJSON writes the shape of `tofu output -json`, sensitive values included.
-// Equal sets give equal bytes. A nil Set is an empty object.
+// Names and keys are sorted, so the bytes do not vary. A nil Set is an empty object.
 func (s Set) MarshalJSON() ([]byte, error) { return s.appendJSON(nil) }
 
 func (s Set) appendJSON(b []byte) (_ []byte, err error) {

@@ -60,6 +60,8 @@ func appendNumber(b []byte, f *big.Float) ([]byte, error) {
 		return b, invalid("infinity cannot be written as JSON")
 	case !inRange(f):
 		return b, outOfRange()
+	case f.Sign() == 0: // a set tells 0 from -0
+		return f.Append(b, 'f', 0), nil
 	case f.IsInt() && f.MantExp(nil) <= precision:
 		i, _ := f.Int(nil)
 		return i.Append(b, 10), nil
