@@ -122,7 +122,7 @@ func TestWalkFillsItsLimitAndNoMore(t *testing.T) {
 			began, starts := time.Now(), make([]time.Duration, len(want))
 			if err := g.Walk(t.Context(), limit, func(_ context.Context, n int) error {
 				starts[n] = time.Since(began)
-				time.Sleep(1)
+				time.Sleep(time.Nanosecond)
 				return nil
 			}); err != nil {
 				t.Fatal(err)

@@ -152,7 +152,10 @@ func TestLimitsRefuseWhatWouldCostTooMuch(t *testing.T) {
 		"sets in sets": {func(n int) string { return oneOutput(nested(`["set",`, `"bool"`, `]`, n), nested(`[`, `true`, `]`, n)) }, 6, 7},
 		"numbers that hash alike": {func(n int) string {
 			return oneOutput(`["set","number"]`, "["+joined(n, func(i int) string { return fmt.Sprint(int64(1e15) + int64(i)) })+"]")
-		}, 256, 257},
+		}, 100, 3000},
+		"fractions in a set": {func(n int) string {
+			return oneOutput(`["set","number"]`, "["+joined(n, func(i int) string { return fmt.Sprint(i, ".1") })+"]")
+		}, 20, 10_000},
 		"nulls of a wide type": {func(n int) string {
 			return oneOutput(`["list",`+wide+`]`, "["+joined(n, func(int) string { return "null" })+"]")
 		}, 2, 10_000},

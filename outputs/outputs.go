@@ -15,10 +15,11 @@
 //   - more than 64 MiB of strings, keys and numbers, or 2,000,000 JSON values, types included;
 //   - a value nested more than 256 levels deep, or sets nested more than 6 deep;
 //   - a number outside 1e-1000 to 1e1000, zero apart, or of more than 4,096 characters;
-//   - a set with more than 256 elements that differ only after a number's tenth digit;
+//   - sets that cty would take many seconds to sort, such as one of 10,000 fractions
+//     or of 3,000 numbers that share their first ten digits (a list has no such limit);
 //   - collections whose lengths, times the sizes of their element types, add up to more than 2^26.
 //
-// Below these limits, time and memory follow the size of the outputs.
+// Below these limits, time and memory follow the size of the outputs, but for the sorting of sets.
 package outputs
 
 import (

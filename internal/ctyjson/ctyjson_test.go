@@ -161,3 +161,20 @@ func FuzzUnmarshal(f *testing.F) {
 		}
 	})
 }
+
+func TestLimitsCountOnlyWhatIsKept(t *testing.T) {
+	const document = `["ab", "\n", 10]`
+	for limits, want := range map[ctyjson.Limits]error{
+		{Bytes: 5, Values: 4}: nil,
+		{Bytes: 4, Values: 4}: ctyjson.ErrTooLarge,
+		{Bytes: 5, Values: 3}: ctyjson.ErrTooLarge,
+	} {
+		scanner := ctyjson.NewScanner(strings.NewReader(document+document), limits)
+		if err := scanner.Skip(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := scanner.Node(); !errors.Is(err, want) {
+			t.Errorf("%+v: got %v, want %v", limits, err, want)
+		}
+	}
+}

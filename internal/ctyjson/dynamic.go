@@ -117,5 +117,5 @@ func (d *Decoder) retype(v cty.Value, t cty.Type) (_ cty.Value, err error) {
 	case t.IsListType():
 		return cty.ListVal(elements), nil
 	}
-	return newSet(elements)
+	return newSet(elements), nil
 }

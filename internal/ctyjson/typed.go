@@ -5,19 +5,19 @@ import "github.com/zclconf/go-cty/cty"
 const (
 	// cty compares the type of every element of a collection, even a null, so a
 	// short document can ask for the product of two lengths. maxWork bounds the sum
-	// of those products, in parts of types.
+	// of those products, in parts of types, and of what sets cost.
 	maxWork = 1 << 26
 
 	// What an attribute costs that the document leaves out, and so did not pay for in size.
 	absentAttributeWork = 64
-
-	// cty hashes a number by its first ten digits, and compares all elements that hash alike.
-	maxCollisions = 256
 )
 
 // Decoder gives nodes their types. Use one for a whole document: it bounds the
 // work spent on all its values together. The zero Decoder is ready to use.
-type Decoder struct{ work int64 }
+type Decoder struct {
+	work   int64
+	weight int64 // what it would cost to compare all values so far
+}
 
 // Typed returns the value of an object with the members "value" and "type".
 //
@@ -46,6 +46,7 @@ func (d *Decoder) typed(n Node, at nesting) (cty.Value, error) {
 }
 
 func (d *Decoder) value(n Node, t cty.Type, at nesting) (cty.Value, error) {
+	d.weight += 1 + int64(len(n.text)+len(n.key))/64
 	switch {
 	case n.kind == kindNull:
 		return cty.NullVal(t), nil
@@ -54,7 +55,11 @@ func (d *Decoder) value(n Node, t cty.Type, at nesting) (cty.Value, error) {
 	case t == cty.String && n.kind < kindArray:
 		return cty.StringVal(n.text), nil
 	case t == cty.Number && (n.kind == kindNumber || n.kind == kindString):
-		return ParseNumber(n.text)
+		v, err := ParseNumber(n.text)
+		if err == nil && at.sets > 0 && !v.AsBigFloat().IsInt() {
+			d.weight += fractionWeight
+		}
+		return v, err
 	case t == cty.Bool && (n.text == "true" || n.kind == kindString && n.text == "1"):
 		return cty.True, nil
 	case t == cty.Bool && (n.text == "false" || n.kind == kindString && n.text == "0"):
@@ -113,7 +118,7 @@ func (d *Decoder) collection(n Node, t cty.Type, at nesting) (_ cty.Value, err e
 	if err := d.spend(size * int64(len(n.children))); err != nil {
 		return cty.NilVal, err
 	}
-	values := make([]cty.Value, len(n.children))
+	values, weightBefore := make([]cty.Value, len(n.children)), d.weight
 	for i, child := range n.children {
 		values[i], err = d.value(child, t.ElementType(), at)
 		if err == nil && dynamic {
@@ -134,7 +139,7 @@ func (d *Decoder) collection(n Node, t cty.Type, at nesting) (_ cty.Value, err e
 	case t.IsMapType():
 		return cty.MapVal(n.byKey(values)), nil
 	}
-	return newSet(values)
+	return d.set(values, d.weight-weightBefore)
 }
 
 func empty(t cty.Type) cty.Value {
@@ -145,21 +150,4 @@ func empty(t cty.Type) cty.Value {
 		return cty.SetValEmpty(t.ElementType())
 	}
 	return cty.MapValEmpty(t.ElementType())
-}
-
-func newSet(values []cty.Value) (cty.Value, error) {
-	if len(values) > maxCollisions {
-		alike := make(map[int]int, len(values))
-		for _, v := range values {
-			hash := v.Hash()
-			if alike[hash]++; alike[hash] > maxCollisions {
-				return cty.NilVal, tooLarge("more than %d elements of a set are equal, or differ only after a number's tenth digit; use a list", maxCollisions)
-			}
-		}
-	}
-	set := cty.NewValueSet(values[0].Type())
-	for _, v := range values {
-		set.Add(v)
-	}
-	return cty.SetValFromValueSet(set), nil
 }
