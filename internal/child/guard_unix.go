@@ -1,0 +1,63 @@
+//go:build unix
+
+package child
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// A guard is a shell that interrupts the child when a pipe from this process
+// closes. Cancelling and dying both close it, so together they make one signal.
+//
+// A parent-death signal cannot promise that: it follows an interrupt already
+// sent, and Linux repeats it for each dying thread that inherits the child. It
+// serves only where there is no shell.
+type guard struct {
+	shell *exec.Cmd
+	pipe  io.WriteCloser
+}
+
+const guardScript = `trap '' HUP INT TERM; read -r pid || exit 0; read -r _; kill -INT "$pid"; exit 0`
+
+func newGuard(cmd *exec.Cmd) *guard {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	shell := exec.Command("/bin/sh", "-c", guardScript)
+	shell.Dir, shell.Env = "/", []string{}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := shell.StdinPipe()
+	if err != nil || shell.Start() != nil {
+		interruptOnParentDeath(cmd.SysProcAttr)
+		return &guard{}
+	}
+	return &guard{shell: shell, pipe: pipe}
+}
+
+func (g *guard) watch(p *os.Process) {
+	if g.shell != nil {
+		fmt.Fprintln(g.pipe, p.Pid)
+	}
+}
+
+func (g *guard) interrupt(p *os.Process) {
+	if shell := g.shell; shell != nil {
+		g.shell = nil
+		g.pipe.Close()
+		if shell.Wait() == nil {
+			return
+		}
+	}
+	_ = p.Signal(os.Interrupt) // it fails only if the child is gone
+}
+
+func (g *guard) dismiss() {
+	if g.shell != nil {
+		_ = g.shell.Process.Kill()
+		_ = g.shell.Wait()
+	}
+}
+
+func killGroup(id int) { _ = syscall.Kill(-id, syscall.SIGKILL) }

@@ -1,0 +1,10 @@
+//go:build !linux
+
+package child
+
+import "syscall"
+
+func interruptOnParentDeath(*syscall.SysProcAttr) {}
+
+// KillOrphans does nothing: only on Linux can it tell that a group is still the child's.
+func KillOrphans(group int, marker string) {}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+)
+
+// Error is a command that failed. If its context had ended, it wraps the
+// context's error and cause.
+type Error struct {
+	Command string // such as "plan"
+	// ExitCode is -1 if a signal ended the process.
+	ExitCode int
+	// Signal names the signal that ended it, such as "killed" or "interrupt".
+	Signal      string
+	Diagnostics []Diagnostic // the errors, without the warnings
+	// Output is OpenTofu's words as it would print them, with the module's file and line.
+	Output string
+
+	causes []error
+}
+
+func (e *Error) Error() string {
+	what := "failed"
+	switch {
+	case len(e.causes) > 0 && (e.Signal == "" || e.Signal == "interrupt"):
+		what = "was interrupted"
+	case e.Signal != "":
+		what = "was ended by a signal (" + e.Signal + ")"
+	case e.ExitCode != 1:
+		what = fmt.Sprintf("failed with exit status %d", e.ExitCode)
+	}
+	if e.Output == "" {
+		return "tofu " + e.Command + " " + what
+	}
+	return "tofu " + e.Command + " " + what + ":\n" + e.Output
+}
+
+// Unwrap returns the error and the cause of the context that interrupted the command.
+func (e *Error) Unwrap() []error { return e.causes }
+
+func newError(ctx context.Context, cmd *exec.Cmd, exit error, seen *digest) error {
+	if cmd.ProcessState == nil {
+		if cause := context.Cause(ctx); cause != nil && cause != ctx.Err() { //nolint:errorlint // identity is meant
+			exit = fmt.Errorf("%w: %w", exit, cause)
+		}
+		return fmt.Errorf("tofu %s did not start: %w", cmd.Args[1], exit)
+	}
+	e := &Error{Command: cmd.Args[1], ExitCode: cmd.ProcessState.ExitCode(), Diagnostics: seen.errors}
+	if e.ExitCode < 0 {
+		e.Signal = strings.TrimPrefix(cmd.ProcessState.String(), "signal: ")
+	}
+	if ctx.Err() != nil {
+		e.causes = []error{ctx.Err(), context.Cause(ctx)}
+	}
+	var parts []string
+	for _, d := range seen.errors {
+		parts = append(parts, d.String())
+	}
+	if len(parts) == 0 || e.ExitCode != 1 {
+		parts = append(parts, strings.Join(seen.text, "\n"))
+	}
+	e.Output = strings.TrimSpace(strings.Join(parts, "\n\n"))
+	return e
+}
+
+// maxText is how many of the last lines of plain text an [Error] keeps.
+const maxText = 200
+
+// digest is what a command's result needs from its messages.
+type digest struct {
+	errors  []Diagnostic
+	text    []string // lines that were not events: a crash, a usage error
+	planned bool     // a change was announced
+	summary bool
+}
+
+func (d *digest) add(m *message) {
+	switch {
+	case m.Diagnostic != nil:
+		if m.Diagnostic.Severity == "error" {
+			d.errors = append(d.errors, m.Diagnostic.convert())
+		}
+	case m.Type == "" || m.Type == "log" && m.Level == "error":
+		if d.text = append(d.text, m.Message); len(d.text) > maxText {
+			d.text = d.text[1:]
+		}
+	case m.Type == "planned_change":
+		d.planned = d.planned || !m.Change.passive()
+	case m.Type == "change_summary":
+		d.summary = true
+	}
+}

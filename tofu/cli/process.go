@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/nigari-dev/nigari/internal/child"
+)
+
+// ErrNotInstalled reports that there is no binary to run.
+var ErrNotInstalled = errors.New("OpenTofu is not installed")
+
+// Find returns the absolute path of the binary that t runs. If there is none,
+// the error is [ErrNotInstalled] and says how to get one.
+func (t *Tofu) Find() (string, error) {
+	path, err := child.LookPath(cmp.Or(t.Binary, "tofu"), t.Env)
+	if err != nil {
+		return "", fmt.Errorf("%w (%w); install it with `brew install opentofu` or "+
+			"`micromamba install -c conda-forge opentofu`, or see https://opentofu.org/docs/intro/install/", ErrNotInstalled, err)
+	}
+	return path, nil
+}
+
+// run runs one command. If read is set, it gets the standard output of a
+// command that succeeded; otherwise that is a stream of events.
+func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) error) (*digest, error) {
+	seen := new(digest)
+	binary, err := t.Find()
+	if err != nil {
+		return seen, err
+	}
+	transcript, discard, err := t.createTranscript()
+	if err != nil {
+		return seen, err
+	}
+	defer discard()
+	release, err := child.Hold(transcript)
+	if err != nil {
+		return seen, err
+	}
+	defer release()
+	written, err := os.Open(transcript.Name())
+	if err != nil {
+		return seen, err
+	}
+	defer written.Close()
+
+	cmd := exec.Command(binary, args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.Dir, t.Env, transcript, transcript
+	var document *os.File
+	if read != nil {
+		if document, discard, err = createTemp(filepath.Dir(transcript.Name())); err != nil {
+			return seen, err
+		}
+		defer discard()
+		cmd.Stdout = document
+	}
+
+	var exit error
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		exit = child.Run(ctx, cmd, t.OnStart)
+	}()
+	err = readMessages(&follower{written, exited}, func(m *message) {
+		t.terraform = t.terraform || m.Terraform != ""
+		seen.add(m)
+		if e, ok := m.event(); ok && t.OnEvent != nil {
+			t.OnEvent(e)
+		}
+	})
+	<-exited
+
+	switch {
+	case exit != nil:
+		return seen, newError(ctx, cmd, exit, seen)
+	case err != nil || read == nil:
+		return seen, err
+	}
+	if _, err := document.Seek(0, io.SeekStart); err != nil {
+		return seen, err
+	}
+	return seen, read(document)
+}
+
+func (t *Tofu) createTranscript() (f *os.File, discard func(), err error) {
+	if t.Transcript == "" {
+		return createTemp("")
+	}
+	f, err = os.OpenFile(t.Transcript, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	return f, func() { f.Close() }, err
+}
+
+func createTemp(dir string) (f *os.File, discard func(), err error) {
+	f, err = os.CreateTemp(dir, "tofu-output-")
+	return f, func() {
+		f.Close()
+		os.Remove(f.Name())
+	}, err
+}
+
+// follower reads a file that grows until exited is closed.
+type follower struct {
+	file   *os.File
+	exited <-chan struct{}
+}
+
+func (f *follower) Read(p []byte) (int, error) {
+	for {
+		if n, err := f.file.Read(p); !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		select {
+		case <-f.exited:
+			return f.file.Read(p)
+		case <-time.After(40 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,177 @@
+// Package cli runs the OpenTofu binary in a directory and reads its plans.
+//
+// Every number in a plan keeps its digits. Cancelling a command sends one
+// interrupt and waits, so that OpenTofu saves its state; the death of this
+// process does the same, except on Windows. Terraform works too.
+//
+// Nothing here is masked but a plan's diff: events and errors are as OpenTofu gave them.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/outputs"
+)
+
+// Tofu runs commands in one directory, one at a time.
+type Tofu struct {
+	// Binary is a path, or a name to find in Env's PATH. The default is "tofu".
+	Binary string
+	// Dir holds the root module. The default is the current directory.
+	Dir string
+	// Env is the whole environment; nil is this process's. Mind that
+	// TF_CLI_ARGS and its like change what a command does.
+	Env []string
+	// VarFiles are variable files, absolute or relative to Dir. A later one
+	// wins, and all win over the module's own.
+	VarFiles []string
+	// OnEvent, if set, is told each event in order, before the command returns.
+	OnEvent func(Event)
+	// OnStart, if set, is told the ID of each process, which leads its own group.
+	OnStart func(pid int)
+	// Transcript is the file that each command writes to, replacing it; see
+	// [ReadEvents]. The default is a temporary file. It is never a pipe, which
+	// would end OpenTofu, with its state unsaved, if this process died.
+	Transcript string
+
+	terraform bool // known to be Terraform
+}
+
+// InitOptions are the options of [Tofu.Init].
+type InitOptions struct {
+	// Upgrade takes the newest providers and modules that the constraints allow.
+	Upgrade bool
+}
+
+// Init installs the module's providers and child modules, and sets up its backend.
+func (t *Tofu) Init(ctx context.Context, o InitOptions) error {
+	args := t.arguments("init")
+	if o.Upgrade {
+		args = append(args, "-upgrade")
+	}
+	_, err := t.run(ctx, args, nil)
+	return err
+}
+
+// PlanOptions are the options of [Tofu.Plan].
+type PlanOptions struct {
+	// Destroy plans to delete everything.
+	Destroy bool
+	// Targets limits the plan to these addresses and what they depend on.
+	Targets []string
+	// Replace plans to replace these instances.
+	Replace []string
+}
+
+// Plan saves a plan in file, which holds variables and state in the clear.
+//
+// If it reports empty, the plan changes nothing and [Tofu.Show] would return no
+// changes. The reverse does not hold: a plan may do no more than read a data source.
+func (t *Tofu) Plan(ctx context.Context, file string, o PlanOptions) (empty bool, err error) {
+	args := append(t.arguments("plan"), "-detailed-exitcode", "-out="+file)
+	if o.Destroy {
+		args = append(args, "-destroy")
+	}
+	for _, address := range o.Targets {
+		args = append(args, "-target="+address)
+	}
+	for _, address := range o.Replace {
+		args = append(args, "-replace="+address)
+	}
+	seen, err := t.run(ctx, args, nil)
+	// A crash exits 2 as well, but before the summary.
+	if failed, ok := errors.AsType[*Error](err); ok && failed.ExitCode == 2 && seen.summary {
+		return false, nil
+	}
+	return err == nil && !seen.planned, err
+}
+
+// Show reads a saved plan.
+func (t *Tofu) Show(ctx context.Context, file string) (*Plan, error) {
+	var plan *Plan
+	err := t.query(ctx, "show", []string{positional(file)}, func(r io.Reader) error {
+		data, err := io.ReadAll(r)
+		if err == nil {
+			plan, err = ParsePlan(data)
+		}
+		return err
+	})
+	return plan, err
+}
+
+// Apply applies a saved plan.
+func (t *Tofu) Apply(ctx context.Context, file string) error {
+	_, err := t.run(ctx, append(t.arguments("apply"), positional(file)), nil)
+	return err
+}
+
+// Destroy deletes everything in the state, without asking. To see first what
+// would go, use [Tofu.Plan] and [Tofu.Apply].
+func (t *Tofu) Destroy(ctx context.Context) error {
+	_, err := t.run(ctx, append(t.arguments("destroy"), "-auto-approve"), nil)
+	return err
+}
+
+// Output returns the root module's outputs, sensitive ones included.
+func (t *Tofu) Output(ctx context.Context) (outputs.Set, error) {
+	var set outputs.Set
+	err := t.query(ctx, "output", nil, func(r io.Reader) (err error) {
+		set, err = outputs.FromJSON(r)
+		return err
+	})
+	return set, err
+}
+
+// Version returns the binary's version, such as "1.11.5".
+func (t *Tofu) Version(ctx context.Context) (string, error) {
+	var answer struct {
+		Version string `json:"terraform_version"`
+	}
+	_, err := t.run(ctx, []string{"version", "-json"}, func(r io.Reader) error {
+		if json.NewDecoder(r).Decode(&answer) != nil || answer.Version == "" {
+			return fmt.Errorf("%s is not OpenTofu: it prints no version", t.Binary)
+		}
+		return nil
+	})
+	return answer.Version, err
+}
+
+func (t *Tofu) arguments(command string) []string {
+	return append([]string{command, "-json", "-no-color", "-input=false"}, t.varFlags()...)
+}
+
+func (t *Tofu) varFlags() []string {
+	var flags []string
+	for _, file := range t.VarFiles {
+		flags = append(flags, "-var-file="+file)
+	}
+	return flags
+}
+
+// query runs a command that prints one document. OpenTofu needs the variables
+// for it, since they can name a module or a key; Terraform refuses them.
+func (t *Tofu) query(ctx context.Context, command string, args []string, read func(io.Reader) error) error {
+	flags := []string{command, "-json", "-no-color"}
+	if !t.terraform && len(t.VarFiles) > 0 {
+		_, err := t.run(ctx, slices.Concat(flags, t.varFlags(), args), read)
+		if err == nil || !strings.Contains(strings.Join(strings.Fields(err.Error()), " "), "not defined: -var-file") {
+			return err
+		}
+	}
+	_, err := t.run(ctx, slices.Concat(flags, args), read)
+	return err
+}
+
+// positional keeps a file's name from being read as a flag.
+func positional(file string) string {
+	if strings.HasPrefix(file, "-") {
+		return "./" + file
+	}
+	return file
+}

@@ -1,0 +1,73 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// Apply applies the last plan, once. It is the only command whose writes to the
+// state are accepted, besides [Run.Exec].
+//
+// Whatever comes of it, the directory then has a [Leftover] for the caller to
+// settle. While it has one from before, Apply returns [ErrUnsettled].
+func (r *Run) Apply(ctx context.Context) error {
+	return r.supervise(ctx, false, func() (exited bool, err error) {
+		if !r.planned {
+			return true, errors.New("there is no plan to apply")
+		}
+		r.planned = false
+		r.tofu.Transcript = r.dir.path(applyOutputFile)
+		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
+		defer r.reporter.flush()
+		err = r.tofu.Apply(ctx, r.dir.path(planFile))
+		failed, ok := errors.AsType[*cli.Error](err)
+		// An interrupt is fatal only in OpenTofu's first moments, before it listens for one.
+		return !ok || failed.ExitCode == 1 || failed.Signal == "interrupt", err
+	})
+}
+
+// supervise runs a command that may write the state, and leaves its Leftover.
+// The command tells whether its process, if there was one, ended in good order.
+func (r *Run) supervise(ctx context.Context, user bool, command func() (exited bool, err error)) error {
+	d := r.dir
+	if d.run != r {
+		return errClosed
+	}
+	if left, err := d.Leftover(); err != nil {
+		return err
+	} else if left != nil {
+		return ErrUnsettled
+	}
+	rec := record{RunID: r.spec.RunID, ModuleDir: path.Join(treeDir, r.spec.Module.Dir), Command: user}
+	for _, secret := range r.mask.Secrets() {
+		rec.Secrets = append(rec.Secrets, []byte(secret))
+	}
+	j, err := d.begin(rec)
+	if err == nil {
+		err = r.backend.load(ctx)
+	}
+	if err != nil {
+		d.conclude(&Leftover{RunID: rec.RunID, Complete: true})
+		return r.reporter.cleanError(err)
+	}
+
+	r.backend.allowWrites(j)
+	exited, err := command()
+	r.backend.allowWrites(nil)
+
+	if j.fault != nil {
+		err = errors.Join(fmt.Errorf("the state could not be stored: %w", j.fault), err)
+	}
+	left, e, gatherErr := d.gather(rec, j.unsaved, r.mask)
+	if gatherErr != nil {
+		d.leftover = &Leftover{RunID: rec.RunID, State: j.unsaved}
+		return r.reporter.cleanError(errors.Join(err, gatherErr))
+	}
+	left.Complete = exited && !e.abandoned && (!e.saveFailed || e.rescued || j.unsaved != nil)
+	d.conclude(left)
+	return r.reporter.cleanError(err)
+}

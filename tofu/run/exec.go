@@ -1,0 +1,98 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/nigari-dev/nigari/internal/child"
+)
+
+// Exec runs a user's command in the root module's directory, with the run's
+// variables and providers and a state that it may write. There, "tofu" is the
+// run's binary. What the command prints is not masked. If it fails, the error
+// wraps an [*exec.ExitError].
+//
+// Like [Run.Apply], it leaves a [Leftover], and the end of ctx interrupts it once.
+// But if stdin is a terminal, the person there is in charge: the command shares
+// the terminal's Ctrl-C, and gets no signal from here.
+func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	return r.supervise(ctx, true, func() (exited bool, err error) {
+		r.planned = false
+		cmd, undo, err := r.command(argv)
+		if err != nil {
+			return true, err
+		}
+		defer undo()
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+		cmd.WaitDelay = time.Second // for a stream that something else keeps open
+
+		// The command inherits this file, so that a later Claim waits for it.
+		held, err := os.Create(r.dir.path(applyOutputFile))
+		if err != nil {
+			return true, err
+		}
+		defer held.Close()
+		release, err := child.Hold(held)
+		if err != nil {
+			return true, err
+		}
+		defer release()
+		if runtime.GOOS != "windows" {
+			cmd.ExtraFiles = []*os.File{held}
+		}
+
+		if f, ok := stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+			err = cmd.Run()
+		} else {
+			err = child.Run(ctx, cmd, r.dir.noteGroup)
+		}
+		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+			return true, nil
+		}
+		// A shell reports a child that was killed as 137.
+		exited = cmd.ProcessState == nil || cmd.ProcessState.Exited() && cmd.ProcessState.ExitCode() != 137
+		return exited, errors.Join(fmt.Errorf("%s: %w", argv[0], err), context.Cause(ctx))
+	})
+}
+
+// command prepares the directory for a user's command, until undo is called.
+func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
+	if len(argv) == 0 {
+		return nil, nil, errors.New("there is no command to run")
+	}
+	bin := r.dir.path(binDir)
+	env := append(slices.Clip(r.tofu.Env), "PATH="+bin+string(filepath.ListSeparator)+child.Getenv(r.tofu.Env, "PATH"))
+	if alias := filepath.Join(bin, "tofu"); runtime.GOOS != "windows" && !exists(alias) {
+		if err := link(r.tofu.Binary, alias); err != nil {
+			return nil, nil, err
+		}
+	}
+	program := argv[0]
+	switch {
+	case program == "tofu":
+		program = r.tofu.Binary
+	case filepath.Base(program) == program:
+		if program, err = child.LookPath(program, env); err != nil {
+			return nil, nil, err
+		}
+	}
+
+	// No flag reaches every command, but every command reads an automatic variable file.
+	vars := r.files.stem + ".auto.tfvars.json"
+	if err := errors.Join(r.files.setImports(true), writeFile(vars, r.files.variables)); err != nil {
+		return nil, nil, err
+	}
+	cmd = exec.Command(program, argv[1:]...)
+	cmd.Dir, cmd.Env = r.moduleDir, env
+	return cmd, func() { os.Remove(vars) }, nil
+}

@@ -1,0 +1,162 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// dataDir is where init puts its results.
+const dataDir = ".terraform"
+
+// initialise gives the module its providers and child modules: those of an
+// earlier init with the same inputs, or else by running one.
+func (r *Run) initialise(ctx context.Context) error {
+	p, err := r.pins()
+	if err != nil {
+		return err
+	}
+	c := r.cache()
+	if c == nil || r.stored.encrypted { // which hides the providers that it needs
+		return r.install(ctx, p, c)
+	}
+	key, err := r.setupKey(p)
+	if err != nil {
+		return err
+	}
+	if r.reuse(c, key) {
+		return nil
+	}
+	// The first of many runs does the work, and the others wait for it, unless
+	// its result is unlikely to serve them.
+	if !r.spec.Upgrade && !slices.ContainsFunc(r.spec.Module.Declared.RemoteModules, floats) {
+		turn := flock.New(c.setupPath(key) + ".lock")
+		defer turn.Close()
+		if err = os.MkdirAll(filepath.Dir(turn.Path()), 0o700); err == nil {
+			err = r.dir.await(ctx, "another run's init", turn.TryLock)
+		}
+		if ctx.Err() != nil {
+			return errors.Join(err, context.Cause(ctx))
+		}
+		if r.reuse(c, key) {
+			return nil
+		}
+	}
+	if err := r.install(ctx, p, c); err != nil {
+		return err
+	}
+	if err := r.share(c, key, p); err != nil {
+		r.dir.runner.o.Logger.Warn("cannot cache the result of init", "error", err)
+	}
+	return nil
+}
+
+// reinitialise replaces a reused init that turned out not to fit, as when a
+// variable chooses a child module.
+func (r *Run) reinitialise(ctx context.Context) error {
+	p, err := r.pins()
+	if err != nil {
+		return err
+	}
+	r.reused = false
+	if err := removeTree(filepath.Join(r.moduleDir, dataDir)); err != nil {
+		return err
+	}
+	return r.install(ctx, p, r.cache())
+}
+
+func needsInit(err error) bool {
+	return slices.ContainsFunc([]string{
+		"Module not installed", "Module source has changed", "Module version requirements have changed",
+		"Inconsistent dependency lock file", "Required plugins are not installed", "Backend initialization required", "unavailable provider",
+	}, func(words string) bool { return strings.Contains(err.Error(), words) })
+}
+
+func (r *Run) pins() (*pins, error) {
+	own, err := readIfExists(filepath.Join(r.spec.Module.Root, filepath.FromSlash(r.spec.Module.Dir), lockName))
+	if err != nil {
+		return nil, err
+	}
+	if r.spec.Upgrade {
+		return newPins(own, nil)
+	}
+	return newPins(own, r.spec.LockFile)
+}
+
+// install runs init. With a cache, it takes providers from there and adds new ones.
+func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
+	env := r.tofu.Env
+	defer func() { r.tofu.Env = env }()
+	if c != nil {
+		r.tofu.Env = append(slices.Clip(env), "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir), "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
+	}
+	var locked []lockEntry
+	for again := true; again; {
+		file := p.file()
+		locked, _ = parseLockFile(file)
+		err := r.writeLockFile(file)
+		if err == nil && c != nil {
+			err = c.offer(r.dir.path(pluginDir), locked)
+		}
+		if err != nil {
+			return err
+		}
+		if again, err = r.attempt(func() error { return r.tofu.Init(ctx, cli.InitOptions{}) }, p.loosen); err != nil && !again {
+			return err
+		}
+	}
+
+	s, err := readSetup(r.moduleDir)
+	if err != nil {
+		return fmt.Errorf("read the result of init: %w", err)
+	}
+	r.setup = s
+	if c == nil {
+		return nil
+	}
+	if err := c.collect(s, r.moduleDir, r.dir.root, locked); err != nil {
+		return fmt.Errorf("cache the providers: %w", err)
+	}
+	return r.writeLockFile(s.LockFile)
+}
+
+func (r *Run) writeLockFile(data []byte) error {
+	if len(data) == 0 {
+		return removeFile(filepath.Join(r.moduleDir, lockName))
+	}
+	return writeFile(filepath.Join(r.moduleDir, lockName), data)
+}
+
+// cache returns the part of the cache for the run's way of installing providers,
+// or nil if it is to share nothing.
+func (r *Run) cache() *cache {
+	o := r.dir.runner.o
+	// A terraform.d holds the module's own providers. Windows may not allow links.
+	if o.NoShortcuts || o.CacheDir == "" || runtime.GOOS == "windows" || exists(filepath.Join(r.moduleDir, "terraform.d")) {
+		return nil
+	}
+	env := func(name string) string { return child.Getenv(r.tofu.Env, name) }
+	files := []string{env("TF_CLI_CONFIG_FILE")}
+	if home := env("HOME"); files[0] == "" {
+		files = []string{
+			env("TERRAFORM_CONFIG"), filepath.Join(home, ".tofurc"), filepath.Join(home, ".terraformrc"),
+			filepath.Join(env("XDG_CONFIG_HOME"), "opentofu", "tofurc"),
+		}
+	}
+	origin := []any{runtime.GOOS, runtime.GOARCH}
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		origin = append(origin, string(text))
+	}
+	return &cache{filepath.Join(o.CacheDir, "init", hashOf(origin...))}
+}

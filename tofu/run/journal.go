@@ -1,0 +1,129 @@
+package run
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// What an apply keeps in its directory until it is settled. While it runs, these
+// are raw materials from which anyone can work out its Leftover; when it ends,
+// that result replaces them.
+const (
+	pendingDir      = "pending"
+	draftFile       = "pending/draft.json"  // a record whose OpenTofu has not read the state
+	recordFile      = "pending/record.json" // and one whose has
+	applyOutputFile = "pending/output"
+	unsavedFile     = "pending/unsaved.tfstate" // the last write, if the store refused it
+	erroredFile     = "pending/errored.tfstate" // moved here from the module's directory
+	resultFile      = "pending/result.json"
+	settledDir      = "settled"
+)
+
+// erroredName is where OpenTofu puts a state that it could not save.
+const erroredName = "errored.tfstate"
+
+// record is what recovery needs to know of an apply.
+type record struct {
+	RunID     string
+	ModuleDir string   // relative to the run's directory
+	Secrets   [][]byte // to mask its output with
+	Command   bool     // a user's command, whose output is not ours to read
+}
+
+// journal follows an apply while it runs. The backend's mutex guards it.
+type journal struct {
+	dir       *Dir
+	committed bool
+	unsaved   []byte // the last write, if the store refused it
+	fault     error  // why
+}
+
+// begin notes that an apply is about to start.
+func (d *Dir) begin(rec record) (*journal, error) {
+	data, err := json.Marshal(rec)
+	if err != nil {
+		return nil, err
+	}
+	// An errored.tfstate from before is not this apply's.
+	err = errors.Join(removeTree(d.path(pendingDir)), removeTree(d.path(rec.ModuleDir+"/"+erroredName)), os.Mkdir(d.path(pendingDir), 0o700))
+	if err == nil {
+		err = writeFile(d.path(draftFile), data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("record the start of the apply: %w", err)
+	}
+	return &journal{dir: d}, nil
+}
+
+// commit makes the record durable before OpenTofu first gets the state. It can
+// change nothing without the state, so a draft proves that nothing was changed.
+func (j *journal) commit() error {
+	if j.committed {
+		return nil
+	}
+	d := j.dir
+	err := flush(d.path(draftFile))
+	if err == nil {
+		err = os.Rename(d.path(draftFile), d.path(recordFile))
+	}
+	if err == nil {
+		err = flush(d.path(pendingDir), d.root)
+	}
+	j.committed, j.fault = err == nil, err
+	return err
+}
+
+// keep holds a state that the store has not acknowledged.
+func (j *journal) keep(doc []byte) {
+	if len(j.unsaved) > 0 && &j.unsaved[0] == &doc[0] {
+		return
+	}
+	j.unsaved = doc
+	if err := replaceFile(j.dir.path(unsavedFile), doc); err != nil {
+		os.Remove(j.dir.path(unsavedFile))
+		j.dir.runner.o.Logger.Warn("cannot keep a copy of an unsaved state", "error", err)
+	}
+}
+
+func (j *journal) drop() {
+	if j.unsaved != nil {
+		j.unsaved = nil
+		os.Remove(j.dir.path(unsavedFile))
+	}
+}
+
+// readRecord returns nil if no apply is pending, or its draft never reached the disk.
+func (d *Dir) readRecord() (rec *record, committed bool, err error) {
+	data, err := readIfExists(d.path(recordFile))
+	if err != nil {
+		return nil, false, err
+	}
+	if data != nil {
+		if err := json.Unmarshal(data, &rec); err != nil {
+			return nil, false, fmt.Errorf("%s is damaged; look beside it for a state to rescue: %w", d.path(recordFile), err)
+		}
+		return rec, true, nil
+	}
+	if data, err = readIfExists(d.path(draftFile)); json.Unmarshal(data, &rec) != nil {
+		rec = nil
+	}
+	return rec, false, err
+}
+
+// secure moves a pending apply's errored.tfstate out of the run's files.
+func (d *Dir) secure() error {
+	rec, _, err := d.readRecord()
+	if rec == nil || exists(d.path(erroredFile)) {
+		return err
+	}
+	errored := d.path(rec.ModuleDir + "/" + erroredName)
+	if !exists(errored) {
+		return nil
+	}
+	if err := os.Rename(errored, d.path(erroredFile)); err != nil {
+		return fmt.Errorf("rescue the state: %w", err)
+	}
+	return flush(d.path(erroredFile), d.path(pendingDir))
+}

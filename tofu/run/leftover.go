@@ -1,0 +1,143 @@
+package run
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/nigari-dev/nigari/internal/mask"
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// ErrUnsettled refuses an apply in a directory that still has a [Leftover].
+var ErrUnsettled = errors.New("the outcome of an earlier apply in this directory is not settled")
+
+// Leftover is the outcome of an apply that its caller has not yet recorded.
+type Leftover struct {
+	RunID string
+	// State is the newest state that the store never acknowledged, or nil.
+	// The store may hold it all the same.
+	State []byte
+	// Complete tells that the store and State together record all that the apply
+	// did. It is false if OpenTofu or a provider was killed, and when in doubt.
+	Complete bool
+	// Log is the apply's output, masked.
+	Log []byte
+}
+
+// Leftover returns what the last [Run.Apply] or [Run.Exec] here left, whether its
+// supervisor lived or not, or nil if that was settled. It stays on disk, whatever
+// else runs here, until [Dir.Settle].
+func (d *Dir) Leftover() (*Leftover, error) {
+	if d.claim == nil {
+		return nil, errReleased
+	}
+	if d.leftover != nil {
+		return d.leftover, nil
+	}
+	data, err := readIfExists(d.path(resultFile))
+	if err != nil {
+		return nil, err
+	}
+	if data != nil {
+		left := new(Leftover)
+		if err := json.Unmarshal(data, left); err != nil {
+			return nil, fmt.Errorf("%s is damaged, and may hold a state: %w", d.path(resultFile), err)
+		}
+		d.leftover = left
+		return left, nil
+	}
+
+	rec, committed, err := d.readRecord()
+	if rec == nil {
+		return nil, err
+	}
+	m := mask.New()
+	for _, secret := range rec.Secrets {
+		m.Add(string(secret))
+	}
+	left, e, err := d.gather(*rec, nil, m)
+	if err != nil {
+		return nil, err
+	}
+	left.Complete = !committed || !rec.Command && e.provesComplete()
+	d.conclude(left)
+	return left, nil
+}
+
+// Settle forgets the leftover. Call it once its state is stored and its outcome recorded.
+func (d *Dir) Settle() error {
+	if d.claim == nil {
+		return errReleased
+	}
+	// One rename, so that no crash can leave half of it to be misread.
+	err := removeTree(d.path(settledDir))
+	if err == nil {
+		err = os.Rename(d.path(pendingDir), d.path(settledDir))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("settle the apply: %w", err)
+	}
+	d.leftover = nil
+	if err != nil {
+		return nil //nolint:nilerr // nothing was pending
+	}
+	return errors.Join(flush(d.root), removeTree(d.path(settledDir)))
+}
+
+// gather works out all of a Leftover but Complete from a pending apply's files.
+// unsaved is the refused write, if its supervisor is here to tell.
+func (d *Dir) gather(rec record, unsaved []byte, m *mask.Masker) (*Leftover, evidence, error) {
+	if err := d.secure(); err != nil {
+		return nil, evidence{}, err
+	}
+	output, err := readIfExists(d.path(applyOutputFile))
+	if err == nil && unsaved == nil {
+		unsaved, err = readIfExists(d.path(unsavedFile))
+	}
+	var errored []byte
+	if info, _ := os.Lstat(d.path(erroredFile)); err == nil && info != nil && info.Mode().IsRegular() {
+		errored, err = os.ReadFile(d.path(erroredFile))
+	}
+	if err != nil {
+		return nil, evidence{}, err
+	}
+
+	e := examine(output)
+	e.saveFailed = e.saveFailed || exists(d.path(erroredFile))
+	if !isState(errored) {
+		errored = e.dump
+	}
+	left := &Leftover{RunID: rec.RunID, State: unsaved}
+	if e.rescued = isState(errored); e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
+		left.State = storable(errored)
+	}
+
+	m.Add(scanState(left.State).secrets()...)
+	var log bytes.Buffer
+	reporter := newReporter(m, &log, nil)
+	err = cli.ReadEvents(bytes.NewReader(output), reporter.report)
+	reporter.flush()
+	left.Log = log.Bytes()
+	return left, e, err
+}
+
+// conclude puts a result in place of the files that it was made from. If the
+// disk is full those stay, and lead to the same state.
+func (d *Dir) conclude(left *Leftover) {
+	d.leftover = left
+	data, err := json.Marshal(left)
+	if err == nil {
+		err = replaceFile(d.path(resultFile), data)
+	}
+	if err != nil {
+		d.runner.o.Logger.Warn("cannot record the outcome of an apply", "dir", d.root, "error", err)
+		return
+	}
+	for _, file := range []string{draftFile, recordFile, applyOutputFile, unsavedFile, erroredFile} {
+		os.RemoveAll(d.path(file))
+	}
+}

@@ -1,0 +1,74 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// Plan makes a plan and saves it for [Run.Apply]. It cannot write the state.
+// A plan to destroy leaves the imports out.
+func (r *Run) Plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
+	if r.dir.run != r {
+		return nil, errClosed
+	}
+	plan, err := r.plan(ctx, o)
+	r.planned = err == nil
+	return plan, r.reporter.cleanError(err)
+}
+
+func (r *Run) plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
+	if err := errors.Join(r.files.setImports(!o.Destroy), r.backend.load(ctx)); err != nil {
+		return nil, err
+	}
+	var empty bool
+	planning := func() (err error) {
+		empty, err = r.tofu.Plan(ctx, r.dir.path(planFile), o)
+		return err
+	}
+	again, err := r.attempt(planning, func(err error) bool { return r.reused && needsInit(err) })
+	if again {
+		if err = r.reinitialise(ctx); err == nil {
+			_, err = r.attempt(planning, nil)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if empty && !r.dir.runner.o.NoShortcuts {
+		if set, err := r.storedOutputs(); err == nil {
+			return &cli.Plan{PlannedOutputs: set}, nil
+		}
+	}
+	plan, err := r.tofu.Show(ctx, r.dir.path(planFile))
+	if err == nil {
+		r.mask.Add(plan.Secrets...)
+	}
+	return plan, err
+}
+
+// attempt runs a command that cannot write the state. If curable says that its
+// failure can be mended, attempt reports so and keeps its errors out of the log.
+func (r *Run) attempt(command func() error, curable func(error) bool) (again bool, err error) {
+	var held []cli.Event
+	r.tofu.OnEvent = func(e cli.Event) {
+		switch {
+		case e.Diagnostic == nil || e.Diagnostic.Severity != "error":
+			r.reporter.report(e)
+		case e.Diagnostic.Summary != earlySaveFailure: // an interrupted plan tries to save, too
+			held = append(held, e)
+		}
+	}
+	err = command()
+	r.tofu.OnEvent = r.reporter.report
+	if failed, ok := errors.AsType[*cli.Error](err); ok && len(failed.Unwrap()) > 0 {
+		failed.Diagnostics, failed.Output = nil, "" // all that they say is that it was interrupted
+	} else if err != nil && curable != nil && curable(err) {
+		return true, err
+	}
+	for _, e := range held {
+		r.reporter.report(e)
+	}
+	return false, err
+}

@@ -1,0 +1,151 @@
+package run
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/nigari-dev/nigari/internal/mask"
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// reporter masks events and passes them on.
+type reporter struct {
+	mask     *mask.Masker
+	log      io.Writer
+	onEvent  func(cli.Event)
+	printers map[string]*printer // by address
+}
+
+// printer masks one provisioner's output as a stream, since OpenTofu cuts a line
+// in two when the command pauses in the middle of it.
+type printer struct {
+	last   cli.Event
+	masked bytes.Buffer
+	in     io.WriteCloser
+}
+
+func newReporter(m *mask.Masker, log io.Writer, onEvent func(cli.Event)) *reporter {
+	return &reporter{mask: m, log: log, onEvent: onEvent, printers: map[string]*printer{}}
+}
+
+func (r *reporter) report(e cli.Event) {
+	if e.Kind != cli.EventPrinted {
+		if e.Kind != cli.EventProgress {
+			r.closePrinter(e.Address)
+		}
+		r.emit(e)
+		return
+	}
+	p := r.printers[e.Address]
+	if p == nil {
+		p = new(printer)
+		p.in = r.mask.Writer(&p.masked)
+		r.printers[e.Address] = p
+	}
+	p.last = e
+	io.WriteString(p.in, e.Printed+"\n") //nolint:errcheck // it writes to memory
+	r.drain(p)
+}
+
+// flush passes on what was held back. It ends every command.
+func (r *reporter) flush() {
+	for _, address := range slices.Sorted(maps.Keys(r.printers)) {
+		r.closePrinter(address)
+	}
+}
+
+func (r *reporter) closePrinter(address string) {
+	if p := r.printers[address]; p != nil {
+		delete(r.printers, address)
+		p.in.Close()
+		r.drain(p)
+	}
+}
+
+func (r *reporter) drain(p *printer) {
+	prefix, ok := strings.CutSuffix(p.last.Message, p.last.Printed)
+	if !ok {
+		prefix = p.last.Address + ": "
+	}
+	for line := range strings.Lines(p.masked.String()) {
+		e := p.last
+		e.Printed = r.mask.String(strings.TrimSuffix(line, "\n"))
+		e.Message = prefix + e.Printed
+		r.emit(e)
+	}
+	p.masked.Reset()
+}
+
+func (r *reporter) emit(e cli.Event) {
+	e.Address, e.Message, e.Printed = r.clean(e.Address), r.clean(e.Message), r.clean(e.Printed)
+	line := e.Message + "\n"
+	if e.Diagnostic != nil {
+		d := r.cleanDiagnostic(*e.Diagnostic)
+		e.Diagnostic, line = &d, "\n"+line+"\n"
+	}
+	if r.log != nil {
+		io.WriteString(r.log, line) //nolint:errcheck // a broken log must not stop an apply
+	}
+	if r.onEvent != nil {
+		r.onEvent(e)
+	}
+}
+
+// clean masks s, and spells out what a terminal would act on.
+func (r *reporter) clean(s string) string {
+	var b strings.Builder
+	for _, c := range r.mask.String(s) {
+		switch {
+		case c == '\r':
+		case unicode.IsControl(c) && c != '\n' && c != '\t':
+			b.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
+		default:
+			b.WriteRune(c)
+		}
+	}
+	return b.String()
+}
+
+func (r *reporter) cleanDiagnostic(d cli.Diagnostic) cli.Diagnostic {
+	for _, text := range []*string{&d.Summary, &d.Detail, &d.Address, &d.File, &d.Context, &d.Source} {
+		*text = r.clean(*text)
+	}
+	d.Values = slices.Clone(d.Values)
+	for i, value := range d.Values {
+		d.Values[i] = r.clean(value)
+	}
+	return d
+}
+
+// cleanError masks an error, and a [*cli.Error] within it.
+func (r *reporter) cleanError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failed, ok := errors.AsType[*cli.Error](err); ok {
+		failed.Output = r.clean(failed.Output)
+		for i, d := range failed.Diagnostics {
+			failed.Diagnostics[i] = r.cleanDiagnostic(d)
+		}
+	}
+	if text := r.clean(err.Error()); text != err.Error() {
+		return &maskedError{text, err}
+	}
+	return err
+}
+
+// maskedError can be matched against its cause, but does not give it up to be printed.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e *maskedError) Error() string        { return e.text }
+func (e *maskedError) Is(target error) bool { return errors.Is(e.cause, target) }
+func (e *maskedError) As(target any) bool   { return errors.As(e.cause, target) }

@@ -1,0 +1,207 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/nigari-dev/nigari/internal/mask"
+	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+var errClosed = errors.New("the run is closed")
+
+// Run is a prepared directory with a backend of its own. Its errors are masked.
+// Only [Run.Mask] is safe to call while another method runs.
+//
+// When a context ends, OpenTofu gets one interrupt and the method waits for it
+// to stop, however long that takes.
+type Run struct {
+	dir       *Dir
+	spec      Spec
+	moduleDir string
+	sockets   string
+	files     *generated
+	tofu      *cli.Tofu
+	backend   *backend
+	mask      *mask.Masker
+	reporter  *reporter
+
+	stored  storedState
+	setup   *setup // what init left
+	reused  bool   // and it was another run's init
+	planned bool
+}
+
+// storedState is what the state said when the run started.
+type storedState struct {
+	providers []string
+	encrypted bool
+}
+
+// Start copies the module into the directory, adds its inputs and initialises it.
+// It first closes a run that is still open here.
+func (d *Dir) Start(ctx context.Context, spec Spec) (*Run, error) {
+	switch {
+	case d.claim == nil:
+		return nil, errReleased
+	case spec.Module == nil || spec.State == nil:
+		return nil, errors.New("a run needs a module and a state")
+	case !fs.ValidPath(path.Clean(spec.Module.Dir)):
+		return nil, fmt.Errorf("the module's directory %q lies outside its root", spec.Module.Dir)
+	}
+	if err := d.closeRun(); err != nil {
+		return nil, err
+	}
+	r := &Run{dir: d, spec: spec, moduleDir: d.path(path.Join(treeDir, spec.Module.Dir)), mask: mask.New(spec.Secrets...)}
+	r.reporter = newReporter(r.mask, spec.Log, spec.OnEvent)
+	d.run = r
+	if err := r.start(ctx); err != nil {
+		return nil, r.reporter.cleanError(errors.Join(err, r.Close()))
+	}
+	return r, nil
+}
+
+func (r *Run) start(ctx context.Context) error {
+	for name, v := range r.spec.Vars {
+		if r.spec.Module.Declared.Variables[name].Sensitive {
+			r.mask.Add(mask.Texts(v)...)
+		}
+	}
+	fromProviders, err := providersEnv(r.spec.Providers)
+	if err != nil {
+		return err
+	}
+	if r.files, err = generate(r.spec); err != nil {
+		return err
+	}
+	binary, err := r.dir.runner.binary(ctx, r.spec.TofuVersion)
+	if err != nil {
+		return err
+	}
+	if err := r.prepare(); err != nil {
+		return fmt.Errorf("prepare the run's directory: %w", err)
+	}
+
+	started := false
+	r.backend, err = startBackend(ctx, r.spec.State, func(doc []byte) {
+		facts := scanState(doc)
+		r.mask.Add(facts.secrets()...)
+		if !started {
+			r.stored = storedState{facts.providers(), facts.Encryption != ""}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	r.mask.Add(r.backend.secret)
+	if err := r.backend.load(ctx); err != nil {
+		return err
+	}
+	started = true
+	r.tofu = &cli.Tofu{
+		Binary: binary, Dir: r.moduleDir, Env: r.environ(fromProviders), VarFiles: []string{r.dir.path(varsFile)},
+		Transcript: r.dir.path(outputFile), OnStart: r.dir.noteGroup, OnEvent: r.reporter.report,
+	}
+	return r.initialise(ctx)
+}
+
+func (r *Run) prepare() (err error) {
+	if err := r.dir.wipe(); err != nil {
+		return err
+	}
+	if err := os.Mkdir(r.dir.path(workDir), 0o700); err != nil {
+		return err
+	}
+	if r.sockets, err = r.dir.makeSockets(); err != nil {
+		return err
+	}
+	if err := copyTree(r.dir.path(treeDir), r.spec.Module.Root); err != nil {
+		return err
+	}
+	if resolved, err := filepath.EvalSymlinks(r.moduleDir); err != nil || !within(r.dir.path(treeDir), resolved) {
+		return fmt.Errorf("the module has no directory %s", r.spec.Module.Dir)
+	}
+	// OpenTofu would take these for its own.
+	for _, name := range []string{dataDir, "terraform.tfstate", "terraform.tfstate.d", erroredName} {
+		if err := removeTree(filepath.Join(r.moduleDir, name)); err != nil {
+			return err
+		}
+	}
+	if err := writeFile(r.dir.path(varsFile), r.files.variables); err != nil {
+		return err
+	}
+	return r.files.write(r.moduleDir)
+}
+
+// Outputs returns the outputs in the latest stored state. It starts no process,
+// unless OpenTofu encrypted the state.
+func (r *Run) Outputs(ctx context.Context) (outputs.Set, error) {
+	if r.dir.run != r {
+		return nil, errClosed
+	}
+	set, err := r.storedOutputs()
+	if errors.Is(err, outputs.ErrEncrypted) {
+		set, err = r.tofu.Output(ctx)
+	}
+	for _, o := range set {
+		if o.Sensitive {
+			r.mask.Add(mask.Texts(o.Value)...)
+		}
+	}
+	return set, r.reporter.cleanError(err)
+}
+
+func (r *Run) storedOutputs() (outputs.Set, error) {
+	doc := r.backend.current()
+	if len(doc) == 0 {
+		return outputs.Set{}, nil
+	}
+	state, err := outputs.FromState(bytes.NewReader(doc))
+	if err != nil {
+		return nil, err
+	}
+	return state.Outputs, nil
+}
+
+// LockFile returns the dependency lock file in force, or nil if the module needs no provider.
+func (r *Run) LockFile() []byte { return slices.Clone(r.setup.LockFile) }
+
+// Providers returns the providers in the lock file, by address.
+func (r *Run) Providers() []ProviderVersion {
+	entries, _ := parseLockFile(r.setup.LockFile) // OpenTofu has accepted it
+	var versions []ProviderVersion
+	for _, e := range entries {
+		versions = append(versions, e.ProviderVersion)
+	}
+	return versions
+}
+
+// ModulesDigest identifies the content of the child modules that OpenTofu
+// downloaded, which the module's own digest does not cover. It is empty if there are none.
+func (r *Run) ModulesDigest() string { return r.setup.ModulesDigest }
+
+// Mask hides in s the spec's secrets, and every sensitive value met so far in the
+// variables, the state and the plan. A secret under 8 bytes is hidden only where
+// no letter or digit touches it, and one under 4 only where it is all of s.
+func (r *Run) Mask(s string) string { return r.mask.String(s) }
+
+// Close stops the backend and removes the run's files, with its variables and
+// its plan. A [Leftover] stays. Closing again does nothing.
+func (r *Run) Close() error {
+	if r.dir.run != r {
+		return nil
+	}
+	r.dir.run = nil
+	if r.backend != nil {
+		r.backend.server.Close()
+	}
+	return r.dir.wipe()
+}

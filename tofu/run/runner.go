@@ -1,0 +1,58 @@
+// Package run supervises one run of OpenTofu: its directory, its environment,
+// the loopback backend that holds its state, the masking of what it says, and
+// the rescue of a state that could not be stored.
+//
+// A caller claims a [Dir], deals with its [Leftover] if there is one, and starts
+// a [Run], which plans and applies. Locking the state is the caller's job.
+package run
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"sync"
+)
+
+// Options configure a [Runner].
+type Options struct {
+	// Binary is the path of OpenTofu or Terraform. The default is tofu in Env's PATH.
+	Binary string
+	// Find, if set, is asked for a binary when neither Binary nor the one in PATH
+	// meets a run's TofuVersion, or there is none. The constraint may be empty.
+	Find func(ctx context.Context, constraint string) (path string, err error)
+	// Dir holds the runs' directories, and so any state that awaits rescue: it
+	// should be on a local disk that outlasts a restart.
+	Dir string
+	// CacheDir holds providers and the results of `tofu init`. Processes may share
+	// it, and it may be deleted while no run is open. Empty shares nothing.
+	CacheDir string
+	// Env is the whole environment that runs start from; see [Environ].
+	Env []string
+	// NoShortcuts runs OpenTofu in the plain way, for the same results: an init
+	// for each run with providers of its own, a show after each plan, and
+	// providers with TLS and their usual logging.
+	NoShortcuts bool
+	// Logger hears of waits and of faults that a run can do without. Nil is silent.
+	Logger *slog.Logger
+}
+
+// Runner starts runs. It is safe for concurrent use.
+type Runner struct {
+	o Options
+
+	mu       sync.Mutex
+	versions map[string]string // by the binary's identity
+}
+
+// New returns a Runner. It starts nothing and touches nothing until it is used.
+func New(o Options) *Runner {
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	for _, dir := range []*string{&o.Dir, &o.CacheDir} {
+		if abs, err := filepath.Abs(*dir); *dir != "" && err == nil {
+			*dir = abs
+		}
+	}
+	return &Runner{o: o, versions: map[string]string{}}
+}

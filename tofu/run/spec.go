@@ -1,0 +1,75 @@
+package run
+
+import (
+	"context"
+	"io"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/module"
+)
+
+// Spec is all that a run needs.
+type Spec struct {
+	// RunID comes back in a [Leftover].
+	RunID  string
+	Module *module.Module
+	// Vars win over the module's own variable files. Those that it does not
+	// declare are left out. Text is never read as a template.
+	Vars      map[string]cty.Value
+	Providers []Provider
+	Imports   []Import
+	// LockFile is an earlier run's [Run.LockFile]. Each provider keeps its version
+	// from there for as long as the constraints allow it, unless the module's own
+	// lock file names that provider.
+	LockFile []byte
+	// Upgrade ignores LockFile. It does not override the module's own.
+	Upgrade bool
+	// TofuVersion is a constraint on the binary's version, such as "~> 1.11".
+	TofuVersion string
+	// Secrets are masked in Log, events and errors.
+	Secrets []string
+	State   State
+	// Log, if set, gets masked lines for people.
+	Log io.Writer
+	// OnEvent, if set, gets each event, masked.
+	OnEvent func(cli.Event)
+}
+
+// State is where a run's state is kept. The caller holds its lock.
+type State interface {
+	// Read returns the state, or nil if there is none.
+	Read(ctx context.Context) ([]byte, error)
+	// Write stores a state. Its context outlasts the run's own, so that an
+	// interrupted run can save its work. A failed write is tried again.
+	Write(ctx context.Context, doc []byte) error
+}
+
+// Provider configures a provider from outside the module.
+type Provider struct {
+	// Source is the provider's address, such as "ovh/ovh". The module's own local
+	// name for it is used, if it has one.
+	Source string
+	// Name is the local name, if Source is empty.
+	Name string
+	// Version is a constraint, on top of the module's.
+	Version string
+	Alias   string
+	// Config is laid over the module's provider block, if there is one. Nested
+	// blocks are objects, or lists of them. Text is never read as a template.
+	Config map[string]cty.Value
+	// Env is added to the run's environment. It cannot set what steers OpenTofu.
+	Env map[string]string
+}
+
+// Import adopts an existing object, unless the state has one at that address.
+type Import struct {
+	// To is a resource instance's address, such as module.db["eu"].aws_instance.web[0].
+	To string
+	// ID is passed to the provider as it is.
+	ID string
+}
+
+// PlanOptions are the options of [Run.Plan].
+type PlanOptions = cli.PlanOptions
