@@ -100,7 +100,9 @@ func (d *decoder) decode(n *Node, v reflect.Value, path string) {
 			v.SetString(n.Text)
 		}
 	case reflect.Bool:
-		v.SetBool(d.is(n, path, Bool) && n.Text == "true")
+		// Where only a bool will do, True and FALSE can mean nothing else.
+		word := strings.ToLower(n.Text)
+		v.SetBool((n.unquoted && plainKind(word) == Bool || d.is(n, path, Bool)) && word == "true")
 	case reflect.Int, reflect.Int32, reflect.Int64:
 		d.integer(n, v, path)
 	case reflect.Slice:

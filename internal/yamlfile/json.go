@@ -22,8 +22,16 @@ func newJSONReader(text []byte) *jsonReader {
 	return r
 }
 
-func parseJSON(text []byte) ([]*Node, *Error) {
+// mayBeJSON reports whether text starts like a JSON object or array.
+func mayBeJSON(text []byte) bool {
+	text = bytes.TrimLeft(text, " \t\n")
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+// parseJSON reads any number of values from text, which has offset lines before it.
+func parseJSON(text []byte, offset int) ([]*Node, *Error) {
 	r := newJSONReader(text)
+	r.line += offset
 	var documents []*Node
 	for len(bytes.TrimLeft(text[r.decoder.InputOffset():], " \t\n")) > 0 {
 		document, err := r.value(0)

@@ -43,6 +43,8 @@ type Node struct {
 	// Fields are in the file's order, followed by those that merge keys add.
 	// A name that was written twice is here twice.
 	Fields []Field
+
+	unquoted bool
 }
 
 // Field is one entry of a map.

@@ -8,7 +8,8 @@ import (
 
 // Parse returns the documents of a file, less the empty ones, and the faults of
 // those that it could not read. A file whose name ends in .json must be JSON:
-// one value or several. Any other may be JSON or YAML.
+// one value or several. Any other is YAML, in which a document that is valid
+// JSON is read as JSON.
 func Parse(filename string, data []byte) ([]*Node, []*Error) {
 	text, err := Clean(data)
 	if err != nil {
@@ -17,15 +18,12 @@ func Parse(filename string, data []byte) ([]*Node, []*Error) {
 	if crowded(text) {
 		return nil, []*Error{errorAt(0, "the file has more than %d lines and values; split it", maxValues)}
 	}
-	named := strings.EqualFold(filepath.Ext(filename), ".json")
-	if start := bytes.TrimSpace(text); named || bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
-		documents, err := parseJSON(text)
-		if err == nil {
-			return documents, nil
-		}
-		if named {
+	if strings.EqualFold(filepath.Ext(filename), ".json") {
+		documents, err := parseJSON(text, 0)
+		if err != nil {
 			return documents, []*Error{err}
 		}
+		return documents, nil
 	}
 	return parseYAML(text)
 }

@@ -16,7 +16,7 @@ const (
 func scalar(y *yaml.Node, line int) (*Node, *Error) {
 	n := &Node{Kind: Text, Line: line, Text: y.Value}
 	if y.Style == 0 {
-		n.Kind = plainKind(y.Value)
+		n.Kind, n.unquoted = plainKind(y.Value), true
 	}
 	if y.Style&yaml.TaggedStyle == 0 {
 		return n, nil

@@ -13,6 +13,13 @@ import (
 func parseYAML(text []byte) (documents []*Node, errs []*Error) {
 	var b builder
 	for offset, source := range splitDocuments(text) {
+		// The library lacks JSON's surrogate pairs, and values one after another.
+		if body := bytes.TrimPrefix(source, []byte("---")); mayBeJSON(body) {
+			if values, err := parseJSON(body, offset); err == nil {
+				documents = append(documents, values...)
+				continue
+			}
+		}
 		b.offset, b.anchors = offset, nil
 		document, err := b.document(source)
 		switch {
@@ -111,16 +118,23 @@ func (b *builder) syntaxError(err error, source []byte) *Error {
 	return errorAt(b.offset+line, "invalid YAML: %s%s", message, syntaxHint(source, line))
 }
 
+// syntaxHint names a cause that is hard to see on the line of an error, or the one before.
 func syntaxHint(source []byte, number int) string {
+	var previous []byte
 	for line := range bytes.Lines(source) {
 		if number--; number > 0 {
+			previous = line
 			continue
 		}
 		switch {
 		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 			return "; indent with spaces, not tabs"
+		case bytes.HasPrefix(line, []byte("```")):
+			return "; remove the Markdown fence"
 		case bytes.Contains(line, []byte("\u00a0")):
 			return "; this line has a no-break space"
+		case bytes.Contains(previous, []byte("\u00a0")):
+			return "; the line before has a no-break space"
 		}
 		break
 	}

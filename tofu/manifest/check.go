@@ -26,8 +26,10 @@ const maxSyntax = 2048
 type checker struct {
 	header
 	errs Errors
+	// document is what the object was parsed from, or nil.
+	document *yamlfile.Node
 	// unread holds the fields that parsing has complained of. They are zero,
-	// and to say so too would be noise. It is nil for an object that was not parsed.
+	// and to say so too would be noise.
 	unread map[string]bool
 }
 
@@ -57,6 +59,16 @@ func (c *checker) failf(path, format string, args ...any) {
 	if len(c.errs) < yamlfile.MaxErrors {
 		c.errs = append(c.errs, c.errorf(path, format, args...))
 	}
+}
+
+// written returns what the file has for a field outside any list, or nil. It
+// tells a zero that was written out from one that means "unset".
+func (c *checker) written(path string) *yamlfile.Node {
+	n := c.document
+	for name := range strings.SplitSeq(path, ".") {
+		n = n.Get(name)
+	}
+	return n
 }
 
 func (c *checker) required(path, value string) bool {
@@ -139,7 +151,7 @@ func (c *checker) oneLine(path, value string) bool {
 
 // value refuses what only Go can build: an unknown, marked or infinite value.
 func (c *checker) value(path string, v Value) {
-	if c.unread != nil {
+	if c.document != nil {
 		return
 	}
 	if _, err := v.MarshalJSON(); err != nil {

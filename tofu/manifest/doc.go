@@ -19,12 +19,13 @@
 // name: 007 need no quotes. In a free-form [Value], an unquoted scalar is a number
 // only if that number prints back as it was typed, a bool only if it is true or
 // false, and null only if it is null, ~ or nothing. Anything else is text, which
-// OpenTofu converts where a variable is a number.
+// OpenTofu converts where a variable is a number. In JSON, a number is a number.
 //
 // # Limits
 //
 // A file may have 8 MiB, a million lines and values, and 100 levels of nesting.
 // With its aliases expanded it may have a million values and 32 MiB of text.
 // Past these it is refused at once; below them, cost is linear. Reading a file
-// stops after 1,000 faults.
+// stops after 1,000 faults. A .tfvars file may have 1 MiB, 10,000 operators and
+// 5,000 lines in one string, and no loop or condition.
 package manifest

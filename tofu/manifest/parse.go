@@ -152,7 +152,7 @@ func read[T any, P interface {
 		h.metadata.Namespace = cmp.Or(h.metadata.Namespace, p.Namespace, DefaultNamespace)
 	}
 
-	c := checker{header: h, unread: make(map[string]bool, len(faults))}
+	c := checker{header: h, document: n, unread: make(map[string]bool, len(faults))}
 	for _, fault := range faults {
 		err := h.errorf("", "%s", fault.Message)
 		err.Line = fault.Line

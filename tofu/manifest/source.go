@@ -22,6 +22,12 @@ func (m *Module) check(c *checker) {
 	if hex, ok := strings.CutPrefix(m.Digest, "sha256:"); m.Digest != "" && (!ok || len(hex) != 64 || !spelt(hex, digits+"abcdef", "")) {
 		c.failf(path+".digest", "%s.digest must be sha256: and 64 lower-case hexadecimal digits", path)
 	}
+	// A template whose variable was unset must not move a pinned module to the latest.
+	for _, field := range []string{path + ".tag", path + ".digest", path + ".version"} {
+		if m.Tag+m.Digest+m.Version == "" && !isLocal(m.Source) && c.written(field) != nil {
+			c.failf(field, "%s is empty; give it a value, or leave it out", field)
+		}
+	}
 	c.constraint(path+".version", m.Version)
 	if m.PullSecretRef != nil {
 		c.name(path+".pullSecretRef.name", m.PullSecretRef.Name)

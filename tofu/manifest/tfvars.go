@@ -12,14 +12,6 @@ import (
 	"github.com/nigari-dev/nigari/internal/yamlfile"
 )
 
-const (
-	// HCL's lexer takes a hundred bytes a token, so its files have a limit of their own.
-	maxTFVarsSize = 1 << 20
-	// HCL's parser and evaluator recurse on brackets and operators with no bound of their own.
-	maxTFVarsDepth     = 100
-	maxTFVarsOperators = 10_000
-)
-
 func parseTFVars(data []byte) (map[string]Value, []*yamlfile.Error) {
 	text, fault := yamlfile.Clean(data)
 	if fault == nil {
@@ -72,69 +64,4 @@ func hclFaults(diagnostics hcl.Diagnostics) (faults []*yamlfile.Error) {
 		faults = append(faults, fault)
 	}
 	return faults
-}
-
-// checkTFVarsLimits refuses what would cost more than its size: deep nesting,
-// huge exponents, and loops, of which a few nested ones fill any memory.
-func checkTFVarsLimits(text []byte) *yamlfile.Error {
-	if len(text) > maxTFVarsSize {
-		return &yamlfile.Error{Message: fmt.Sprintf("the file is larger than %d MiB; split it, or write JSON", maxTFVarsSize>>20)}
-	}
-	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)
-	var open []hclsyntax.TokenType
-	operators, previous := 0, hclsyntax.TokenNil
-	for _, token := range tokens {
-		message := ""
-		switch token.Type {
-		case hclsyntax.TokenNewline, hclsyntax.TokenComment:
-			continue
-		case hclsyntax.TokenOBrace:
-			open = append(open, hclsyntax.TokenCBrace)
-		case hclsyntax.TokenOBrack:
-			open = append(open, hclsyntax.TokenCBrack)
-		case hclsyntax.TokenOParen:
-			open = append(open, hclsyntax.TokenCParen)
-		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			open = append(open, hclsyntax.TokenTemplateSeqEnd)
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			if len(open) > 0 && open[len(open)-1] == token.Type {
-				open = open[:len(open)-1]
-			}
-		case hclsyntax.TokenIdent:
-			opens := previous == hclsyntax.TokenOBrack || previous == hclsyntax.TokenOBrace || previous == hclsyntax.TokenTemplateControl
-			if opens && string(token.Bytes) == "for" {
-				message = "a file of variables cannot have a for expression; write the values out"
-			}
-		case hclsyntax.TokenNumberLit:
-			if _, err := ctyjson.ParseNumber(string(token.Bytes)); err != nil {
-				message = "a number is malformed or out of range; text goes in double quotes"
-			}
-		}
-		if isOperator(token.Type, previous) {
-			operators++
-		}
-		switch {
-		case len(open) > maxTFVarsDepth:
-			message = fmt.Sprintf("nested more than %d levels deep", maxTFVarsDepth)
-		case operators > maxTFVarsOperators:
-			message = fmt.Sprintf("the file has more than %d operators", maxTFVarsOperators)
-		}
-		if message != "" {
-			return &yamlfile.Error{Line: token.Range.Start.Line, Message: message}
-		}
-		previous = token.Type
-	}
-	return nil
-}
-
-func isOperator(t, previous hclsyntax.TokenType) bool {
-	switch t {
-	case hclsyntax.TokenMinus: // not a negative number's sign
-		return previous != hclsyntax.TokenEqual && previous != hclsyntax.TokenComma
-	case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPlus, hclsyntax.TokenPercent,
-		hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenTemplateControl,
-		hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
-		return true
-	}
-	return false
 }

@@ -90,8 +90,7 @@ func (s *WorkspaceSpec) checkImports(c *checker) {
 
 func (s *WorkspaceSpec) checkSchedule(c *checker) {
 	const interval, timeout = "spec.refresh.interval", "spec.timeout"
-	// In Go, zero means unset. One that was written out means something else to its author.
-	written := func(path string, d Duration) bool { return d != 0 || c.unread != nil && c.origin.lines[path] != 0 }
+	written := func(path string, d Duration) bool { return d != 0 || c.written(path).Scalar() != "" }
 	if d := s.Refresh.Interval; d < minInterval && written(interval, d) {
 		c.failf(interval, "%s must be at least %s, not %s; leave it out for no periodic run", interval, minInterval, d)
 	}
