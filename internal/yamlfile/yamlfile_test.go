@@ -94,9 +94,9 @@ func TestOrdinaryFormsReadLikeACleanFile(t *testing.T) {
 }
 
 func TestFaultsNameTheirLineAndCause(t *testing.T) {
-	laughs := "a0: &a0 [x, x]\n"
+	laughs := []byte("a0: &a0 [x, x]\n")
 	for i := range 40 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		laughs = fmt.Appendf(laughs, "a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	nest := func(n int, inner string) string { return strings.Repeat("[", n) + inner + strings.Repeat("]", n) }
 	for _, tc := range []struct{ name, text, want string }{
@@ -124,7 +124,7 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		{"f.json", `{"a": [1`, "line 1: invalid JSON: the file ends"},
 		{"f.json", `{"a": "\ud83d"}`, "half of a surrogate pair"},
 		{"f.json", `[1e999999999]`, "out of range"},
-		{"f.yaml", laughs, "with aliases expanded"},
+		{"f.yaml", string(laughs), "with aliases expanded"},
 		{"f.yaml", "a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a,", 600) + "]", "with aliases expanded"},
 		{"f.json", nest(101, ""), "nested more than 100"},
 		{"f.yaml", "a: " + nest(100, ""), "nested more than 100"},
