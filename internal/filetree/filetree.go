@@ -60,7 +60,9 @@ type List struct {
 	// Flatten replaces every link by what it leads to. Otherwise that happens
 	// only to absolute links; a relative one is kept, and its target is added.
 	Flatten bool
-	Budget  unpack.Budget
+	// KeepIgnored takes what .terraformignore files list, too.
+	KeepIgnored bool
+	Budget      unpack.Budget
 
 	files map[string]File
 	added map[string]bool
@@ -119,7 +121,7 @@ func (l *List) approach(path string) (string, rules, error) {
 	}
 	for at := l.Top; at != path; {
 		var err error
-		if inForce, err = inForce.enter(at); err != nil {
+		if inForce, err = l.enter(inForce, at); err != nil {
 			return "", inForce, err
 		}
 		name, rest, _ := strings.Cut(strings.TrimPrefix(path, withSeparator(at)), string(filepath.Separator))
@@ -130,6 +132,13 @@ func (l *List) approach(path string) (string, rules, error) {
 		}
 	}
 	return path, inForce, nil
+}
+
+func (l *List) enter(inForce rules, dir string) (rules, error) {
+	if l.KeepIgnored {
+		return inForce, nil
+	}
+	return inForce.enter(dir)
 }
 
 func (l *List) keptLink(path string) (target string, ok bool) {
@@ -157,7 +166,7 @@ func (l *List) visit(path string, inForce rules, above []fs.FileInfo) error {
 			return err
 		}
 	}
-	if inForce, err = inForce.enter(path); err != nil {
+	if inForce, err = l.enter(inForce, path); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(path)

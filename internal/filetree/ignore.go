@@ -27,6 +27,11 @@ func neverTaken(name string) bool {
 		strings.Contains(name, ".tfstate.") && strings.HasSuffix(name, ".backup")
 }
 
+// NeverTaken reports whether a slash path is, or lies in, a state or a tool's directory.
+func NeverTaken(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), neverTaken)
+}
+
 type rule struct {
 	base    string // the directory of the rule's file, with a final separator
 	glob    string

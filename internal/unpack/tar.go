@@ -68,7 +68,7 @@ func (t *Tree) TarEntry(header *tar.Header, content io.Reader) error {
 
 // hardLink copies an earlier file, which costs what it will cost whoever copies the tree.
 func (t *Tree) hardLink(header *tar.Header) error {
-	target, err := clean(header.Linkname)
+	target, err := t.clean(header.Linkname)
 	if err != nil {
 		return err
 	}

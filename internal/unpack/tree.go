@@ -23,6 +23,11 @@ const maxLinkBytes = 4096
 
 // A Tree is a directory being filled from one or more archives.
 type Tree struct {
+	// Strip is a directory that every name starts with, and that is taken off.
+	Strip string
+	// Skip, if set, tells by its clean name whether to leave an entry out.
+	Skip func(name string) bool
+
 	root   *os.Root
 	budget Budget
 	dirs   map[string]bool
@@ -62,7 +67,7 @@ func Into(dir string, limits Limits, fill func(*Tree) error) error {
 // Dir makes a directory.
 func (t *Tree) Dir(name string) error {
 	name, err := t.admit(name, 0)
-	if err != nil || t.dirs[name] {
+	if err != nil || name == "" || t.dirs[name] {
 		return err
 	}
 	t.dirs[name] = true
@@ -73,6 +78,10 @@ func (t *Tree) Dir(name string) error {
 func (t *Tree) File(name string, size int64, executable bool, r io.Reader) error {
 	name, err := t.admit(name, size)
 	if err != nil {
+		return err
+	}
+	if name == "" {
+		_, err := io.Copy(io.Discard, io.LimitReader(r, size+1))
 		return err
 	}
 	mode := fs.FileMode(0o644)
@@ -98,7 +107,7 @@ func (t *Tree) File(name string, size int64, executable bool, r io.Reader) error
 // Link makes a symbolic link, whose target must be inside the tree.
 func (t *Tree) Link(name, target string) error {
 	name, err := t.admit(name, 0)
-	if err != nil {
+	if err != nil || name == "" {
 		return err
 	}
 	if !LinkStaysInside(name, target) {
@@ -117,14 +126,18 @@ func LinkStaysInside(name, target string) bool {
 		filepath.IsLocal(path.Join(path.Dir(name), target))
 }
 
-// admit checks and counts an entry, makes its parents, and returns its clean name.
+// admit checks and counts an entry, makes its parents, and returns its clean
+// name, which is empty if the entry is skipped.
 func (t *Tree) admit(name string, size int64) (string, error) {
-	name, err := clean(name)
+	name, err := t.clean(name)
 	if err != nil {
 		return "", err
 	}
 	if err := t.budget.Spend(name, size); err != nil {
 		return "", err
+	}
+	if t.Skip != nil && t.Skip(name) {
+		return "", nil
 	}
 	parent := path.Dir(name)
 	if t.dirs[parent] {
@@ -139,9 +152,16 @@ func (t *Tree) admit(name string, size int64) (string, error) {
 	return name, conflict(parent, t.root.MkdirAll(parent, 0o755))
 }
 
-func clean(name string) (string, error) {
+func (t *Tree) clean(name string) (string, error) {
 	// Some Windows tools write backslashes into archives.
 	slashed := strings.ReplaceAll(name, `\`, "/")
+	if strip := path.Clean(t.Strip); strip != "." {
+		rest, ok := strings.CutPrefix(path.Clean(slashed)+"/", strip+"/")
+		if !ok {
+			return "", fmt.Errorf("%w: the path %.200q lies outside %.200q", ErrUnsafe, name, strip)
+		}
+		slashed = "./" + rest
+	}
 	hasDrive := len(slashed) > 2 && slashed[1:3] == ":/"
 	if hasDrive || strings.Contains("/"+slashed+"/", "/../") || !filepath.IsLocal(slashed) {
 		return "", fmt.Errorf("%w: the path %.200q leads outside", ErrUnsafe, name)

@@ -3,9 +3,7 @@ package module
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +12,6 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/filetree"
 )
-
-const maxManifestBytes = 4 << 20
-
-var manifestPattern = regexp.MustCompile(`(?m)(^(\x{feff})?|[{,]\s*)["']?apiVersion["']?\s*:\s*["']?(nigari\.dev|tofu\.stackngo\.io)/`)
 
 // collect adds to list the root module in dir and what it uses: the local
 // modules that it calls and the files that it reads by a fixed path. It returns
@@ -30,8 +24,6 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 	if names, _ := configFiles(dir); !slices.ContainsFunc(names, func(name string) bool { return list.Has(filepath.Join(dir, name)) }) {
 		return nil, errors.New("it has no .tf or .tofu files, or all are ignored")
 	}
-	read := map[string]bool{}
-	listsFiles := false
 	seen := map[string]bool{dir: true}
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
 		c, err := readConfig(queue[0])
@@ -51,10 +43,7 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 				queue = append(queue, next)
 			}
 		}
-		paths, lists := c.reads(dir, queue[0])
-		listsFiles = listsFiles || lists
-		for _, path := range paths {
-			read[path] = true
+		for _, path := range c.reads(dir, queue[0]) {
 			// Within a module's own directory, .terraformignore has the last word.
 			if filetree.Within(queue[0], path) || filetree.Within(dir, path) {
 				continue
@@ -64,25 +53,19 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 			}
 		}
 	}
-	// A manifest beside a module may hold a Secret, and editing it does not change
-	// the module. But a module that lists files would silently miss one that it uses.
-	return slices.DeleteFunc(list.Files(), func(f filetree.File) bool {
-		return !listsFiles && !read[f.Path] && isManifest(f)
-	}), nil
+	return filetree.WithoutManifests(list.Files()), nil
 }
 
-// reads returns the files that the module in dir reads by a fixed, relative
-// path, and whether it also lists files by pattern.
-func (c *config) reads(rootDir, dir string) (paths []string, lists bool) {
+// reads returns the files that the module in dir reads by a fixed, relative path.
+func (c *config) reads(rootDir, dir string) (paths []string) {
 	fromRoot, err := filepath.Rel(rootDir, dir)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	known := map[string]string{"module": filepath.ToSlash(fromRoot), "root": ".", "cwd": "."}
 	for _, file := range c.files {
 		body, ok := file.Body.(*hclsyntax.Body)
 		if !ok {
-			lists = lists || strings.Contains(string(file.Bytes), "fileset(")
 			continue
 		}
 		_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -90,7 +73,6 @@ func (c *config) reads(rootDir, dir string) (paths []string, lists bool) {
 			if !ok || len(call.Args) == 0 || call.Name != "templatefile" && !strings.HasPrefix(call.Name, "file") {
 				return nil
 			}
-			lists = lists || call.Name == "fileset"
 			name, ok := c.text(call.Args[0], known)
 			if ok && !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, "~") && !filepath.IsAbs(name) {
 				// A listing of a directory above would take the whole checkout along.
@@ -102,20 +84,7 @@ func (c *config) reads(rootDir, dir string) (paths []string, lists bool) {
 		})
 	}
 	slices.Sort(paths)
-	return paths, lists
-}
-
-func isManifest(f filetree.File) bool {
-	switch filepath.Ext(f.Name) {
-	case ".yaml", ".yml", ".json":
-		if f.Link != "" || f.Size > maxManifestBytes || filetree.IsConfig(filepath.Base(f.Name)) || strings.HasSuffix(f.Name, ".tfvars.json") {
-			return false
-		}
-		data, _ := os.ReadFile(f.Path)
-		text := string(data)
-		return (strings.Contains(text, "nigari.dev/") || strings.Contains(text, "tofu.stackngo.io/")) && manifestPattern.MatchString(text)
-	}
-	return false
+	return paths
 }
 
 // isRelative reports whether OpenTofu takes a call's source for a local module.

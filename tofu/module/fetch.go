@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,12 +14,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/dircache"
 	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/internal/unpack"
+	"github.com/nigari-dev/nigari/oci"
 )
 
 // Options configure a [Fetcher].
@@ -30,12 +33,38 @@ type Options struct {
 	Limits     Limits
 	// Snapshots opens what [Pack] wrote for a tenant. Without it, local sources are refused.
 	Snapshots func(ctx context.Context, tenant, digest string) (io.ReadCloser, error)
+
+	// CAFiles hold PEM certificates to trust beside the system's, for registries and git.
+	CAFiles []string
+	// PlainHTTP names the hosts, as HOST or HOST:PORT, that may do without TLS. Loopback always may.
+	PlainHTTP []string
+	// MaxAge is how long an answer about a tag, a branch or access is reused. With
+	// 0 no answer is older than its question; concurrent questions still share requests.
+	MaxAge time.Duration
+	// Progress hears of downloads from registries, as in [oci.Options].
+	Progress func(oci.Progress)
+	// Transport replaces the HTTP transport to registries.
+	Transport http.RoundTripper
+	// GitEnv is the environment for git, of which it gets PATH and the proxy and
+	// certificate variables; with GitConfig it gets the rest too.
+	GitEnv []string
+
+	// The next three lend this machine's access to every tenant. They are for a
+	// command line, not for a server.
+
+	// DockerConfig lets the user's Docker configuration and its helpers supply registry credentials.
+	DockerConfig bool
+	// GitConfig lets git use the user's configuration, credential helpers and SSH keys.
+	GitConfig bool
+	// LocalGit allows git::file:// sources and absolute paths to repositories.
+	LocalGit bool
 }
 
 // A Fetcher gets modules into a cache. It is safe for concurrent use.
 type Fetcher struct {
 	options  Options
 	cache    *dircache.Cache
+	registry *oci.Client
 	declared coalesce.Group[place, Declarations]
 }
 
@@ -46,7 +75,15 @@ const forever = math.MaxInt64
 
 // NewFetcher returns a Fetcher. It touches nothing until it is used.
 func NewFetcher(o Options) *Fetcher {
-	return &Fetcher{options: o, cache: &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes}}
+	return &Fetcher{
+		options: o,
+		cache:   &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes},
+		registry: oci.NewClient(oci.Options{
+			CacheDir: o.CacheDir, CacheBytes: o.CacheBytes, Limits: oci.Limits(o.Limits),
+			DockerConfig: o.DockerConfig, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP,
+			Transport: o.Transport, MaxAge: o.MaxAge, Progress: o.Progress,
+		}),
+	}
 }
 
 // Fetch resolves ref and returns the module, which it downloads unless it is
@@ -73,6 +110,10 @@ func (f *Fetcher) Fetch(ctx context.Context, ref Ref) (*Module, error) {
 
 func (f *Fetcher) fetch(ctx context.Context, ref Ref) (m *Module, release func(), err error) {
 	switch {
+	case ref.Version != "" && ref.Tag+ref.Digest != "":
+		return nil, nil, errors.New("give only one of tag, digest and version")
+	case strings.HasPrefix(ref.Source, "oci://"):
+		return f.fetchArtifact(ctx, ref)
 	case IsLocal(ref.Source):
 		return f.fetchSnapshot(ctx, ref)
 	}
