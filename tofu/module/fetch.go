@@ -19,6 +19,8 @@ import (
 	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/dircache"
 	"github.com/nigari-dev/nigari/internal/filetree"
+	"github.com/nigari-dev/nigari/internal/gitremote"
+	"github.com/nigari-dev/nigari/internal/grant"
 	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/internal/unpack"
 	"github.com/nigari-dev/nigari/oci"
@@ -63,9 +65,11 @@ type Options struct {
 // A Fetcher gets modules into a cache. It is safe for concurrent use.
 type Fetcher struct {
 	options  Options
-	cache    *dircache.Cache
+	gate     grant.Gate
 	registry *oci.Client
 	declared coalesce.Group[place, Declarations]
+	digests  coalesce.Group[place, string]
+	refs     coalesce.Group[listing, gitremote.Refs]
 }
 
 // place is a directory in a cached tree. Its content never changes.
@@ -77,7 +81,7 @@ const forever = math.MaxInt64
 func NewFetcher(o Options) *Fetcher {
 	return &Fetcher{
 		options: o,
-		cache:   &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes},
+		gate:    grant.Gate{Cache: &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes}},
 		registry: oci.NewClient(oci.Options{
 			CacheDir: o.CacheDir, CacheBytes: o.CacheBytes, Limits: oci.Limits(o.Limits),
 			DockerConfig: o.DockerConfig, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP,
@@ -114,6 +118,8 @@ func (f *Fetcher) fetch(ctx context.Context, ref Ref) (m *Module, release func()
 		return nil, nil, errors.New("give only one of tag, digest and version")
 	case strings.HasPrefix(ref.Source, "oci://"):
 		return f.fetchArtifact(ctx, ref)
+	case strings.HasPrefix(ref.Source, "git::"):
+		return f.fetchGit(ctx, ref)
 	case IsLocal(ref.Source):
 		return f.fetchSnapshot(ctx, ref)
 	}
@@ -128,7 +134,7 @@ func (f *Fetcher) fetchSnapshot(ctx context.Context, ref Ref) (*Module, func(), 
 		return nil, nil, errors.New("a directory has no tag or version")
 	}
 	key := fmt.Sprintf("snapshot %q %q", ref.Tenant, ref.Digest)
-	entry, err := f.cache.Get(ctx, key, func(e *dircache.Entry, _ string) error {
+	entry, err := f.gate.Cache.Get(ctx, key, func(e *dircache.Entry, _ string) error {
 		r, err := f.options.Snapshots(ctx, ref.Tenant, ref.Digest)
 		if err != nil {
 			return fmt.Errorf("opening the snapshot %s: %w", ref.Digest, err)
@@ -149,10 +155,14 @@ func (f *Fetcher) fetchSnapshot(ctx context.Context, ref Ref) (*Module, func(), 
 	dir, _ := entry.Note("dir")
 	if dir == "" {
 		entry.Release()
-		return nil, nil, fmt.Errorf("its cache entry is damaged; remove %s", filepath.Dir(entry.Path))
+		return nil, nil, damaged(entry)
 	}
 	pinned := Ref{Source: ref.Source, Digest: ref.Digest}
 	return &Module{Root: entry.Path, Dir: dir, Digest: ref.Digest, Pinned: pinned}, entry.Release, nil
+}
+
+func damaged(entry *dircache.Entry) error {
+	return fmt.Errorf("its cache entry is damaged; remove %s", filepath.Dir(entry.Path))
 }
 
 // checkHasConfig refuses a directory with no configuration, whose plan would destroy everything.
@@ -179,7 +189,7 @@ func checkHasConfig(root, dir string) error {
 	return fmt.Errorf("it has no .tf or .tofu files in %q; end the source with one of //%s", dir, strings.Join(closest, ", //"))
 }
 
-var userinfoPattern = regexp.MustCompile(`://[^/]*@`)
+var userinfoPattern = regexp.MustCompile(`://[^/]*@|://[^/:]*:\d*[^\d/].*@`)
 
 // redact removes what may be a credential from a source.
 func redact(source string) string {
