@@ -68,8 +68,11 @@ func (r *repository) resolve(ctx context.Context) (string, error) {
 		case err != nil && !errors.Is(err, ErrForbidden):
 			return "", err
 		}
-		data, _, err := r.read(ctx, r.manifestRequest(http.MethodGet, identifier), maxManifestBytes)
-		return cmp.Or(r.ref.Digest, digestOf(data)), err
+		data, _, second := r.read(ctx, r.manifestRequest(http.MethodGet, identifier), maxManifestBytes)
+		if second != nil && !errors.Is(second, ErrForbidden) {
+			return "", cmp.Or(err, second)
+		}
+		return cmp.Or(r.ref.Digest, digestOf(data)), second
 	})
 }
 

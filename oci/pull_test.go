@@ -226,3 +226,16 @@ func TestMissingTagNamesTheNearest(t *testing.T) {
 	wantRefusal(t, oci.Options{}, pinned(r.Host, someDigest), oci.ErrNotFound, "no artifact "+someDigest)
 	wantRefusal(t, oci.Options{}, oci.Reference{Registry: r.Host, Repository: "other"}, oci.ErrNotFound, "no repository other")
 }
+
+func FuzzManifest(f *testing.F) {
+	f.Add(`{"artifactType": "application/vnd.opentofu.modulepkg", "layers": [{"mediaType": "archive/zip", "size": 1, "digest": "` + someDigest + `"}]}`)
+	f.Add(`{"manifests": [{"digest": "a", "platform": {"os": "unknown"}}, {"digest": "b"}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		serve := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(text)) })
+		client := oci.NewClient(oci.Options{Transport: offline(func(req *http.Request) (*http.Response, error) { return answer(serve, req) })})
+		// No manifest can hold the digest of a layer that is that very manifest.
+		if _, err := client.Pull(t.Context(), at("registry.test", ""), t.TempDir()); err == nil {
+			t.Error("a module came from nowhere")
+		}
+	})
+}

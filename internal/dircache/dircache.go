@@ -41,8 +41,10 @@ type Cache struct {
 	MaxBytes int64         // what eviction aims for; 0 means 5 GiB
 	Grace    time.Duration // how long an entry is safe after its last use; 0 means 10 minutes
 
-	mu    sync.Mutex
-	holds map[string]*hold
+	mu      sync.Mutex
+	holds   map[string]*hold
+	trimmed time.Time
+	added   int64 // bytes, since trimmed
 }
 
 // hold is this process's claim on one entry, shared so that it takes one descriptor.
@@ -85,7 +87,7 @@ func (c *Cache) Get(ctx context.Context, key string, fill func(e *Entry, scratch
 		return nil, err
 	}
 	c.touch(id)
-	if filled {
+	if filled && c.trimDue(c.usage(id).bytes) {
 		c.trim()
 	}
 	return entry, nil

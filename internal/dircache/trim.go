@@ -14,6 +14,19 @@ type usage struct {
 	last  time.Time
 }
 
+// trimDue spaces trims out, since each looks at every entry.
+func (c *Cache) trimDue(added int64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.added += added; c.added < c.maxBytes()/100 && time.Since(c.trimmed) < time.Minute {
+		return false
+	}
+	c.added, c.trimmed = 0, time.Now()
+	return true
+}
+
+func (c *Cache) maxBytes() int64 { return cmp.Or(c.MaxBytes, 5<<30) }
+
 // trim clears what dead processes left, then evicts the least recently used
 // entries until the rest fit. What it cannot remove waits for the next time.
 func (c *Cache) trim() {
@@ -25,7 +38,7 @@ func (c *Cache) trim() {
 	}
 
 	var entries []usage
-	excess := -cmp.Or(c.MaxBytes, 5<<30)
+	excess := -c.maxBytes()
 	dirs, _ := os.ReadDir(c.path("entries"))
 	for _, dir := range dirs {
 		if len(dir.Name()) == len(hash("")) {

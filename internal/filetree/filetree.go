@@ -5,6 +5,7 @@
 package filetree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +48,10 @@ func (f File) CopyTo(w io.Writer) error {
 }
 
 // OutsideError says that a [List] needs a path that is not below its top.
-type OutsideError struct{ Path string }
+type OutsideError struct {
+	Path string
+	Peak string // what the top must hold
+}
 
 func (e *OutsideError) Error() string { return e.Path + " lies outside the module's root" }
 
@@ -112,12 +116,28 @@ func (l *List) Add(path string) (string, error) {
 	return "", fmt.Errorf("%s: too many links", path)
 }
 
+// Reach returns an [*OutsideError] if the relative path from dir names
+// something, and climbs above Top on its way there, even if it comes back.
+func (l *List) Reach(dir, relative string) error {
+	peak := dir
+	for segment := range strings.SplitSeq(filepath.Clean(relative), string(filepath.Separator)) {
+		if segment == ".." {
+			peak = filepath.Dir(peak)
+		}
+	}
+	path := filepath.Join(dir, relative)
+	if _, err := os.Stat(path); err == nil && !Within(l.Top, peak) {
+		return &OutsideError{Path: path, Peak: peak}
+	}
+	return nil
+}
+
 // approach walks from Top to path, gathering rules. At the first link that is
 // kept, it stops and returns the path with that link resolved.
 func (l *List) approach(path string) (string, rules, error) {
 	var inForce rules
 	if !Within(l.Top, path) {
-		return "", inForce, &OutsideError{path}
+		return "", inForce, &OutsideError{Path: path, Peak: path}
 	}
 	for at := l.Top; at != path; {
 		var err error
@@ -127,7 +147,7 @@ func (l *List) approach(path string) (string, rules, error) {
 		name, rest, _ := strings.Cut(strings.TrimPrefix(path, withSeparator(at)), string(filepath.Separator))
 		at = filepath.Join(at, name)
 		if target, ok := l.keptLink(at); ok {
-			err := l.put(File{Path: at, Link: filepath.ToSlash(target)})
+			err := cmp.Or(l.Reach(filepath.Dir(at), target), l.put(File{Path: at, Link: filepath.ToSlash(target)}))
 			return filepath.Join(filepath.Dir(at), target, rest), inForce, err
 		}
 	}

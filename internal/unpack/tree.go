@@ -153,8 +153,7 @@ func (t *Tree) admit(name string, size int64) (string, error) {
 }
 
 func (t *Tree) clean(name string) (string, error) {
-	// Some Windows tools write backslashes into archives.
-	slashed := strings.ReplaceAll(name, `\`, "/")
+	slashed := filepath.ToSlash(name)
 	if strip := path.Clean(t.Strip); strip != "." {
 		rest, ok := strings.CutPrefix(path.Clean(slashed)+"/", strip+"/")
 		if !ok {

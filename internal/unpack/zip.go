@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const madeOnUnix = 3
+
 // Zip unpacks a zip archive. One that declares more than the limits allow is
 // refused before anything is written.
 func (t *Tree) Zip(r io.ReaderAt, size int64) error {
@@ -19,6 +21,10 @@ func (t *Tree) Zip(r io.ReaderAt, size int64) error {
 	index.off = true
 	trial := t.budget
 	for _, f := range archive.File {
+		// Some Windows tools separate with backslashes.
+		if f.CreatorVersion>>8 != madeOnUnix {
+			f.Name = strings.ReplaceAll(f.Name, `\`, "/")
+		}
 		if err := trial.Spend(strings.TrimSuffix(f.Name, "/"), int64(f.UncompressedSize64)); err != nil {
 			return err
 		}
@@ -33,7 +39,7 @@ func (t *Tree) Zip(r io.ReaderAt, size int64) error {
 
 func (t *Tree) zipEntry(f *zip.File) error {
 	mode := f.Mode()
-	if mode.IsDir() || strings.HasSuffix(f.Name, `\`) {
+	if mode.IsDir() || strings.HasSuffix(f.Name, "/") {
 		return t.Dir(f.Name)
 	}
 	if mode.Type()&^fs.ModeSymlink != 0 {

@@ -34,6 +34,9 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 			if !isRelative(source) {
 				continue
 			}
+			if err := list.Reach(queue[0], strings.ReplaceAll(source, `\`, "/")); err != nil {
+				return nil, err
+			}
 			next, err := list.Add(join(queue[0], source))
 			if err != nil {
 				return nil, fmt.Errorf("the call of %s: %w", source, err)
@@ -43,7 +46,11 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 				queue = append(queue, next)
 			}
 		}
-		for _, path := range c.reads(dir, queue[0]) {
+		for _, name := range c.reads(dir, queue[0]) {
+			if err := list.Reach(dir, name); err != nil {
+				return nil, err
+			}
+			path := filepath.Join(dir, name)
 			// Within a module's own directory, .terraformignore has the last word.
 			if filetree.Within(queue[0], path) || filetree.Within(dir, path) {
 				continue
@@ -56,7 +63,7 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 	return filetree.WithoutManifests(list.Files()), nil
 }
 
-// reads returns the files that the module in dir reads by a fixed, relative path.
+// reads returns the files that the module in dir reads by a fixed path, relative to rootDir.
 func (c *config) reads(rootDir, dir string) (paths []string) {
 	fromRoot, err := filepath.Rel(rootDir, dir)
 	if err != nil {
@@ -76,8 +83,8 @@ func (c *config) reads(rootDir, dir string) (paths []string) {
 			name, ok := c.text(call.Args[0], known)
 			if ok && !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, "~") && !filepath.IsAbs(name) {
 				// A listing of a directory above would take the whole checkout along.
-				if path := join(rootDir, name); !filetree.Within(path, dir) {
-					paths = append(paths, path)
+				if !filetree.Within(filepath.Join(rootDir, name), dir) {
+					paths = append(paths, name)
 				}
 			}
 			return nil

@@ -78,8 +78,9 @@ func (f *Fetcher) fetchGit(ctx context.Context, ref Ref) (*Module, func(), error
 		return nil, nil, err
 	}
 	request := grant.Request{
-		Tenant:      ref.Tenant,
-		Origin:      "git::" + remote.URL,
+		Tenant: ref.Tenant,
+		// Tenants share no tree, since access to a repository proves none to its submodules.
+		Origin:      fmt.Sprintf("git %q %q", ref.Tenant, remote.URL),
 		Credentials: remote.Credentials(),
 		Resolve:     func(ctx context.Context) (string, error) { return f.resolveGit(ctx, remote, source.ref, ref.Version) },
 		Judge:       judgeGit,

@@ -257,6 +257,11 @@ func TestGitSubmodulesComeAlong(t *testing.T) {
 	if got := testtree.Read(t, fetch(t, f, with("../lib")).Root)["lib/main.tf"]; got != "# shared" {
 		t.Errorf("lib/main.tf holds %q", got)
 	}
+	if err := os.RemoveAll(s.dir + "/lib"); err != nil {
+		t.Fatal(err)
+	}
+	_, err := f.Fetch(t.Context(), module.Ref{Source: "git::" + s.URL + "/app", Tenant: "other", PullSecret: login(gitPassword)})
+	wantError(t, err, `submodule "lib": access denied`)
 	for address, want := range map[string]string{elsewhere.URL + "/lib": "could not read Username", s.dir + "/lib": "not read here"} {
 		_, err := f.Fetch(t.Context(), with(address))
 		wantError(t, err, `submodule "lib"`, want)

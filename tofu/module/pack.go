@@ -71,7 +71,7 @@ func gather(source string, o PackOptions) (dir string, files []filetree.File, er
 			return filepath.ToSlash(dir), files, err
 		}
 		// Start again, since a higher top may bring another .terraformignore into force.
-		for !filetree.Within(top, outside.Path) {
+		for !filetree.Within(top, outside.Peak) {
 			if top == filepath.Dir(top) {
 				return "", nil, err
 			}

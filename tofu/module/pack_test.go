@@ -120,6 +120,18 @@ func TestPackChoosesFiles(t *testing.T) {
 			},
 			source: "envs/prod", dir: "envs/prod", want: "envs/prod/main.tf modules/a/data.txt modules/a/main.tf.json modules/b/main.tofu",
 		},
+		"a call that climbs higher than its target": {
+			disk:   files{"envs/prod/main.tf": calls("../../envs/base"), "envs/base/main.tf": ""},
+			source: "envs/prod", dir: "envs/prod", want: "envs/base/main.tf envs/prod/main.tf",
+		},
+		"a link that climbs out and back": {
+			disk:   files{"a/main.tf": "", "a/link": "-> ../a/main.tf", `a/x\y`: ""},
+			source: "a", dir: "a", want: `a/link a/main.tf a/x\y`,
+		},
+		"a read that climbs out and back": {
+			disk:   files{"a/main.tf": `locals { x = file("../a/x") }`, "a/x": ""},
+			source: "a", dir: "a", want: "a/main.tf a/x",
+		},
 		"a source made of locals": {
 			disk:   files{"a/main.tf": `locals { lib = "../lib" }` + "\n" + calls("${local.lib}/b"), "lib/b/main.tf": ""},
 			source: "a", dir: "a", want: "a/main.tf lib/b/main.tf",
