@@ -7,6 +7,9 @@ import (
 
 const maxTag = 128
 
+// IsLocal reports whether Source is a path, so that the module is a snapshot.
+func (m Module) IsLocal() bool { return isLocal(m.Source) }
+
 // isLocal reports whether a module's source is a path. It agrees with the module package.
 func isLocal(source string) bool {
 	return strings.HasPrefix(source, ".") || strings.HasPrefix(source, "/") || filepath.IsAbs(source) || !strings.Contains(source, ":")

@@ -1,0 +1,79 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// Bundle adds to manifests, and to the error that came with them, what they name on this machine.
+func Bundle(set *manifest.Set, err error, o module.PackOptions) *workspace.Bundle {
+	b := &workspace.Bundle{Set: set, Snapshots: map[string]func() (io.ReadCloser, error){}}
+	if set == nil {
+		b.Set = &manifest.Set{}
+	}
+	if faults, ok := errors.AsType[manifest.Errors](err); ok {
+		b.Faults = faults
+	} else if err != nil {
+		b.Faults = manifest.Errors{{Message: err.Error()}}
+	}
+
+	type packed struct {
+		digest string
+		err    error
+	}
+	seen := map[string]packed{}
+	for _, ws := range b.Set.Workspaces {
+		m := &ws.Spec.Module
+		if m.Source == "" || !m.IsLocal() {
+			continue
+		}
+		source := sourceFrom(ws.Origin.Dir, m.Source)
+		p, ok := seen[source]
+		if !ok {
+			p.digest, p.err = module.Pack(io.Discard, source, o)
+			seen[source] = p
+		}
+		switch {
+		case m.Digest != "" && m.Digest != p.digest: // it names a stored snapshot
+		case p.err != nil:
+			b.Faults = append(b.Faults, ws.Errorf("spec.module.source", "%v", p.err))
+		default:
+			m.Digest, b.Snapshots[p.digest] = p.digest, snapshot(source, p.digest, o)
+		}
+	}
+	return b
+}
+
+// sourceFrom resolves a local source from a folder, and keeps the "//" that marks a wider root.
+func sourceFrom(dir, source string) string {
+	root, subdir, wide := strings.Cut(source, "//")
+	if !filepath.IsAbs(root) {
+		root = filepath.Join(dir, root)
+	}
+	if wide {
+		return root + "//" + subdir
+	}
+	return root
+}
+
+// snapshot packs the module again as it is read, so that no copy is held or left on disk.
+func snapshot(source, digest string, o module.PackOptions) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) {
+		r, w := io.Pipe()
+		go func() {
+			again, err := module.Pack(w, source, o)
+			if err == nil && again != digest {
+				err = fmt.Errorf("%s changed while it was being read; try again", source)
+			}
+			w.CloseWithError(err)
+		}()
+		return r, nil
+	}
+}

@@ -1,0 +1,81 @@
+package wire
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/run"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// Executor returns a [run.Runner] with those options, for the engine. It runs the modules
+// that [Modules] fetches.
+func Executor(o run.Options) workspace.Executor { return executor{run.New(o)} }
+
+type executor struct{ runner *run.Runner }
+
+func (e executor) Claim(ctx context.Context, name string) (workspace.Site, error) {
+	dir, err := e.runner.Claim(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return site{dir, e.runner, name}, nil
+}
+
+type site struct {
+	*run.Dir
+	runner *run.Runner
+	name   string
+}
+
+func (s site) Outlived(token string) bool {
+	known, alive := s.runner.Holder(s.name, token)
+	return known && !alive
+}
+
+// Release leaves any failure to the next claim, which cleans the directory.
+func (s site) Release() { _ = s.Dir.Release() }
+
+func (s site) Leftover() (*workspace.Leftover, error) {
+	left, err := s.Dir.Leftover()
+	return (*workspace.Leftover)(left), err
+}
+
+func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, error) {
+	spec := run.Spec{
+		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars,
+		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
+		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
+	}
+	for _, p := range job.Providers {
+		spec.Providers = append(spec.Providers, run.Provider{Name: p.Name, Source: p.Source, Version: p.Version, Alias: p.Alias, Config: p.Config, Env: p.Env})
+	}
+	for _, i := range job.Imports {
+		spec.Imports = append(spec.Imports, run.Import(i))
+	}
+	r, err := s.Dir.Start(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return session{r}, nil
+}
+
+type session struct{ *run.Run }
+
+func (s session) Dependencies() map[string]string {
+	dependencies := map[string]string{}
+	if digest := s.ModulesDigest(); digest != "" {
+		dependencies["the remote modules"] = digest
+	}
+	for _, p := range s.Providers() {
+		// A registry's zh: hashes cover every platform, while each machine adds an h1: of its own.
+		hashes := slices.DeleteFunc(slices.Clone(p.Hashes), func(h string) bool { return !strings.HasPrefix(h, "zh:") })
+		if len(hashes) == 0 {
+			hashes = p.Hashes
+		}
+		dependencies[p.Address] = p.Version + " " + strings.Join(slices.Sorted(slices.Values(hashes)), " ")
+	}
+	return dependencies
+}

@@ -1,0 +1,50 @@
+// Package wire fits the packages that do the work to the interfaces that the engine declares.
+package wire
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// Modules returns a [module.Fetcher] with those options, for the engine.
+func Modules(o module.Options) workspace.Modules {
+	o.Snapshots = func(ctx context.Context, _, _ string) (io.ReadCloser, error) {
+		return ctx.Value(askedFor{}).(workspace.ModuleRef).Snapshot(ctx)
+	}
+	return modules{module.NewFetcher(o)}
+}
+
+// askedFor keys the reference that a fetch is for, which knows where its snapshot is.
+type askedFor struct{}
+
+type modules struct{ fetcher *module.Fetcher }
+
+func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace.Module, error) {
+	fetched, err := m.fetcher.Fetch(context.WithValue(ctx, askedFor{}, ref), module.Ref{
+		Source: ref.Source, Tag: ref.Tag, Digest: ref.Digest, Version: ref.Version,
+		Tenant: ref.Namespace, PullSecret: ref.PullSecret,
+	})
+	if err != nil {
+		return nil, err
+	}
+	pinned, declared := fetched.Pinned, fetched.Declared
+	result := &workspace.Module{
+		Digest:    fetched.Digest,
+		Revision:  fetched.Revision,
+		Pinned:    manifest.Module{Source: pinned.Source, Tag: pinned.Tag, Digest: pinned.Digest},
+		Variables: slices.Sorted(maps.Keys(declared.Variables)),
+		Outputs:   slices.Sorted(maps.Keys(declared.Outputs)),
+		Files:     fetched,
+	}
+	if b := declared.Backend; b != nil {
+		result.Backend = fmt.Sprintf("its own %q backend at %s:%d", b.Type, b.File, b.Line)
+	}
+	return result, nil
+}

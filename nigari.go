@@ -1,0 +1,142 @@
+package nigari
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/internal/wire"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/run"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// Options configure [Open]. The zero value of each is the safe one.
+type Options struct {
+	// Store is a directory, a bucket's URL, or "mem://" for a store in memory.
+	// The default is ".nigari".
+	Store string
+	// Create makes a store where there is none, which is otherwise [state.ErrNoStore].
+	Create bool
+	// Key is the URL of the key that encrypts the store, as for [OpenKey].
+	Key string
+
+	// Tofu is the OpenTofu binary. The default is the one in Env's PATH.
+	Tofu string
+	// CacheDir holds modules, providers and the runs' directories, and so any state that
+	// awaits rescue. The default is "nigari" in the user's cache directory.
+	CacheDir string
+	// Env is the environment, such as [os.Environ]. Runs get only PATH, HOME, proxies,
+	// certificates and TF_CLI_CONFIG_FILE of it, unless InheritEnv is set.
+	Env []string
+	// InheritEnv lends manifests all that the user has: the rest of Env, the credentials of
+	// Docker and git, local repositories, and any bucket. Set it only if the user wrote them.
+	InheritEnv bool
+
+	// CAFiles hold certificates to trust for registries and git, beside the system's.
+	CAFiles []string
+	// PlainHTTP names the hosts that may serve modules without TLS. Loopback always may.
+	PlainHTTP []string
+
+	// These are as in [workspace.Options].
+	Policy      workspace.Policy
+	Secrets     workspace.Secrets
+	Parallelism int
+	Lease       time.Duration
+	Retention   workspace.Retention
+	Logger      *slog.Logger
+}
+
+// Engine is a [workspace.Engine] that holds its store open.
+type Engine struct {
+	*workspace.Engine
+	store io.Closer
+}
+
+// Open returns the engine of a store.
+func Open(ctx context.Context, o Options) (*Engine, error) {
+	cache, err := cacheDir(o.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	store, closer, err := OpenStore(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{store: closer, Engine: workspace.New(workspace.Options{
+		Store: store,
+		Modules: wire.Modules(module.Options{
+			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env,
+			DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
+		}),
+		Executor: wire.Executor(run.Options{
+			Binary: o.Tofu, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
+			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger,
+		}),
+		Objects: location.Objects{}, Restrict: !o.InheritEnv,
+		Policy: o.Policy, Secrets: o.Secrets,
+		Parallelism: o.Parallelism, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
+	})}, nil
+}
+
+// Close closes the store. Call it after every other call has returned.
+func (e *Engine) Close() error { return e.store.Close() }
+
+func cacheDir(dir string) (string, error) {
+	if dir != "" {
+		return filepath.Abs(dir)
+	}
+	user, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no place for the cache, so name one: %w", err)
+	}
+	return filepath.Join(user, "nigari"), nil
+}
+
+// OpenStore opens the store alone, by o's Store, Key and Create.
+func OpenStore(ctx context.Context, o Options) (*state.Store, io.Closer, error) {
+	return location.Store(ctx, cmp.Or(o.Store, ".nigari"), o.Key, o.Create)
+}
+
+// OpenBackend opens the place that [Options.Store] would name. A bucket is an [io.Closer].
+func OpenBackend(ctx context.Context, place string) (state.Backend, error) {
+	return location.Backend(ctx, place)
+}
+
+// OpenKey opens base64key://KEY, file://PATH with such a key in it, or the URL of a key
+// service whose gocloud.dev/secrets driver is linked. A key is an [io.Closer].
+func OpenKey(ctx context.Context, url string) (state.Keeper, error) { return location.Key(ctx, url) }
+
+// PolicyCommand returns a policy that runs a shell command with the plan's JSON on its
+// standard input, and with NIGARI_WORKSPACE and NIGARI_NAMESPACE added to env. It allows
+// the plan only if the command exits with 0 within five minutes.
+func PolicyCommand(command string, env []string) workspace.Policy {
+	return wire.Policy{Command: command, Env: env}
+}
+
+// LoadOptions configure [Load].
+type LoadOptions struct {
+	// Namespace is for the objects that name none. The default is "default".
+	Namespace string
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Exclude holds folders to leave out of local modules, such as the store.
+	Exclude []string
+	// Env is the caller's environment.
+	Env []string
+}
+
+// Load reads the manifests in files and folders, and digests their local modules. Whatever
+// is wrong with them is in the bundle's Faults, which the engine reports with its own.
+func Load(paths []string, o LoadOptions) *workspace.Bundle {
+	set, err := manifest.Load(paths, manifest.Options{Namespace: o.Namespace, Stdin: o.Stdin})
+	return wire.Bundle(set, err, module.PackOptions{Exclude: o.Exclude})
+}

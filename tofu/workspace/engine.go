@@ -1,0 +1,107 @@
+// Package workspace is the engine: it keeps manifests in a store, and brings each
+// Workspace's resources in line with its manifest.
+//
+// Its primitive is [Engine.Reconcile], which blocks, and is safe to call again and from
+// any machine that shares the store:
+//
+//	resolve module and inputs → unchanged? stop → lock → check again → plan
+//	→ no changes? publish → gate (policy, approval) → record "applying"
+//	→ apply that plan → publish outputs → unlock
+//
+// [Engine.Apply], [Engine.Refresh] and [Engine.Delete] call it over a graph. The engine
+// starts no process and reads no file itself: [Options] hands it the parts that do.
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Options are the parts of an [Engine]. Store, Modules and Executor are required.
+type Options struct {
+	Store    *state.Store
+	Modules  Modules
+	Executor Executor
+	// Policy judges every plan with changes before it can be approved or applied.
+	Policy Policy
+	// Secrets supplies the secrets that the store does not hold.
+	Secrets Secrets
+	// Objects reads the states that RemoteStates name.
+	Objects Objects
+	// Restrict refuses every URL in a manifest that its Namespace does not allow.
+	// Set it where those who write manifests must not use the engine's own credentials.
+	Restrict bool
+	// Parallelism bounds the runs in progress. The default is 4.
+	Parallelism int
+	// Lease is how long a lock outlasts a holder that died on another machine.
+	// The default is one minute.
+	Lease     time.Duration
+	Retention Retention
+	// Now tells the time. The default is [time.Now].
+	Now func() time.Time
+	// Logger hears of failed housekeeping. The default discards it.
+	Logger *slog.Logger
+}
+
+// Policy is a gate that no approval overrides.
+type Policy interface {
+	// Check returns nil to allow a plan, given as `tofu show -json` prints it, secrets
+	// included. Any error denies it, and its text is shown.
+	Check(ctx context.Context, ws *manifest.Workspace, planJSON []byte) error
+}
+
+// Secrets is a source of secrets outside the store.
+type Secrets interface {
+	// Secret returns a secret's keys, or an error that is [ErrNotFound].
+	Secret(ctx context.Context, key manifest.Key) (map[string][]byte, error)
+}
+
+// Objects reaches single objects in buckets other than the store.
+type Objects interface {
+	// Open reads the object at url. An error is [io/fs.ErrNotExist] or
+	// [io/fs.ErrPermission] where it is known to be.
+	Open(ctx context.Context, url string) (io.ReadCloser, error)
+}
+
+// Engine reconciles the Workspaces of one store. It is safe for concurrent use, and any
+// number of engines may share a store.
+type Engine struct {
+	options Options
+	store   *state.Store
+	slots   chan struct{} // holds one element for each run in progress
+}
+
+// New returns an engine. It does nothing until it is called.
+func New(o Options) *Engine {
+	o.Parallelism = cmp.Or(max(o.Parallelism, 0), 4)
+	o.Lease = cmp.Or(o.Lease, time.Minute)
+	o.Retention = o.Retention.withDefaults()
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Engine{options: o, store: o.Store, slots: make(chan struct{}, o.Parallelism)}
+}
+
+// Store returns the engine's store, for its upkeep.
+func (e *Engine) Store() *state.Store { return e.store }
+
+// slot waits until one more run may be in progress.
+func (e *Engine) slot(ctx context.Context) (free func(), err error) {
+	select {
+	case e.slots <- struct{}{}:
+		return func() { <-e.slots }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (e *Engine) now() time.Time { return e.options.Now().UTC() }

@@ -1,0 +1,125 @@
+package workspace
+
+import (
+	"context"
+	"io"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Modules fetches root modules.
+type Modules interface {
+	Fetch(ctx context.Context, ref ModuleRef) (*Module, error)
+}
+
+// ModuleRef asks for a module on behalf of a namespace.
+type ModuleRef struct {
+	manifest.Module
+	Namespace  string
+	PullSecret map[string][]byte
+	// Snapshot opens the files of a local Source. That path itself must never be read.
+	Snapshot func(ctx context.Context) (io.ReadCloser, error)
+}
+
+// Module is a fetched root module.
+type Module struct {
+	// Digest changes when the content does.
+	Digest string
+	// Revision is the tag or commit, for people.
+	Revision string
+	// Pinned fetches exactly this content again.
+	Pinned manifest.Module
+	// Variables and Outputs are the names that it declares.
+	Variables, Outputs []string
+	// Backend says where it declares a backend or cloud block, if it does.
+	Backend string
+	// Files is passed from [Modules] to the [Executor], and means nothing to the engine.
+	Files any
+}
+
+// Executor runs OpenTofu on this machine.
+type Executor interface {
+	// Claim waits until no live process uses the place of that name, and takes it.
+	Claim(ctx context.Context, name string) (Site, error)
+}
+
+// Site is the place on this machine where one Workspace runs.
+type Site interface {
+	// Token identifies this claim.
+	Token() string
+	// Outlived reports whether token is of an earlier claim on this site, whose holder has ended.
+	Outlived(token string) bool
+	// Start prepares a run.
+	Start(ctx context.Context, job Job) (Session, error)
+	// Leftover returns what the last apply here left, until Settle is called; or nil.
+	Leftover() (*Leftover, error)
+	Settle() error
+	Release()
+}
+
+// Leftover is what an apply left on its machine.
+type Leftover struct {
+	RunID string
+	// State is the newest state that the store did not acknowledge, if there is one.
+	State []byte
+	// Complete tells that the store and State together record all that the apply did.
+	Complete bool
+	Log      []byte
+}
+
+// Job is all that a run needs.
+type Job struct {
+	RunID     string
+	Workspace manifest.Key
+	Module    *Module
+	Vars      map[string]cty.Value
+	Providers []Provider
+	Imports   []Import
+	// LockFile holds the provider versions to keep, unless Upgrade is set.
+	LockFile    []byte
+	Upgrade     bool
+	TofuVersion string
+	// Secrets must not show in the log, in events or in errors.
+	Secrets []string
+	State   State
+	Log     io.Writer
+	OnEvent func(cli.Event)
+}
+
+// Provider is a Provider's configuration with its secrets filled in.
+type Provider struct {
+	// Name stands for the local name in the module where there is no Source.
+	Name, Source, Version, Alias string
+	Config                       map[string]cty.Value
+	Env                          map[string]string
+}
+
+// Import adopts the object with that ID at the address To.
+type Import struct{ To, ID string }
+
+// State is a Workspace's state, under the lock of the run that is given it.
+type State interface {
+	// Read returns nil if there is no state.
+	Read(ctx context.Context) ([]byte, error)
+	Write(ctx context.Context, doc []byte) error
+}
+
+// Session is one prepared run. When a context ends, its call stops gracefully.
+type Session interface {
+	Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error)
+	// Apply applies the last plan, and leaves a [Leftover] if it started.
+	Apply(ctx context.Context) error
+	// Outputs returns those of the latest state.
+	Outputs(ctx context.Context) (outputs.Set, error)
+	// LockFile returns the dependency lock file in use.
+	LockFile() []byte
+	// Dependencies maps each provider and remote module in use to what identifies its content.
+	Dependencies() map[string]string
+	// Mask hides the job's secrets, and the sensitive values that the run has met.
+	Mask(text string) string
+	Close() error
+}

@@ -1,0 +1,186 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// position is what a Workspace's place in the graph means for it.
+type position struct {
+	// cycle is a path from the Workspace back to itself, if there is one.
+	cycle []manifest.Key
+	// fleet, if it is at hand, spares a deletion reading every manifest to find its children.
+	fleet *fleet
+}
+
+// position finds it from the Workspace's ancestors alone.
+func (v *view) position(ctx context.Context, key manifest.Key) (position, error) {
+	f, err := v.graphOf(ctx, []manifest.Key{key})
+	if err != nil {
+		return position{}, err
+	}
+	return position{cycle: f.cycles[key]}, nil
+}
+
+// fleet is Workspaces with the edges between them.
+type fleet struct {
+	view    *view
+	graph   *dag.Graph[manifest.Key]
+	intents map[manifest.Key]*intent
+	uses    map[manifest.Key][]Ref
+	cycles  map[manifest.Key][]manifest.Key
+}
+
+// fleet reads every Workspace of every namespace, since a dependent may be in any.
+func (v *view) fleet(ctx context.Context) (*fleet, error) {
+	keys, err := v.keys(ctx, folder(manifest.KindWorkspace), "")
+	if err != nil {
+		return nil, err
+	}
+	if v.bundle != nil {
+		for _, ws := range v.bundle.Set.Workspaces {
+			keys = append(keys, ws.Metadata.Key())
+		}
+	}
+	return v.graphOf(ctx, keys)
+}
+
+// graphOf reads some Workspaces and all their ancestors.
+func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error) {
+	f := &fleet{view: v, graph: &dag.Graph[manifest.Key]{}, intents: map[manifest.Key]*intent{}, uses: map[manifest.Key][]Ref{}}
+	type node struct {
+		intent *intent
+		uses   []Ref
+	}
+	for len(keys) > 0 {
+		nodes, err := each(ctx, keys, func(ctx context.Context, key manifest.Key) (n node, err error) {
+			if n.intent, err = v.intent(ctx, key); n.intent != nil {
+				n.uses, err = v.uses(ctx, n.intent.Workspace)
+			}
+			return n, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i, n := range nodes {
+			if n.intent != nil {
+				f.intents[keys[i]], f.uses[keys[i]] = n.intent, n.uses
+				f.graph.Add(keys[i])
+			}
+		}
+		unread := map[manifest.Key]bool{}
+		for i, n := range nodes {
+			for _, parent := range parentsAmong(n.uses) {
+				if f.graph.Add(keys[i], parent); f.intents[parent] == nil {
+					unread[parent] = true
+				}
+			}
+		}
+		keys = slices.Collect(maps.Keys(unread))
+	}
+	f.cycles = maps.Collect(f.graph.Cycles())
+	return f, nil
+}
+
+// Graph returns the Workspaces of all namespaces, each depending on its parents.
+func (e *Engine) Graph(ctx context.Context) (*dag.Graph[manifest.Key], error) {
+	f, err := e.view().fleet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f.graph, nil
+}
+
+type keySet map[manifest.Key]bool
+
+func setOf(keys []manifest.Key) keySet {
+	set := keySet{}
+	for _, key := range keys {
+		set[key] = true
+	}
+	return set
+}
+
+func (f *fleet) withDependents(keys []manifest.Key) keySet {
+	return setOf(append(f.graph.Descendants(keys...), keys...))
+}
+
+// acyclic returns the graph without the edges from one member of a cycle to another.
+func (f *fleet) acyclic() *dag.Graph[manifest.Key] {
+	if len(f.cycles) == 0 {
+		return f.graph
+	}
+	g := &dag.Graph[manifest.Key]{}
+	for _, key := range f.graph.Nodes() {
+		g.Add(key, slices.DeleteFunc(f.graph.Parents(key), func(parent manifest.Key) bool {
+			return f.cycles[key] != nil && f.cycles[parent] != nil
+		})...)
+	}
+	return g
+}
+
+// reconcile reconciles the chosen Workspaces, each the moment its parents are done.
+func (f *fleet) reconcile(ctx context.Context, chosen keySet, caller Caller, request func(manifest.Key) Request) Report {
+	return f.walk(ctx, f.acyclic(), chosen, caller, func(ctx context.Context, key manifest.Key) (Result, error) {
+		return f.view.reconcile(ctx, key, request(key), position{cycle: f.cycles[key]})
+	})
+}
+
+// walk visits the chosen Workspaces in the order of an acyclic graph. It goes on below one
+// that failed, so that each descendant can record why it does not run.
+func (f *fleet) walk(ctx context.Context, g *dag.Graph[manifest.Key], chosen keySet, caller Caller,
+	visit func(context.Context, manifest.Key) (Result, error),
+) Report {
+	order, _ := g.Order()
+	order = slices.DeleteFunc(order, func(key manifest.Key) bool { return !chosen[key] })
+	for _, key := range order {
+		caller.tell(Event{Key: key, Phase: PhaseQueued})
+	}
+	var mu sync.Mutex
+	results := map[manifest.Key]Result{}
+	finish := func(key manifest.Key, result Result, err error) {
+		if result.Key = key; err != nil {
+			result.Outcome, result.Reason, result.Message = Failed, "", err.Error()
+			if blocked, ok := errors.AsType[*dag.BlockedError[manifest.Key]](err); ok {
+				result.Outcome, result.Reason = Blocked, manifest.ReasonDependencyNotReady
+				result.Message = nameFrom(key.Namespace, blocked.Failed) + " did not finish"
+			} else if ctx.Err() != nil && result.RunID == "" {
+				result.Outcome, result.Reason, result.Message = Interrupted, manifest.ReasonInterrupted, "stopped before it ran"
+			}
+		}
+		mu.Lock()
+		results[key] = result
+		mu.Unlock()
+		caller.tell(Event{Key: key, Phase: PhaseDone, Result: &result})
+	}
+
+	err := g.Walk(ctx, readers+f.view.options.Parallelism, func(ctx context.Context, key manifest.Key) error {
+		if !chosen[key] {
+			return nil
+		}
+		result, err := visit(ctx, key)
+		finish(key, result, err)
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	})
+	if unfinished, ok := errors.AsType[*dag.WalkError[manifest.Key]](err); ok {
+		for _, node := range slices.Concat(unfinished.Failed, unfinished.Skipped) {
+			if _, done := results[node.Node]; chosen[node.Node] && !done {
+				finish(node.Node, Result{}, node.Err)
+			}
+		}
+	}
+	report := make(Report, len(order))
+	for i, key := range order {
+		report[i] = results[key]
+	}
+	return report
+}

@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+const (
+	// pollInterval paces all that waits on another process through the store.
+	pollInterval = 500 * time.Millisecond
+	// writeTimeout bounds a write that must be tried even after its caller gave up.
+	writeTimeout = 5 * time.Minute
+)
+
+// hold is the right to change one Workspace's record: its site on this machine, then its
+// lock in the store.
+type hold struct {
+	*Engine
+	key    manifest.Key
+	id, by string
+	site   Site
+	lock   *state.Lock
+	ledger *ledger
+	// leased ends when the lock is lost. The caller's cancellation does not end it, so a
+	// run that is stopping keeps its lock until its state is saved.
+	leased   context.Context
+	stop     func()
+	released bool
+	// warnings tell what recovery found.
+	warnings []string
+}
+
+// take waits for other runs, and recovers what an earlier one left. A third party's lock
+// is a [*state.LockedError].
+func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, operation string) (*hold, error) {
+	slow := time.AfterFunc(pollInterval, func() {
+		caller.tell(Event{Key: key, Phase: PhaseLocking, Message: "waiting for another run to end"})
+	})
+	defer slow.Stop()
+
+	site, err := e.claim(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	h := &hold{Engine: e, key: key, by: caller.Name, site: site}
+	if err := h.acquire(ctx, operation); err != nil {
+		site.Release()
+		return nil, err
+	}
+	h.leased, h.stop = h.lock.Keep(context.WithoutCancel(ctx))
+	if h.ledger, err = loadLedger(ctx, h.lock.Record()); err == nil {
+		err = h.recover()
+	}
+	if err != nil {
+		h.close()
+		return nil, err
+	}
+	return h, nil
+}
+
+func (e *Engine) claim(ctx context.Context, key manifest.Key) (Site, error) {
+	return e.options.Executor.Claim(ctx, under(e.store.ID(), key))
+}
+
+func (h *hold) acquire(ctx context.Context, operation string) error {
+	for {
+		var err error
+		h.id = newRunID(h.now())
+		h.lock, err = h.store.Lock(ctx, stateRecord(h.key), state.LockInfo{
+			ID: h.id, Who: h.by, Operation: operation, Info: h.site.Token(), Lease: h.options.Lease,
+		})
+		locked, ok := errors.AsType[*state.LockedError](err)
+		if !ok || locked.Holder.Lease == 0 {
+			return err
+		}
+		// Its holder has died on this machine, so there is no need to sit out its lease.
+		if h.site.Outlived(locked.Holder.Info) && h.store.Break(ctx, stateRecord(h.key), locked.Holder.ID) == nil {
+			continue
+		}
+		if err := pause(ctx); err != nil {
+			return fmt.Errorf("waiting for run %s of %s: %w", locked.Holder.ID, locked.Holder.Who, err)
+		}
+	}
+}
+
+func pause(ctx context.Context) error {
+	select {
+	case <-time.After(pollInterval):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// writing returns a context for a write that no cancellation may cut short.
+func (h *hold) writing() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(h.leased), writeTimeout)
+}
+
+// save commits the ledger together with a change.
+func (h *hold) save(change state.Change) error { return h.commit(h.lock.Write, change) }
+
+// release is save, and gives up the lock in the same step.
+func (h *hold) release(change state.Change) error {
+	err := h.commit(h.lock.Release, change)
+	h.released = err == nil
+	return err
+}
+
+func (h *hold) commit(write func(context.Context, state.Change) error, change state.Change) error {
+	data, err := h.ledger.encode(h.now())
+	if err != nil {
+		return err
+	}
+	parts := map[string][]byte{partLedger: data}
+	maps.Copy(parts, change.Parts)
+	change.Parts, change.Author = parts, h.by
+	ctx, cancel := h.writing()
+	defer cancel()
+	return write(ctx, change)
+}
+
+// close gives up all that is still held. A lock that cannot be given up expires.
+func (h *hold) close() {
+	h.stop()
+	if !h.released {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(h.leased), h.options.Lease)
+		defer cancel()
+		if err := h.lock.Unlock(ctx); err != nil && !errors.Is(err, state.ErrLockLost) {
+			h.options.Logger.Warn("the lock is left to expire", "workspace", h.key, "error", err)
+		}
+	}
+	h.site.Release()
+}
+
+// holding runs edit under the Workspace's lock, which it then gives up.
+func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, operation string, edit func(*hold) error) error {
+	h, err := e.take(ctx, key, caller, operation)
+	if locked, ok := errors.AsType[*state.LockedError](err); ok {
+		return &failure{locked, fmt.Sprintf("workspace %s: %s", key.Name, lockedMessage(key, locked.Holder))}
+	}
+	if err != nil {
+		return err
+	}
+	defer h.close()
+	return edit(h)
+}
+
+// Read and Write make the held state a [State].
+func (h *hold) Read(ctx context.Context) ([]byte, error) { return h.lock.Record().ReadState(ctx) }
+
+func (h *hold) Write(ctx context.Context, doc []byte) error {
+	return h.lock.Write(ctx, state.Change{State: doc, Author: h.by, Run: h.id})
+}

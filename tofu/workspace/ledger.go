@@ -1,0 +1,191 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// ledger is what the engine has decided and done about one Workspace. It commits through
+// the same log as the state, and the status is derived from it.
+type ledger struct {
+	// Generation and Spec identify the manifest that was last looked at.
+	Generation int64  `json:"generation,omitempty"`
+	Spec       string `json:"spec,omitempty"`
+	// Setback keeps any run from starting. When it lifts, Last holds again.
+	Setback *setback `json:"setback,omitempty"`
+	Last    *verdict `json:"last,omitempty"`
+
+	Module    *pin         `json:"module,omitempty"`
+	Plan      *ledgerPlan  `json:"plan,omitempty"`
+	Published *publication `json:"published,omitempty"`
+	// Parents are those that the state was last brought in line with.
+	Parents []manifest.Key `json:"parents,omitempty"`
+
+	// Held makes any plan from the same inputs wait, whatever the manifest says.
+	Held *verdict `json:"held,omitempty"`
+	// Rejected is the hash of a plan that is not to be offered again.
+	Rejected string `json:"rejected,omitempty"`
+	// Applies counts the applies that were started, and Used maps the ID of each of the
+	// latest to its number.
+	Applies      int64                 `json:"applies,omitempty"`
+	Used         map[string]int64      `json:"used,omitempty"`
+	LastApproval *manifest.Decision    `json:"lastApproval,omitempty"`
+	LastApply    *manifest.ApplyStatus `json:"lastApply,omitempty"`
+	// Applying is written before an apply starts, and removed when its end is known.
+	Applying *openApply `json:"applying,omitempty"`
+	// Uncertain is an apply that may have changed what no state records.
+	Uncertain *openApply `json:"uncertain,omitempty"`
+
+	// Drift says what has drifted, DriftError why the last check could not tell, and
+	// Update where the module's tag has moved.
+	Drift      string `json:"drift,omitempty"`
+	DriftError string `json:"driftError,omitempty"`
+	Update     string `json:"update,omitempty"`
+
+	Runs      int64     `json:"runs,omitempty"`
+	CheckedAt time.Time `json:"checkedAt,omitzero"`
+	backoff
+
+	// Conditions are kept for the times of their transitions.
+	Conditions []manifest.Condition `json:"conditions,omitempty"`
+}
+
+// verdict is what came of running with some inputs.
+type verdict struct {
+	Inputs  digests         `json:"inputs"`
+	Reason  manifest.Reason `json:"reason"`
+	Message string          `json:"message,omitempty"`
+	// Declined marks a plan that waits only because a person said no when asked.
+	Declined bool `json:"declined,omitempty"`
+}
+
+func (v *verdict) is(reasons ...manifest.Reason) bool {
+	for _, reason := range reasons {
+		if v != nil && v.Reason == reason {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *verdict) settled() bool { return v.is(manifest.ReasonApplied, manifest.ReasonNoChanges) }
+
+func (v *verdict) waiting() bool {
+	return v.is(manifest.ReasonAwaitingApproval, manifest.ReasonPlanChangedSinceApproval)
+}
+
+func (v *verdict) unfinished() bool { return v.is(manifest.ReasonPending, manifest.ReasonTargeted) }
+
+func (v *verdict) failed() bool {
+	return v != nil && !v.settled() && !v.waiting() && !v.unfinished() && !v.is(manifest.ReasonRejected)
+}
+
+// setback is a reason not to start a run. As an error, it is the Workspace's fault or a
+// relative's, never the store's.
+type setback struct {
+	Reason  manifest.Reason `json:"reason"`
+	Message string          `json:"message"`
+	// Waits tells that nothing has failed.
+	Waits bool `json:"waits,omitempty"`
+	backoff
+}
+
+func (s *setback) Error() string { return s.Message }
+
+func setbackf(reason manifest.Reason, format string, args ...any) *setback {
+	return &setback{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// passing reports whether the setback may lift with no change in the store.
+func (s *setback) passing() bool {
+	return s.Reason == manifest.ReasonModuleUnavailable || s.Reason == manifest.ReasonRemoteStateUnavailable
+}
+
+// pin ties a module as the manifest names it to the content that this last gave.
+type pin struct {
+	Named    manifest.Module `json:"named"`
+	Pinned   manifest.Module `json:"pinned"`
+	Digest   string          `json:"digest"`
+	Revision string          `json:"revision,omitempty"`
+}
+
+// ledgerPlan is the last plan, with what it takes to make it again.
+type ledgerPlan struct {
+	manifest.PlanStatus
+	Options     PlanOptions `json:"options,omitzero"`
+	Destructive bool        `json:"destructive,omitempty"`
+	// Open tells that it has changes, and was neither applied nor rejected.
+	Open bool `json:"open,omitempty"`
+}
+
+// publication identifies the state from which the outputs were published.
+type publication struct {
+	Serial  uint64 `json:"serial"`
+	Lineage string `json:"lineage"`
+}
+
+// openApply is an apply whose end is not on record.
+type openApply struct {
+	Run    Run     `json:"run"`
+	Inputs digests `json:"inputs"`
+}
+
+// loadLedger returns an empty ledger if the record, which may be nil, has none.
+func loadLedger(ctx context.Context, record *state.Record) (*ledger, error) {
+	l, err := decodePart[ledger](ctx, record, partLedger)
+	if l == nil && err == nil {
+		l = &ledger{}
+	}
+	return l, err
+}
+
+// readLedger returns a Workspace's record, which is nil if it has none, and its ledger.
+func (e *Engine) readLedger(ctx context.Context, key manifest.Key) (*state.Record, *ledger, error) {
+	record, err := getRecord(ctx, e.store, stateRecord(key))
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := loadLedger(ctx, record)
+	return record, l, err
+}
+
+// encode brings the conditions up to date, and returns the ledger as it is stored.
+func (l *ledger) encode(now time.Time) ([]byte, error) {
+	l.Conditions = l.conditions(now)
+	return json.Marshal(l)
+}
+
+// usedKept is far more applies than can come between a review and its approval.
+const usedKept = 100
+
+// use notes that the plan with that ID is about to be applied.
+func (l *ledger) use(planID string) {
+	l.Applies++
+	if l.Used == nil {
+		l.Used = map[string]int64{}
+	}
+	l.Used[planID] = l.Applies
+	for id, n := range l.Used {
+		if n <= l.Applies-usedKept {
+			delete(l.Used, id)
+		}
+	}
+}
+
+// spent reports whether the approved plan was, or may have been, applied since its review.
+func (l *ledger) spent(a Approval) bool {
+	return l.Used[a.PlanID] > a.Applies || l.Applies-a.Applies >= usedKept
+}
+
+// stateVersion is 0 if the record, which may be nil, holds no state.
+func stateVersion(record *state.Record) int64 {
+	if record == nil || record.State == nil {
+		return 0
+	}
+	return record.State.Version
+}

@@ -1,0 +1,221 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"sync"
+
+	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Plan reports what [Engine.Apply] would change, from real plans. It takes no lock and
+// writes nothing to the store. A child is planned with its parent's planned outputs. Where
+// one is not known yet, the published one or the default stands in, and the result is provisional.
+func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, error) {
+	b, err := e.admit(ctx, b, o)
+	if err != nil {
+		return nil, err
+	}
+	v := e.viewWith(b)
+	v.forecasts = &sync.Map{}
+	// A suspension outlasts the manifests that are stored over it.
+	err = all(ctx, b.Set.Workspaces, func(ctx context.Context, ws *manifest.Workspace) error {
+		stored, err := load[intent](ctx, e.store, workspaceRef(ws.Metadata.Key()))
+		if stored != nil {
+			overlay(v, workspaceRef(ws.Metadata.Key()), &intent{Workspace: ws, Spec: specDigest(ws), Suspended: stored.Suspended})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	f, err := v.fleet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen, request := f.choose(b, o)
+	return f.walk(ctx, f.acyclic(), chosen, o.Caller, func(ctx context.Context, key manifest.Key) (Result, error) {
+		return v.preview(ctx, key, request(key), position{cycle: f.cycles[key]})
+	}), nil
+}
+
+// forecast is what a Workspace's outputs will be once it is applied.
+type forecast struct {
+	// known is nil if there was no plan to tell.
+	known   outputs.Set
+	unknown map[string]bool
+	// provisional tells that even what is known rests on a guess.
+	provisional bool
+}
+
+// expected returns the outputs in which to look for a name, and whether they are the very
+// ones that an apply would use.
+func (v *view) expected(key manifest.Key, p *producer, name string) (set outputs.Set, exact bool) {
+	if p.published != nil {
+		set = p.published.Outputs
+	}
+	if v.forecasts == nil {
+		return set, true
+	}
+	found, ok := v.forecasts.Load(key)
+	if !ok {
+		return set, p.notReady == nil
+	}
+	if f := found.(*forecast); f.known != nil && !f.unknown[name] {
+		return f.known, !f.provisional
+	}
+	return set, false
+}
+
+func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place position) (Result, error) {
+	record, l, err := v.readLedger(ctx, key)
+	if err != nil {
+		return Result{}, err
+	}
+	a, err := v.assess(ctx, key, record, l, req, place, nil)
+	if err == nil && a.trigger == "" && a.setback == nil && !a.intent.suspended() && !l.Last.settled() {
+		// What still waits, or failed, is among the changes that are to come.
+		again := req
+		again.Replan, again.PlanOptions = true, a.planOptions()
+		a, err = v.assess(ctx, key, record, l, again, place, a)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+
+	f := &forecast{}
+	var result Result
+	switch {
+	case a.setback != nil && a.setback.Waits:
+		result = a.idle()
+		result.Outcome, result.Provisional = Planned, true
+	case a.intent.suspended():
+		return a.idle(), nil
+	case a.trigger == "" && a.setback == nil:
+		result = a.idle()
+		published, err := published(ctx, record, l)
+		if published == nil {
+			return result, err
+		}
+		f.known, f.provisional, result.Provisional = published.Outputs, a.inputs.provisional, a.inputs.provisional
+	case a.module == nil || a.setback != nil:
+		result = Result{Outcome: Planned, Reason: manifest.ReasonPending, Message: "it is to be deleted"}
+		if a.setback != nil {
+			result = a.idle()
+		}
+	default:
+		if result, err = v.trial(ctx, a, f); err != nil {
+			return result, err
+		}
+	}
+	v.forecasts.Store(key, f)
+	return result, nil
+}
+
+// trial makes a real plan against the state as it was read, and fills in the forecast.
+func (v *view) trial(ctx context.Context, a *assessment, f *forecast) (Result, error) {
+	free, err := v.slot(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer free()
+	site, err := v.claim(ctx, a.key)
+	if err != nil {
+		return Result{}, err
+	}
+	defer site.Release()
+
+	start := v.now()
+	job, err := a.job(ctx, newRunID(start))
+	if err != nil {
+		return Result{}, err
+	}
+	job.State, job.Log = readOnly{a.record}, io.Discard
+	result := Result{Warnings: a.undeclared(), Placeholders: a.inputs.placeholders, Provisional: a.inputs.provisional}
+	if a.ledger.Applying != nil {
+		result.Warnings = append(result.Warnings, "run "+a.ledger.Applying.Run.ID+" has not finished its apply, so the state may be behind")
+	}
+	failed := func(reason manifest.Reason, err error) (Result, error) {
+		if ctx.Err() != nil {
+			return Result{}, err
+		}
+		result.Outcome, result.Reason, result.Message = Failed, reason, wordsOf(err)
+		return result, nil
+	}
+
+	a.request.tell(Event{Key: a.key, Phase: PhasePreparing})
+	session, err := site.Start(ctx, job)
+	if err != nil {
+		return failed(manifest.ReasonInitFailed, err)
+	}
+	defer session.Close()
+	a.request.tell(Event{Key: a.key, Phase: PhasePlanning})
+	plan, err := session.Plan(ctx, a.cliOptions())
+	if err != nil {
+		return failed(manifest.ReasonPlanFailed, err)
+	}
+	result.Plan, result.Duration = new(planStatus(plan, v.now())), v.now().Sub(start)
+	if err := a.foresee(ctx, f, session, plan); err != nil {
+		return failed(manifest.ReasonPlanFailed, err)
+	}
+	if !plan.HasChanges() {
+		result.Outcome, result.Reason, result.Message = NoChanges, manifest.ReasonNoChanges, "no changes"
+		return result, nil
+	}
+
+	result.Outcome, result.Message, result.Diff = Planned, plan.Summary().String(), plan.Diff(session.Mask)
+	if a.reportOnly && a.inStep() {
+		result.Outcome, result.Reason = Drifted, manifest.ReasonDriftDetected
+		f.known, f.unknown = nil, nil
+		if published, err := published(ctx, a.record, a.ledger); published != nil && err == nil {
+			f.known = published.Outputs
+		}
+	} else if v.options.Policy != nil {
+		if err := v.judge(ctx, a, plan); err != nil {
+			return failed(manifest.ReasonPolicyDenied, errors.New(session.Mask(denial(err))))
+		}
+	}
+	if why := a.approvalRequired(plan.Destructive()); why != "" && result.Outcome == Planned {
+		result.Reason, result.Message = manifest.ReasonAwaitingApproval, result.Message+"; it will need approval: "+why
+	}
+	if !result.Provisional {
+		fp := a.fingerprint(v.store, plan, session.Dependencies())
+		result.Plan.ID, result.Plan.Hash = fp.id(), fp.Hash
+		result.Approval = &Approval{PlanID: fp.id(), Applies: a.ledger.Applies}
+	}
+	return result, nil
+}
+
+func (a *assessment) foresee(ctx context.Context, f *forecast, session Session, plan *cli.Plan) (err error) {
+	set := plan.PlannedOutputs
+	if !plan.HasChanges() {
+		if set, err = session.Outputs(ctx); err != nil {
+			return err
+		}
+	}
+	f.known, f.unknown, f.provisional = a.publishable(set), map[string]bool{}, a.inputs.provisional
+	for _, change := range plan.Outputs {
+		f.unknown[change.Name] = change.Action != cli.Delete && !change.After.IsWhollyKnown()
+	}
+	maps.DeleteFunc(f.known, func(name string, _ outputs.Output) bool { return f.unknown[name] })
+	return nil
+}
+
+// readOnly is the state of a record, which may be nil.
+type readOnly struct{ record *state.Record }
+
+func (s readOnly) Read(ctx context.Context) ([]byte, error) {
+	if s.record == nil {
+		return nil, nil
+	}
+	return s.record.ReadState(ctx)
+}
+
+func (readOnly) Write(context.Context, []byte) error {
+	return errors.New("a plan cannot write the state")
+}

@@ -1,0 +1,107 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/internal/mask"
+	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// succeed ends a run that left nothing undone of what it planned, and publishes its outputs.
+func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reason, message string) error {
+	l := r.ledger
+	if r.intent.Deleting != nil {
+		r.report(Deleted, reason, "destroyed")
+		if outcome == Applied {
+			r.result.Message = fmt.Sprintf("destroyed (%d to destroy)", l.Plan.Destroy)
+		}
+		return nil
+	}
+	if len(l.Plan.Options.Targets) > 0 {
+		l.backoff = backoff{}
+		if outcome == NoChanges && r.inStep() {
+			r.report(outcome, reason, "no changes to the targets")
+		} else {
+			r.conclude(outcome, manifest.ReasonTargeted, message+" for the targets alone; a full run is due, and will publish the outputs")
+		}
+		return nil
+	}
+
+	writing, cancel := r.hold.writing()
+	defer cancel()
+	set, err := r.session.Outputs(writing)
+	if err == nil {
+		r.parts[partOutputs], err = json.Marshal(r.publishable(set))
+	}
+	if err != nil {
+		delete(r.parts, partOutputs)
+		r.fail(ctx, manifest.ReasonApplyFailed, fmt.Errorf("reading the outputs: %w", err))
+		return nil
+	}
+	l.Published = &publication{}
+	if s := r.hold.lock.Record().State; s != nil {
+		l.Published = &publication{Serial: s.Serial, Lineage: s.Lineage}
+	}
+	l.Drift, l.Held, l.Rejected, l.backoff = "", nil, "", backoff{}
+	if outcome == NoChanges && r.inStep() {
+		r.report(outcome, reason, message)
+	} else {
+		r.conclude(outcome, reason, message)
+	}
+	if r.applied {
+		return nil
+	}
+	return r.keepInputs()
+}
+
+// keepInputs records what a later destroy will need, and the providers' versions.
+func (r *run) keepInputs() (err error) {
+	if r.intent.Deleting != nil {
+		return nil
+	}
+	r.ledger.Parents = r.inputs.parents
+	if lockFile := r.session.LockFile(); lockFile != nil {
+		r.parts[partLockFile] = lockFile
+	}
+	r.parts[partAttempt], err = json.Marshal(r.inputs)
+	return err
+}
+
+// publishable completes a state's outputs with those that are null, which a state leaves
+// out, and marks as sensitive each that holds a secret input.
+func (a *assessment) publishable(set outputs.Set) outputs.Set {
+	all := outputs.Set{}
+	for _, name := range a.module.Outputs {
+		all[name] = outputs.Output{Value: cty.NullVal(cty.DynamicPseudoType)}
+	}
+	maps.Copy(all, set)
+	secrets := mask.New(a.inputs.Secrets...)
+	for name, o := range all {
+		o.Sensitive = o.Sensitive || holdsSecret(o.Value, secrets)
+		all[name] = o
+	}
+	return all
+}
+
+func holdsSecret(v cty.Value, secrets *mask.Masker) bool {
+	switch {
+	case v.IsNull() || !v.IsKnown():
+		return false
+	case !v.CanIterateElements():
+		return slices.ContainsFunc(mask.Texts(v), secrets.Contains)
+	}
+	keyed := v.Type().IsObjectType() || v.Type().IsMapType()
+	for key, element := range v.Elements() {
+		if keyed && secrets.Contains(key.AsString()) || holdsSecret(element, secrets) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,173 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// readWorkspace returns all that is stored of a Workspace that must exist.
+func (e *Engine) readWorkspace(ctx context.Context, key manifest.Key) (*intent, *state.Record, *ledger, error) {
+	i, err := load[intent](ctx, e.store, workspaceRef(key))
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	if i == nil {
+		return nil, nil, nil, e.missing(ctx, workspaceRef(key))
+	}
+	record, l, err := e.readLedger(ctx, key)
+	return i, record, l, err
+}
+
+// Get returns a Workspace with its status.
+func (e *Engine) Get(ctx context.Context, key manifest.Key) (*manifest.Workspace, error) {
+	i, record, l, err := e.readWorkspace(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	i.Workspace.Status = status(i, record, l, e.now())
+	return i.Workspace, nil
+}
+
+// List returns the objects of one kind that match a selector, in one namespace or, with
+// none, in all. A Secret comes with its keys and without its values; the outputs secrets
+// are among them, with the type "nigari.dev/outputs".
+func (e *Engine) List(ctx context.Context, kind, namespace string, selector manifest.Selector) (*manifest.Set, error) {
+	if kind == manifest.KindNamespace {
+		namespace = ""
+	}
+	keys, err := e.keys(ctx, folder(kind), namespace)
+	if err != nil {
+		return nil, err
+	}
+	set := &manifest.Set{}
+	switch kind {
+	case manifest.KindWorkspace:
+		set.Workspaces, err = collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*manifest.Workspace, error) {
+			i, err := load[intent](ctx, e.store, workspaceRef(key))
+			if i == nil || !selector.Matches(i.Workspace.Metadata.Labels) {
+				return nil, err
+			}
+			record, l, err := e.readLedger(ctx, key)
+			if err == nil {
+				i.Workspace.Status = status(i, record, l, e.now())
+			}
+			return i.Workspace, err
+		})
+	case manifest.KindSecret:
+		v := e.view()
+		set.Secrets, err = collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*manifest.Secret, error) {
+			s, err := v.secretKeys(ctx, key)
+			if s == nil || !selector.Matches(s.Metadata.Labels) {
+				return nil, err
+			}
+			return s, nil
+		})
+	case manifest.KindProvider:
+		set.Providers, err = listPlain(ctx, e, kind, keys, selector, func(p *manifest.Provider) manifest.Metadata { return p.Metadata })
+	case manifest.KindRemoteState:
+		set.RemoteStates, err = listPlain(ctx, e, kind, keys, selector, func(r *manifest.RemoteState) manifest.Metadata { return r.Metadata })
+	case manifest.KindNamespace:
+		set.Namespaces, err = listPlain(ctx, e, kind, keys, selector, func(n *manifest.Namespace) manifest.Metadata { return n.Metadata })
+	default:
+		err = notFound("there is no kind %q", kind)
+	}
+	return set, err
+}
+
+// collect is [each] without the nil results.
+func collect[T any](ctx context.Context, keys []manifest.Key, read func(context.Context, manifest.Key) (*T, error)) ([]*T, error) {
+	objects, err := each(ctx, keys, read)
+	return slices.DeleteFunc(objects, func(o *T) bool { return o == nil }), err
+}
+
+func listPlain[T any](ctx context.Context, e *Engine, kind string, keys []manifest.Key, selector manifest.Selector, metadata func(*T) manifest.Metadata) ([]*T, error) {
+	return collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*T, error) {
+		o, err := load[T](ctx, e.store, Ref{kind, key})
+		if o == nil || !selector.Matches(metadata(o).Labels) {
+			return nil, err
+		}
+		return o, nil
+	})
+}
+
+// secretKeys returns a secret without its values, or nil.
+func (v *view) secretKeys(ctx context.Context, key manifest.Key) (*manifest.Secret, error) {
+	stored, err := v.secret(ctx, key)
+	if stored == nil {
+		return nil, err
+	}
+	keys := map[string][]byte{}
+	if stored.Secret != nil {
+		s := *stored.Secret
+		for name := range s.Data {
+			keys[name] = nil
+		}
+		s.Data = keys
+		return &s, nil
+	}
+	record, l, err := v.readLedger(ctx, sibling(key, stored.Owner))
+	if err != nil {
+		return nil, err
+	}
+	published, err := published(ctx, record, l)
+	if published == nil {
+		return nil, err
+	}
+	for name := range published.Outputs {
+		keys[name] = nil
+	}
+	return &manifest.Secret{
+		APIVersion: manifest.SecretAPIVersion, Kind: manifest.KindSecret, Type: "nigari.dev/outputs",
+		Metadata: manifest.Metadata{Namespace: key.Namespace, Name: key.Name}, Data: keys,
+	}, nil
+}
+
+// Outputs returns all the outputs of a Workspace's last successful run, sensitive ones
+// included, or those of a RemoteState. A RemoteState that cannot be read is a [*RemoteStateError].
+func (e *Engine) Outputs(ctx context.Context, key manifest.Key) (*outputs.State, error) {
+	v := e.view()
+	i, err := v.intent(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if i == nil {
+		remote, err := v.remoteState(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		if remote == nil {
+			return nil, e.missing(ctx, workspaceRef(key))
+		}
+		return v.remoteOutputs(ctx, remote)
+	}
+	record, l, err := e.readLedger(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	published, err := published(ctx, record, l)
+	if published == nil && err == nil {
+		err = notFound("workspace %s has published no outputs: none of its runs has succeeded yet", key.Name)
+	}
+	return published, err
+}
+
+// Show returns a Workspace's last plan. Required is set if it waits.
+func (e *Engine) Show(ctx context.Context, key manifest.Key) (*Review, error) {
+	_, record, l, err := e.readWorkspace(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if l.Plan == nil {
+		return nil, notFound("workspace %s has no plan yet", key.Name)
+	}
+	diff, err := record.Part(ctx, partDiff)
+	review := &Review{Key: key, Plan: l.Plan.PlanStatus, Diff: string(diff)}
+	if l.Last.waiting() {
+		review.Required = l.Last.Message
+	}
+	return review, err
+}

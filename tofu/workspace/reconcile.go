@@ -1,0 +1,140 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Reconcile does what one Workspace needs, and returns when that is done. If another run
+// holds its lock, it waits. When ctx ends, a run stops gracefully, with its state saved.
+//
+// What went wrong with the Workspace is in the Result and in its status. The error is for
+// a Workspace that does not exist ([ErrNotFound]), a store that fails, or a ctx that
+// ended before a run began.
+func (e *Engine) Reconcile(ctx context.Context, key manifest.Key, req Request) (Result, error) {
+	v := e.view()
+	place, err := v.position(ctx, key)
+	if err != nil {
+		return Result{}, err
+	}
+	return v.reconcile(ctx, key, req, place)
+}
+
+func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, place position) (Result, error) {
+	record, l, err := v.readLedger(ctx, key)
+	if err != nil {
+		return Result{}, err
+	}
+	a, err := v.assess(ctx, key, record, l, req, place, nil)
+	if err != nil {
+		return Result{}, err
+	}
+	mayRecover := l.Applying != nil || l.Uncertain != nil && req.Asked
+	if a.trigger == "" && !mayRecover {
+		return a.idle(), v.noteIdle(ctx, a)
+	}
+
+	free, err := v.slot(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer free()
+	h, err := v.take(ctx, key, req.Caller, runOperation+a.trigger)
+	if locked, ok := errors.AsType[*state.LockedError](err); ok {
+		return v.lockedOut(ctx, a, locked.Holder)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	defer h.close()
+
+	// All that was read before the lock may be out of date, so read it again.
+	fresh := v.view()
+	if a, err = fresh.assess(ctx, key, h.lock.Record(), h.ledger, req, place, a); err != nil {
+		return Result{}, err
+	}
+	a.observe()
+	switch {
+	case a.trigger == "":
+		result := a.idle()
+		result.Warnings = h.warnings
+		return result, h.release(state.Change{})
+	case a.module == nil:
+		return h.remove(a)
+	}
+	return newRun(fresh, h, a).perform(ctx)
+}
+
+// observe notes in the ledger which manifest was assessed, and with what setback.
+func (a *assessment) observe() {
+	l := a.ledger
+	if a.intent.suspended() {
+		if l.Spec == a.intent.digest() {
+			l.Generation = a.intent.Workspace.Metadata.Generation
+		}
+		return
+	}
+	if s := a.setback; s != nil && s.passing() {
+		if l.Setback != nil && l.Setback.Reason == s.Reason && l.Spec == a.intent.digest() {
+			s.backoff = l.Setback.backoff
+		}
+		if a.request.Asked || !a.now.Before(s.RetryAt) {
+			s.backoff = s.failed(a.now)
+		}
+	}
+	l.Generation, l.Spec, l.Setback = a.intent.Workspace.Metadata.Generation, a.intent.digest(), a.setback
+}
+
+// idle is the result when no run is due.
+func (a *assessment) idle() Result {
+	switch {
+	case a.intent.suspended():
+		r := Result{Key: a.key, Outcome: Suspended, Reason: manifest.ReasonSuspended, Message: "its manifest sets suspend"}
+		if by := a.intent.Suspended; by != nil {
+			r.Message = fmt.Sprintf("%s suspended it: %s", by.By, by.Reason)
+		}
+		return r
+	case a.setback != nil:
+		return a.setback.result(a.key)
+	}
+	return a.ledger.standing(a.key)
+}
+
+// noteIdle brings the status up to date without the lock. If another holds the lock or
+// has written since, theirs is the newer knowledge.
+func (e *Engine) noteIdle(ctx context.Context, a *assessment) error {
+	before, err := a.ledger.encode(a.now)
+	if err != nil {
+		return err
+	}
+	a.observe()
+	after, err := a.ledger.encode(a.now)
+	if err != nil || bytes.Equal(before, after) {
+		return err
+	}
+	_, err = e.store.Put(ctx, stateRecord(a.key), state.Change{
+		Parts: map[string][]byte{partLedger: after}, Author: a.request.Name, IfVersion: new(versionOf(a.record)),
+	})
+	if _, locked := errors.AsType[*state.LockedError](err); locked || errors.Is(err, state.ErrConflict) {
+		return nil
+	}
+	return err
+}
+
+// lockedOut reports a third party's lock, which never expires by itself.
+func (e *Engine) lockedOut(ctx context.Context, a *assessment, holder state.LockInfo) (Result, error) {
+	result := Result{Key: a.key, Outcome: Waiting, Reason: manifest.ReasonStateLocked, Message: lockedMessage(a.key, holder)}
+	if a.reportOnly {
+		return result, nil
+	}
+	return result, e.amend(ctx, a.key, a.request.Name, func(i *intent) {
+		if i.LockedOut == nil || i.LockedOut.Lock != holder.ID {
+			i.LockedOut = &lockout{Lock: holder.ID, Time: e.now()}
+		}
+	})
+}

@@ -1,0 +1,210 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Ref names a stored object of any kind. The Key of a Namespace has only a Name.
+type Ref struct {
+	Kind string       `json:"kind"`
+	Key  manifest.Key `json:"key"`
+}
+
+// String returns the object as messages name it: "workspace app".
+func (r Ref) String() string { return strings.ToLower(r.Kind) + " " + r.Key.Name }
+
+// record is the key of the object's log, such as "workspaces/prod/app".
+func (r Ref) record() string { return path.Join(folder(r.Kind), r.Key.Namespace, r.Key.Name) }
+
+func folder(kind string) string { return strings.ToLower(kind) + "s" }
+
+func workspaceRef(key manifest.Key) Ref { return Ref{manifest.KindWorkspace, key} }
+func secretRef(key manifest.Key) Ref    { return Ref{manifest.KindSecret, key} }
+
+// under names what belongs to a Workspace in one of the store's folders.
+func under(folder string, key manifest.Key, rest ...string) string {
+	return strings.Join(append([]string{folder, key.Namespace, key.Name}, rest...), "/")
+}
+
+// stateRecord is the key of the one fenced log that holds a Workspace's state, its
+// ledger and all else that a run decides.
+func stateRecord(key manifest.Key) string { return under("states", key) }
+
+// The parts of records.
+const (
+	partObject   = "object"   // of an object's own record
+	partLedger   = "ledger"   // the rest, of a state's
+	partOutputs  = "outputs"  // as published
+	partAttempt  = "attempt"  // the inputs of the last apply
+	partLockFile = "lockfile" // the provider versions in use
+	partDiff     = "diff"     // the last plan, for people
+)
+
+// readers bounds the requests that one call has under way, enough to hide a bucket's latency.
+const readers = 64
+
+// intent is what people have asked of a Workspace. It has a log of its own, so it can be
+// written while a run holds the state's lock.
+type intent struct {
+	Workspace *manifest.Workspace `json:"workspace"`
+	// Spec is a digest of all in the spec that makes a run due.
+	Spec      string             `json:"spec"`
+	Suspended *manifest.Decision `json:"suspended,omitempty"`
+	Deleting  *manifest.Decision `json:"deleting,omitempty"`
+	Cancel    *cancellation      `json:"cancel,omitempty"`
+	// LockedOut is the third party's lock that last kept an apply from starting. It stands
+	// here because that lock also keeps the ledger from being written.
+	LockedOut *lockout `json:"lockedOut,omitempty"`
+}
+
+func (i *intent) suspended() bool { return i.Suspended != nil || i.Workspace.Spec.Suspend }
+
+type cancellation struct {
+	Run string `json:"run"`
+	By  string `json:"by"`
+}
+
+type lockout struct {
+	Lock string    `json:"lock"`
+	Time time.Time `json:"time"`
+}
+
+// storedSecret is a user's Secret, or a Workspace's claim on the name for its outputs.
+// One record holds either, so that neither can overwrite the other.
+type storedSecret struct {
+	Secret *manifest.Secret `json:"secret,omitempty"`
+	Owner  string           `json:"owner,omitempty"`
+}
+
+// getRecord returns nil if there is no such record.
+func getRecord(ctx context.Context, store *state.Store, key string) (*state.Record, error) {
+	record, err := store.Get(ctx, key)
+	if errors.Is(err, state.ErrNotFound) {
+		return nil, nil
+	}
+	return record, err
+}
+
+// decodePart returns nil if there is no such record or part.
+func decodePart[T any](ctx context.Context, record *state.Record, part string) (*T, error) {
+	if record == nil {
+		return nil, nil
+	}
+	data, err := record.Part(ctx, part)
+	if err != nil || data == nil {
+		return nil, err
+	}
+	value := new(T)
+	if err := json.Unmarshal(data, value); err != nil {
+		return nil, fmt.Errorf("record %s: %s: %w", record.Key, part, err)
+	}
+	return value, nil
+}
+
+// load returns nil if there is no such object.
+func load[T any](ctx context.Context, store *state.Store, ref Ref) (*T, error) {
+	record, err := getRecord(ctx, store, ref.record())
+	if err != nil {
+		return nil, err
+	}
+	return decodePart[T](ctx, record, partObject)
+}
+
+// update replaces an object with what edit makes of it; nil, either way, is no object.
+// edit is called again if another writer came between. An equal object is not written.
+func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func(*T) (*T, error)) error {
+	for {
+		record, err := getRecord(ctx, e.store, ref.record())
+		if err != nil {
+			return err
+		}
+		old, err := decodePart[T](ctx, record, partObject)
+		if err != nil {
+			return err
+		}
+		before, err := json.Marshal(old)
+		if err != nil {
+			return err
+		}
+		edited, err := edit(old)
+		if err != nil {
+			return err
+		}
+		after, err := json.Marshal(edited)
+		if err != nil || bytes.Equal(before, after) {
+			return err
+		}
+		change := state.Change{Author: by, IfVersion: new(versionOf(record)), Delete: edited == nil}
+		if edited != nil {
+			change.Parts = map[string][]byte{partObject: after}
+		}
+		if _, err := e.store.Put(ctx, ref.record(), change); !errors.Is(err, state.ErrConflict) {
+			return err
+		}
+	}
+}
+
+// amend edits the intent of a Workspace that must exist.
+func (e *Engine) amend(ctx context.Context, key manifest.Key, by string, edit func(*intent)) error {
+	return update(ctx, e, workspaceRef(key), by, func(i *intent) (*intent, error) {
+		if i == nil {
+			return nil, e.missing(ctx, workspaceRef(key))
+		}
+		edit(i)
+		return i, nil
+	})
+}
+
+func versionOf(record *state.Record) int64 {
+	if record == nil {
+		return 0
+	}
+	return record.Version
+}
+
+// keys lists the records in a folder, of one namespace or of all. Some may be deleted.
+func (e *Engine) keys(ctx context.Context, folder, namespace string) ([]manifest.Key, error) {
+	names, err := e.store.Keys(ctx, path.Join(folder, namespace)+"/")
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]manifest.Key, len(names))
+	for i, name := range names {
+		dir, base := path.Split(strings.TrimPrefix(name, folder+"/"))
+		keys[i] = manifest.Key{Namespace: strings.TrimSuffix(dir, "/"), Name: base}
+	}
+	return keys, nil
+}
+
+// each calls do for all items at once, within the bound on readers, and returns their
+// results in order.
+func each[T, R any](ctx context.Context, items []T, do func(context.Context, T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = do(ctx, item)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// all is [each] with no results.
+func all[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	_, err := each(ctx, items, func(ctx context.Context, item T) (struct{}, error) { return struct{}{}, do(ctx, item) })
+	return err
+}

@@ -1,0 +1,128 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// recover settles an apply whose end is not on record. Until what it left on this machine
+// is in the store, it fails, so that no run starts from a stale state.
+func (h *hold) recover() error {
+	left, err := h.site.Leftover()
+	if err != nil {
+		return err
+	}
+	l := h.ledger
+	if left == nil && l.Applying == nil {
+		return nil
+	}
+	ctx, cancel := h.writing()
+	defer cancel()
+
+	whole := false
+	if left != nil {
+		if whole, err = h.rescue(ctx, left); err != nil {
+			return err
+		}
+	}
+	if whole && l.Uncertain != nil && l.Uncertain.Run.ID == left.RunID {
+		l.Uncertain = nil
+	}
+	if open := l.Applying; open != nil {
+		if !whole || left.RunID != open.Run.ID {
+			l.Uncertain = open
+		}
+		if err := h.closeInterrupted(ctx, open, left); err != nil {
+			return err
+		}
+	}
+	if err := h.save(state.Change{}); err != nil {
+		return err
+	}
+	return h.site.Settle()
+}
+
+// rescue stores the state that an apply left, and reports whether the current state now
+// records all that this apply did.
+func (h *hold) rescue(ctx context.Context, left *Leftover) (whole bool, err error) {
+	// A state may follow only the one that its run started from, or one that this run wrote.
+	record := h.lock.Record()
+	follows := slices.ContainsFunc([]*openApply{h.ledger.Applying, h.ledger.Uncertain}, func(open *openApply) bool {
+		return open != nil && open.Run.ID == left.RunID &&
+			(stateVersion(record) == open.Inputs.State || record.State != nil && record.State.Run == left.RunID)
+	})
+	if left.State == nil {
+		return follows && left.Complete, nil
+	}
+	if follows {
+		err := h.lock.Write(ctx, state.Change{State: left.State, Author: h.by, Run: left.RunID})
+		if err == nil {
+			h.warnings = append(h.warnings, "rescued the state that run "+left.RunID+" could not store")
+			return left.Complete, nil
+		}
+		if !refusedState(err) {
+			return false, unstored(left, err)
+		}
+	}
+	return false, h.keepAside(ctx, left)
+}
+
+// refusedState reports whether the store will never take that state as the next one.
+func refusedState(err error) bool {
+	return errors.Is(err, state.ErrStale) || errors.Is(err, state.ErrInvalid)
+}
+
+func unstored(left *Leftover, err error) error {
+	return fmt.Errorf("the state of run %s could not be stored; it is kept on this machine, "+
+		"and the next command here stores it before anything else runs: %w", left.RunID, err)
+}
+
+// keepAside puts a state that came late into the history, once. It needs no lock.
+func (h *hold) keepAside(ctx context.Context, left *Leftover) error {
+	history, err := h.store.History(ctx, stateRecord(h.key))
+	if err != nil {
+		return unstored(left, err)
+	}
+	sum := sha256.Sum256(left.State)
+	if slices.ContainsFunc(history, func(v state.StateInfo) bool { return v.SHA256 == hex.EncodeToString(sum[:]) }) {
+		return nil
+	}
+	side, err := h.store.PutSide(ctx, stateRecord(h.key), state.Change{State: left.State, Author: h.by, Run: left.RunID})
+	if err != nil {
+		return unstored(left, err)
+	}
+	h.warnings = append(h.warnings, fmt.Sprintf("the state of run %s came after its lock was lost, and is kept as a side version; `%s` makes it current",
+		left.RunID, command("state restore", h.key, strconv.FormatInt(side.Version, 10))))
+	return nil
+}
+
+// closeInterrupted records the end of an apply that could not record it itself.
+func (h *hold) closeInterrupted(ctx context.Context, open *openApply, left *Leftover) error {
+	now, run := h.now(), open.Run
+	run.End, run.Outcome, run.Reason = now, Interrupted, manifest.ReasonInterrupted
+	run.Message = "run " + run.ID + " ended in the middle of an apply"
+
+	l := h.ledger
+	l.Applying = nil
+	l.Last = &verdict{Inputs: open.Inputs, Reason: run.Reason, Message: run.Message}
+	l.Last.Inputs.State = stateVersion(h.lock.Record())
+	l.LastApply = &manifest.ApplyStatus{Time: now, Result: manifest.ApplyInterrupted}
+	l.backoff = backoff{Failures: l.Failures + 1, RetryAt: now}
+
+	if left != nil && left.RunID == run.ID && len(left.Log) > 0 {
+		text := append([]byte("\nThe output of the apply, as it was recovered:\n"), left.Log...)
+		if err := h.store.PutBlob(ctx, logChunk(h.key, run.ID, lastChunk), bytes.NewReader(text)); err != nil && !errors.Is(err, state.ErrExists) {
+			return err
+		}
+	}
+	return h.putRun(ctx, h.key, run, true)
+}

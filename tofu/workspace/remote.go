@@ -1,0 +1,117 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// RemoteStateError says why a RemoteState's outputs cannot be read.
+type RemoteStateError struct {
+	Key manifest.Key
+	// Code is one of state_not_found, state_access_denied, state_encrypted,
+	// state_unsupported, state_too_large, state_unreadable and state_bucket_not_allowed.
+	Code string
+	Err  error
+}
+
+func (e *RemoteStateError) Error() string {
+	return fmt.Sprintf("remotestate %s: %s: %v", e.Key.Name, e.Code, e.Err)
+}
+
+func (e *RemoteStateError) Unwrap() error { return e.Err }
+
+func asRemoteStateError(err error) (*RemoteStateError, bool) {
+	return errors.AsType[*RemoteStateError](err)
+}
+
+// remoteOutputs reads a state that something else writes. It never writes or locks it.
+func (v *view) remoteOutputs(ctx context.Context, remote *manifest.RemoteState) (*outputs.State, error) {
+	key := remote.Metadata.Key()
+	rules, err := v.rules(ctx, key.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	if v.options.Restrict && !urlAllowed(rules.Allow.URLs, remote.Spec.URL) {
+		return nil, &RemoteStateError{key, "state_bucket_not_allowed",
+			fmt.Errorf("namespace %s does not allow its URL; an admin can add it to allow.urls", key.Namespace)}
+	}
+	read, err := once(v, remote.Spec.URL, func() (*outputs.State, error) {
+		if v.options.Objects == nil {
+			return nil, errors.New("this engine was given no way to read buckets")
+		}
+		r, err := v.options.Objects.Open(ctx, remote.Spec.URL)
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		return outputs.FromState(r)
+	})
+	if err == nil || ctx.Err() != nil {
+		return read, err
+	}
+	return nil, &RemoteStateError{key, remoteCode(err), err}
+}
+
+func remoteCode(err error) string {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "state_not_found"
+	case errors.Is(err, fs.ErrPermission):
+		return "state_access_denied"
+	case errors.Is(err, outputs.ErrEncrypted):
+		return "state_encrypted"
+	case errors.Is(err, outputs.ErrUnsupported):
+		return "state_unsupported"
+	case errors.Is(err, outputs.ErrTooLarge):
+		return "state_too_large"
+	}
+	return "state_unreadable"
+}
+
+// urlAllowed reports whether a pattern covers the URL. A * in a pattern's path stands for
+// any text. The scheme, the bucket and the query must be the pattern's own, since a query
+// can name another endpoint or prefix; only a region may be added.
+func urlAllowed(patterns []string, address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.User != nil || u.Opaque != "" || u.Path != path.Clean(u.Path) || strings.Contains(u.Path, `\`) {
+		return false
+	}
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		p, err := url.Parse(pattern)
+		if err != nil || p.Scheme != u.Scheme || p.Host != u.Host || !glob(p.Path, u.Path) {
+			return false
+		}
+		query := u.Query()
+		if region := query["region"]; !p.Query().Has("region") && len(region) == 1 && isRegion(region[0]) {
+			query.Del("region")
+		}
+		return query.Encode() == p.Query().Encode()
+	})
+}
+
+// isRegion reports whether s is safe to become part of a host name.
+func isRegion(s string) bool { return strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" }
+
+func glob(pattern, text string) bool {
+	first, rest, wild := strings.Cut(pattern, "*")
+	if !wild {
+		return pattern == text
+	}
+	text, ok := strings.CutPrefix(text, first)
+	pieces := strings.Split(rest, "*")
+	for _, piece := range pieces[:len(pieces)-1] {
+		if ok {
+			_, text, ok = strings.Cut(text, piece)
+		}
+	}
+	return ok && strings.HasSuffix(text, pieces[len(pieces)-1])
+}

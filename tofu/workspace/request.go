@@ -1,0 +1,96 @@
+package workspace
+
+import (
+	"context"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Caller is whoever asks for work, and follows it.
+type Caller struct {
+	// Name is recorded with each change, run and approval.
+	Name string
+	// Observe, if set, is told of progress, from several goroutines at once.
+	Observe func(Event)
+	// Confirm, if set, is asked before any plan is applied, from several goroutines at once.
+	// A yes approves the plan in the Caller's name. After a no, the plan waits for approval.
+	Confirm func(ctx context.Context, r Review) (bool, error)
+}
+
+func (c Caller) tell(e Event) {
+	if c.Observe != nil {
+		c.Observe(e)
+	}
+}
+
+// Review is a plan that is put to a person.
+type Review struct {
+	Key  manifest.Key        `json:"key"`
+	Plan manifest.PlanStatus `json:"plan"`
+	// Diff is the plan for people, with secrets masked.
+	Diff string `json:"diff"`
+	// Required says why the plan needs approval. It is empty if it would be applied unasked.
+	Required string `json:"required,omitempty"`
+}
+
+// Request says why a Workspace is reconciled. The zero Request does only what is due,
+// as a scheduler would.
+type Request struct {
+	Caller `json:"-"`
+	// Asked tells that a person named this Workspace: a failed run is tried again without
+	// waiting, and a tag that moved is adopted.
+	Asked bool `json:"asked,omitempty"`
+	// Refresh makes the periodic run due now, in the Workspace's own refresh.mode.
+	Refresh bool `json:"refresh,omitempty"`
+	// Replan plans, and applies what differs, even if no input changed.
+	Replan bool `json:"replan,omitempty"`
+	PlanOptions
+	// Approval lets one plan through. If the new plan is another, nothing is applied.
+	Approval *Approval `json:"approval,omitempty"`
+}
+
+// PlanOptions change what a plan does. Any of them forces a run.
+type PlanOptions struct {
+	// Upgrade takes the newest providers that the constraints allow.
+	Upgrade bool `json:"upgrade,omitempty"`
+	// Targets limits the plan to these addresses. The Workspace stays due for a full run.
+	Targets []string `json:"targets,omitempty"`
+	// Replace replaces these instances.
+	Replace []string `json:"replace,omitempty"`
+}
+
+func (o PlanOptions) any() bool { return o.Upgrade || len(o.Targets)+len(o.Replace) > 0 }
+
+// Approval is a person's consent to one plan.
+type Approval struct {
+	PlanID string `json:"planId"`
+	// Applies counts the Workspace's applies when the plan was made. The approval is void
+	// if a later apply has had that plan ID, so it cannot be used twice.
+	Applies int64 `json:"applies"`
+}
+
+// Phase is how far a Workspace has come.
+type Phase string
+
+// The phases, in order. A Workspace with nothing to do goes straight to PhaseDone.
+const (
+	PhaseQueued     Phase = "queued"  // for its parents, or a free slot
+	PhaseLocking    Phase = "waiting" // for another run's lock
+	PhasePreparing  Phase = "preparing"
+	PhasePlanning   Phase = "planning"
+	PhaseApplying   Phase = "applying"
+	PhaseDestroying Phase = "destroying"
+	PhaseDone       Phase = "done"
+)
+
+// Event is one step of a Workspace's progress. It holds no secret.
+type Event struct {
+	Key   manifest.Key `json:"key"`
+	Phase Phase        `json:"phase"`
+	// Resource is the address that is being worked on, if one is.
+	Resource string `json:"resource,omitempty"`
+	// Message is a line for people. It is empty when only the phase changed.
+	Message string `json:"message,omitempty"`
+	// Result is set with PhaseDone.
+	Result *Result `json:"result,omitempty"`
+}

@@ -1,0 +1,120 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// Errors that callers act on. The messages that wrap them name the object.
+var (
+	// ErrNotFound reports that there is no such object, run, plan or state.
+	ErrNotFound = errors.New("not found")
+	// ErrRefused reports a request that the object's present condition does not allow.
+	ErrRefused = errors.New("refused")
+)
+
+// failure is a sentinel with a message of its own.
+type failure struct {
+	kind    error
+	message string
+}
+
+func (f *failure) Error() string { return f.message }
+func (f *failure) Unwrap() error { return f.kind }
+
+func notFound(format string, args ...any) error {
+	return &failure{ErrNotFound, fmt.Sprintf(format, args...)}
+}
+
+func refused(format string, args ...any) error {
+	return &failure{ErrRefused, fmt.Sprintf(format, args...)}
+}
+
+// Outcome is how the reconciling of one Workspace ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Unchanged   Outcome = "Unchanged" // no input changed, and no process was started
+	NoChanges   Outcome = "NoChanges" // a real plan found nothing to do
+	Applied     Outcome = "Applied"
+	Planned     Outcome = "Planned" // there are changes, which were only to be reported
+	Drifted     Outcome = "Drifted" // likewise, and no input had changed
+	Deleted     Outcome = "Deleted"
+	Suspended   Outcome = "Suspended"
+	Waiting     Outcome = "Waiting" // for a person: an approval, a lock, or a relative that waits for one
+	Blocked     Outcome = "Blocked" // by a parent that failed
+	Failed      Outcome = "Failed"
+	Interrupted Outcome = "Interrupted"
+	Running     Outcome = "Running" // only of a [Run] in progress
+)
+
+// Result is the end of one Workspace's reconciling. It holds no secret.
+type Result struct {
+	Key     manifest.Key    `json:"key"`
+	Outcome Outcome         `json:"outcome"`
+	Reason  manifest.Reason `json:"reason,omitempty"`
+	// Message explains it. Where OpenTofu failed, it has its words, on several lines.
+	Message  string   `json:"message,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// RunID names the run, if there was one.
+	RunID    string        `json:"runId,omitempty"`
+	Duration time.Duration `json:"duration,omitempty"`
+	// Plan is the plan that was made, or that still waits.
+	Plan *manifest.PlanStatus `json:"plan,omitempty"`
+	// Diff shows a plan that was made and not applied.
+	Diff string `json:"diff,omitempty"`
+	// Approval would let a plan of [Engine.Plan] through. It is nil for a provisional plan.
+	Approval *Approval `json:"approval,omitempty"`
+	// Placeholders names the variables that [Engine.Plan] gave their default.
+	Placeholders []string `json:"placeholders,omitempty"`
+	// Provisional tells that the plan rests on outputs that a parent has yet to produce.
+	Provisional bool `json:"provisional,omitempty"`
+}
+
+// Report holds a result for each Workspace, in the order in which they depend on one another.
+type Report []Result
+
+// Failed reports whether any Workspace failed, was interrupted, or was blocked by a failure.
+func (r Report) Failed() bool { return r.has(Failed, Interrupted, Blocked) }
+
+// Waiting reports whether any Workspace waits for a person.
+func (r Report) Waiting() bool { return r.has(Waiting) }
+
+// Pending reports whether any plan has changes that were only reported.
+func (r Report) Pending() bool { return r.has(Planned, Drifted) }
+
+// Err returns the messages of the Workspaces that failed, or nil.
+func (r Report) Err() error {
+	var errs []error
+	for _, result := range r {
+		if (Report{result}).Failed() {
+			errs = append(errs, fmt.Errorf("workspace %s: %s", result.Key.Name, result.Message))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r Report) has(outcomes ...Outcome) bool {
+	return slices.ContainsFunc(r, func(result Result) bool { return slices.Contains(outcomes, result.Outcome) })
+}
+
+// Run is the record of one run. It holds no secret.
+type Run struct {
+	// ID starts with the time, so that IDs sort in the order of the runs.
+	ID string `json:"id"`
+	// Trigger says what made the run due.
+	Trigger  string               `json:"trigger"`
+	By       string               `json:"by,omitempty"`
+	Start    time.Time            `json:"start"`
+	End      time.Time            `json:"end,omitzero"`
+	Outcome  Outcome              `json:"outcome"`
+	Reason   manifest.Reason      `json:"reason,omitempty"`
+	Message  string               `json:"message,omitempty"`
+	Plan     *manifest.PlanStatus `json:"plan,omitempty"`
+	Approval *manifest.Decision   `json:"approval,omitempty"`
+}

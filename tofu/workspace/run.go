@@ -1,0 +1,308 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// run is one plan, and perhaps its apply, under the lock.
+type run struct {
+	*assessment
+	view     *view
+	hold     *hold
+	session  Session
+	log      *runLog
+	deadline *deadline
+
+	entry  Run
+	result Result
+	phase  Phase
+	// parts commit with the ledger.
+	parts map[string][]byte
+	// applied tells that an apply was started.
+	applied bool
+}
+
+func newRun(v *view, h *hold, a *assessment) *run {
+	return &run{
+		assessment: a, view: v, hold: h, parts: map[string][]byte{},
+		entry:  Run{ID: h.id, Trigger: a.trigger, By: h.by, Start: h.now(), Outcome: Running},
+		result: Result{Key: a.key, RunID: h.id, Warnings: a.undeclared()},
+	}
+}
+
+// perform carries the run out and records its end. An error means that the end is not on
+// record, and that the next run recovers.
+func (r *run) perform(ctx context.Context) (Result, error) {
+	ctx, stop := r.supervise(ctx)
+	defer stop()
+	h := r.hold
+	r.log = h.openLog()
+	if !r.unchanged() {
+		r.ledger.backoff = backoff{}
+	}
+
+	err := r.planAndApply(ctx)
+	if r.session != nil {
+		if err := r.session.Close(); err != nil {
+			r.result.Warnings = append(r.result.Warnings, "cleaning up: "+err.Error())
+		}
+	}
+	r.result.Warnings = append(r.result.Warnings, h.warnings...)
+	if err != nil {
+		fmt.Fprintln(r.log, err)
+		r.log.close()
+		return r.result, err
+	}
+
+	r.entry.End, r.entry.Outcome, r.entry.Reason, r.entry.Message = h.now(), r.result.Outcome, r.result.Reason, r.result.Message
+	r.entry.Plan, r.result.Duration = r.result.Plan, r.entry.End.Sub(r.entry.Start)
+	if !r.inLog() {
+		fmt.Fprintf(r.log, "%s: %s\n", r.result.Outcome, r.result.Message)
+	}
+	r.log.close()
+	writing, cancel := h.writing()
+	defer cancel()
+	if err := h.putRun(writing, r.key, r.entry, r.applied); err != nil {
+		r.result.Warnings = append(r.result.Warnings, "the run is missing from the history: "+err.Error())
+	}
+	if r.result.Outcome == Deleted {
+		_, err = h.remove(r.assessment)
+	} else {
+		r.ledger.Runs++
+		r.ledger.CheckedAt = r.entry.End
+		err = h.release(state.Change{Parts: r.parts})
+	}
+	if err != nil {
+		return r.result, fmt.Errorf("recording the end of run %s: %w", h.id, err)
+	}
+	if r.applied {
+		err = h.site.Settle()
+	}
+	h.tidy(writing, r.key, r.ledger)
+	return r.result, err
+}
+
+// inLog reports whether OpenTofu has already told the log how the run ended.
+func (r *run) inLog() bool {
+	reason := r.result.Reason
+	return reason == manifest.ReasonPlanFailed || reason == manifest.ReasonApplyFailed
+}
+
+func (r *run) planAndApply(ctx context.Context) error {
+	r.enter(PhasePreparing)
+	job, err := r.job(ctx, r.hold.id)
+	if err != nil {
+		return err
+	}
+	job.State, job.Log, job.OnEvent = r.hold, r.log, r.relay
+	r.noteModule(ctx)
+	if r.session, err = r.hold.site.Start(ctx, job); err != nil {
+		r.session = nil
+		r.fail(ctx, manifest.ReasonInitFailed, err)
+		return nil
+	}
+
+	r.enter(PhasePlanning)
+	options := r.planOptions()
+	plan, err := r.session.Plan(ctx, r.cliOptions())
+	if err != nil {
+		r.fail(ctx, manifest.ReasonPlanFailed, err)
+		return nil
+	}
+	diff := plan.Diff(r.session.Mask)
+	r.parts[partDiff] = []byte(diff)
+	r.ledger.Plan = &ledgerPlan{PlanStatus: planStatus(plan, r.view.now()), Options: options, Destructive: plan.Destructive(), Open: plan.HasChanges()}
+	r.result.Plan = &r.ledger.Plan.PlanStatus
+	r.ledger.DriftError = ""
+	if !plan.HasChanges() {
+		// The plan finds all that an uncertain apply was to do in the state, so nothing is missing from it.
+		if open := r.ledger.Uncertain; open != nil && open.Inputs.sameApartFromState(r.digests) && len(options.Targets) == 0 {
+			r.ledger.Uncertain = nil
+		}
+		return r.succeed(ctx, NoChanges, manifest.ReasonNoChanges, "no changes")
+	}
+
+	fp := r.fingerprint(r.view.store, plan, r.session.Dependencies())
+	r.ledger.Plan.ID, r.ledger.Plan.Hash = fp.id(), fp.Hash
+	fmt.Fprintf(r.log, "\n%s\n", diff)
+	if passed, err := r.gate(ctx, plan, fp, diff); err != nil {
+		return err
+	} else if passed {
+		return r.apply(ctx, plan)
+	}
+	r.result.Diff = diff
+	writing, cancel := r.hold.writing()
+	defer cancel()
+	return r.view.keepFingerprint(writing, r.key, fp)
+}
+
+func planStatus(plan *cli.Plan, now time.Time) manifest.PlanStatus {
+	s := plan.Summary()
+	return manifest.PlanStatus{Time: now, Add: s.Add, Change: s.Change, Destroy: s.Destroy, Import: s.Import, Move: s.Move, Forget: s.Forget, Outputs: s.Outputs}
+}
+
+// noteModule records the module that runs and, where the run keeps to its pin only to
+// report, whether the tag has moved on.
+func (r *run) noteModule(ctx context.Context) {
+	if r.intent.Deleting != nil {
+		return
+	}
+	l := r.ledger
+	if l.Module == nil || l.Module.Digest != r.pin.Digest || r.adoptsUpdates() {
+		l.Update = ""
+	}
+	l.Module = r.pin
+	if !r.reportOnly || r.spec.Module.Digest != "" || r.adoptsUpdates() {
+		return
+	}
+	switch latest, err := r.view.module(ctx, r.assessment, r.spec.Module); {
+	case err != nil:
+		r.result.Warnings = append(r.result.Warnings, "cannot tell whether the module has an update: "+err.Error())
+	case latest.Digest == r.pin.Digest:
+		l.Update = ""
+	default:
+		l.Update = fmt.Sprintf("the module's %s is now %s; `nigari apply` adopts it", latest.Revision, latest.Digest)
+		r.result.Warnings = append(r.result.Warnings, l.Update)
+	}
+}
+
+// apply records that it begins, so that a crash cannot go unnoticed, and applies the plan.
+func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
+	if ctx.Err() != nil {
+		r.fail(ctx, manifest.ReasonInterrupted, ctx.Err())
+		return nil
+	}
+	h, l := r.hold, r.ledger
+	r.entry.Plan = r.result.Plan
+	l.use(l.Plan.ID)
+	l.Applying = &openApply{Run: r.entry, Inputs: r.digests}
+	l.Plan.Open, l.Held, l.Rejected, l.Uncertain = false, nil, "", nil
+	if err := r.keepInputs(); err != nil {
+		return err
+	}
+	if err := h.save(state.Change{Parts: r.parts}); err != nil {
+		return fmt.Errorf("recording the start of an apply, which did not take place: %w", err)
+	}
+	r.parts, r.applied = map[string][]byte{}, true
+
+	if r.intent.Deleting != nil {
+		r.enter(PhaseDestroying)
+	} else {
+		r.enter(PhaseApplying)
+	}
+	applyErr := r.session.Apply(ctx)
+	if err := r.closeApply(); err != nil {
+		return errors.Join(err, applyErr)
+	}
+	if applyErr != nil {
+		r.fail(ctx, manifest.ReasonApplyFailed, applyErr)
+		return nil
+	}
+	l.LastApply = &manifest.ApplyStatus{Time: h.now(), Result: manifest.ApplySucceeded}
+	return r.succeed(ctx, Applied, manifest.ReasonApplied, "applied "+plan.Summary().String())
+}
+
+// closeApply stores any state that OpenTofu could not, and notes whether it was killed.
+func (r *run) closeApply() error {
+	h, l := r.hold, r.ledger
+	left, err := h.site.Leftover()
+	if err != nil {
+		return err
+	}
+	if left != nil {
+		ctx, cancel := h.writing()
+		defer cancel()
+		whole, err := h.rescue(ctx, left)
+		if errors.Is(err, state.ErrLockLost) {
+			// The leftover stays: if nobody has written since, the next run here makes it current.
+			return errors.Join(fmt.Errorf("run %s: %w", h.id, state.ErrLockLost), h.keepAside(ctx, left))
+		}
+		if err != nil {
+			return err
+		}
+		if !whole {
+			l.Uncertain = l.Applying
+			r.result.Warnings = append(r.result.Warnings, l.uncertainty())
+		}
+	}
+	l.Applying = nil
+	return nil
+}
+
+// conclude sets the result, and the verdict on these inputs and the state as it now is.
+func (r *run) conclude(outcome Outcome, reason manifest.Reason, message string) {
+	r.report(outcome, reason, message)
+	r.ledger.Last = &verdict{Inputs: r.digests, Reason: reason, Message: message}
+	r.ledger.Last.Inputs.State = stateVersion(r.hold.lock.Record())
+}
+
+// report sets the result alone, and leaves Ready as it is.
+func (r *run) report(outcome Outcome, reason manifest.Reason, message string) {
+	r.result.Outcome, r.result.Reason, r.result.Message = outcome, reason, message
+}
+
+// fail ends a run that went wrong, or whose context ended.
+func (r *run) fail(ctx context.Context, reason manifest.Reason, err error) {
+	l, now := r.ledger, r.view.now()
+	outcome, ended, message := Failed, manifest.ApplyFailed, wordsOf(err)
+	l.backoff = l.failed(now)
+	if ctx.Err() != nil {
+		outcome, ended, reason = Interrupted, manifest.ApplyInterrupted, manifest.ReasonInterrupted
+		message = r.interruption(context.Cause(ctx))
+	}
+	if r.session != nil {
+		message = r.session.Mask(message)
+	}
+	message = clip(message)
+
+	if r.applied {
+		l.LastApply = &manifest.ApplyStatus{Time: now, Result: ended}
+	} else if r.inStep() {
+		// What was applied still stands, so the children need not wait.
+		if outcome != Interrupted {
+			l.DriftError = message
+		}
+		r.report(outcome, reason, message)
+		return
+	}
+	r.conclude(outcome, reason, message)
+}
+
+// wordsOf returns OpenTofu's own words, where it spoke.
+func wordsOf(err error) string {
+	if tofu, ok := errors.AsType[*cli.Error](err); ok && tofu.Output != "" {
+		return "tofu " + tofu.Command + " failed:\n" + tofu.Output
+	}
+	return err.Error()
+}
+
+// clip bounds a message, which is stored with every later status. The log has it whole.
+func clip(message string) string {
+	const most = 16 << 10
+	runes := []rune(message)
+	if len(runes) <= most {
+		return message
+	}
+	return string(runes[:most/2]) + "\n… (the run's log has the rest)\n" + string(runes[len(runes)-most/2:])
+}
+
+func (r *run) enter(phase Phase) {
+	r.phase = phase
+	r.request.tell(Event{Key: r.key, Phase: phase})
+}
+
+func (r *run) relay(e cli.Event) {
+	switch e.Kind {
+	case cli.EventStarted, cli.EventProgress, cli.EventCompleted, cli.EventFailed, cli.EventPrinted:
+		r.request.tell(Event{Key: r.key, Phase: r.phase, Resource: e.Address, Message: e.Message})
+	case cli.EventRefresh:
+		r.request.tell(Event{Key: r.key, Phase: r.phase, Resource: e.Address})
+	}
+}

@@ -1,0 +1,229 @@
+package workspace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// conditions is a list that keeps the time of each transition.
+type conditions []manifest.Condition
+
+func (cs *conditions) set(now time.Time, t manifest.ConditionType, status manifest.ConditionStatus, reason manifest.Reason, message string) {
+	c := manifest.Condition{Type: t, Status: status, Reason: reason, Message: message, LastTransitionTime: now}
+	i := slices.IndexFunc(*cs, func(c manifest.Condition) bool { return c.Type == t })
+	if i < 0 {
+		*cs = append(*cs, c)
+		return
+	}
+	if (*cs)[i].Status == status {
+		c.LastTransitionTime = (*cs)[i].LastTransitionTime
+	}
+	(*cs)[i] = c
+}
+
+// flag makes a condition true if there is a message, and otherwise false if it ever held.
+func (cs *conditions) flag(now time.Time, t manifest.ConditionType, reason manifest.Reason, message string) {
+	if message != "" {
+		cs.set(now, t, manifest.ConditionTrue, reason, message)
+	} else if (manifest.Status{Conditions: *cs}).Condition(t).Type == t {
+		cs.set(now, t, manifest.ConditionFalse, manifest.ReasonCleared, "")
+	}
+}
+
+// conditions derives those that depend on the ledger alone.
+func (l *ledger) conditions(now time.Time) []manifest.Condition {
+	cs := conditions(slices.Clone(l.Conditions))
+	switch {
+	case l.Applying != nil:
+		cs.set(now, manifest.Ready, manifest.ConditionFalse, manifest.ReasonApplying, "run "+l.Applying.Run.ID+" is applying")
+	case l.Setback != nil:
+		cs.set(now, manifest.Ready, manifest.ConditionFalse, l.Setback.Reason, l.Setback.Message)
+	case l.Last == nil:
+		cs.set(now, manifest.Ready, manifest.ConditionFalse, manifest.ReasonPending, "it has not run yet")
+	case l.Last.settled():
+		cs.set(now, manifest.Ready, manifest.ConditionTrue, l.Last.Reason, l.Last.Message)
+	default:
+		cs.set(now, manifest.Ready, manifest.ConditionFalse, l.Last.Reason, l.Last.Message)
+	}
+
+	if l.Last.waiting() && l.Applying == nil && l.Setback == nil {
+		cs.flag(now, manifest.AwaitingApproval, l.Last.Reason, l.Last.Message)
+	} else {
+		cs.flag(now, manifest.AwaitingApproval, "", "")
+	}
+	if l.DriftError != "" {
+		cs.set(now, manifest.Drifted, manifest.ConditionUnknown, manifest.ReasonPlanFailed, l.DriftError)
+	} else {
+		cs.flag(now, manifest.Drifted, manifest.ReasonDriftDetected, l.Drift)
+	}
+	cs.flag(now, manifest.StateUncertain, manifest.ReasonStateUncertain, l.uncertainty())
+	cs.flag(now, manifest.UpdateAvailable, manifest.ReasonModuleMoved, l.Update)
+	return cs
+}
+
+func (l *ledger) uncertainty() string {
+	if l.Uncertain == nil {
+		return ""
+	}
+	return fmt.Sprintf("run %s ended in the middle of an apply, and may have made changes that the state does not record; "+
+		"compare its log with the real resources, and import what it created, before you approve a plan", l.Uncertain.Run.ID)
+}
+
+// status adds to the ledger what has happened since it was written. The record may be nil.
+func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.Status {
+	s := manifest.Status{
+		ObservedGeneration:  l.Generation,
+		LastApply:           l.LastApply,
+		LastApproval:        l.LastApproval,
+		ConsecutiveFailures: l.Failures,
+		Suspended:           i.Suspended,
+		Deleting:            i.Deleting,
+	}
+	if l.Module != nil {
+		s.Module = manifest.ModuleStatus{Digest: l.Module.Digest, Revision: l.Module.Revision}
+	}
+	if l.Plan != nil {
+		s.LastPlan = &l.Plan.PlanStatus
+	}
+	switch {
+	case i.suspended():
+	case l.Setback != nil:
+		s.NextRunAt, s.ConsecutiveFailures = l.Setback.RetryAt, max(l.Failures, l.Setback.Failures)
+	default:
+		s.NextRunAt = nextRun(i.Workspace.Spec, l)
+	}
+
+	var lock *state.LockInfo
+	if record != nil {
+		lock = record.Lock
+	}
+	if record != nil && record.Version != 0 {
+		now = record.Time // so that reading twice gives the same times
+	}
+	cs := conditions(l.conditions(now))
+	notReady := func(reason manifest.Reason, message string) {
+		cs.set(now, manifest.Ready, manifest.ConditionFalse, reason, message)
+	}
+	switch pending := pendingWork(i, record, l); {
+	case l.Applying != nil && (lock == nil || lock.ID != l.Applying.Run.ID):
+		notReady(manifest.ReasonInterrupted, "run "+l.Applying.Run.ID+" ended in the middle of an apply; the next run recovers what it left")
+	case l.Applying != nil || pending == "":
+	case i.suspended():
+		notReady(manifest.ReasonSuspended, "it is suspended, and "+pending)
+	default:
+		notReady(manifest.ReasonPending, pending)
+	}
+
+	if lock != nil {
+		s.Lock = &manifest.LockStatus{ID: lock.ID, Who: lock.Who, Since: lock.Since}
+	}
+	if lock != nil && lock.Lease == 0 {
+		message := lockedMessage(i.Workspace.Metadata.Key(), *lock)
+		cs.set(lock.Since, manifest.StateLocked, manifest.ConditionTrue, manifest.ReasonStateLocked, message)
+		if i.LockedOut != nil && i.LockedOut.Lock == lock.ID {
+			notReady(manifest.ReasonStateLocked, message)
+		}
+	}
+	if i.LockedOut != nil && i.LockedOut.Time.After(l.CheckedAt) {
+		s.LastApply = &manifest.ApplyStatus{Time: i.LockedOut.Time, Result: manifest.ApplyStateLocked}
+	}
+	s.Conditions = cs
+	return s
+}
+
+// pendingWork says what has changed that the ledger's Ready does not speak of.
+func pendingWork(i *intent, record *state.Record, l *ledger) string {
+	switch {
+	case l.Spec == "":
+		return "it has not run yet"
+	case l.Spec != i.digest() && i.Deleting != nil:
+		return "it is to be deleted"
+	case l.Spec != i.digest():
+		return "its manifest has changed since its last run"
+	case l.Setback == nil && l.Last != nil && l.Last.Inputs.State != stateVersion(record):
+		return "its state was written since its last run"
+	}
+	return ""
+}
+
+// digest identifies what is asked: a spec, or a deletion.
+func (i *intent) digest() string {
+	if i.Deleting != nil {
+		return "delete " + i.Deleting.Time.Format(time.RFC3339Nano)
+	}
+	return i.Spec
+}
+
+// waits reports whether a Workspace that is not Ready for that reason has not failed.
+func (l *ledger) waits(reason manifest.Reason) bool {
+	switch reason {
+	case manifest.ReasonPending, manifest.ReasonApplying, manifest.ReasonSuspended, manifest.ReasonTargeted,
+		manifest.ReasonAwaitingApproval, manifest.ReasonPlanChangedSinceApproval, manifest.ReasonRejected,
+		manifest.ReasonStateLocked:
+		return true
+	}
+	return l.Setback != nil && l.Setback.Waits
+}
+
+// standing is the result for a Workspace that has nothing to do.
+func (l *ledger) standing(key manifest.Key) Result {
+	r := Result{Key: key, Outcome: Failed, Reason: l.Last.Reason, Message: l.Last.Message}
+	switch {
+	case l.Last.settled() && l.Drift != "":
+		r.Outcome, r.Reason, r.Message, r.Plan = Unchanged, manifest.ReasonDriftDetected, l.Drift, &l.Plan.PlanStatus
+	case l.Last.settled():
+		r = Result{Key: key, Outcome: Unchanged}
+	case !l.Last.failed():
+		r.Outcome, r.Plan = Waiting, &l.Plan.PlanStatus
+	}
+	return r
+}
+
+func (s *setback) result(key manifest.Key) Result {
+	r := Result{Key: key, Outcome: Failed, Reason: s.Reason, Message: s.Message}
+	if s.Waits {
+		r.Outcome = Waiting
+	} else if s.Reason == manifest.ReasonDependencyNotReady {
+		r.Outcome = Blocked
+	}
+	return r
+}
+
+func lockedMessage(key manifest.Key, holder state.LockInfo) string {
+	return fmt.Sprintf("%q has held the state's lock since %s; if they are done, run `%s`",
+		holder.Who, holder.Since.UTC().Format(time.RFC3339), command("unlock", key, holder.ID))
+}
+
+// command spells out a command line for a Workspace.
+func command(verb string, key manifest.Key, args ...string) string {
+	words := append([]string{"nigari", verb, key.Name}, args...)
+	if key.Namespace != manifest.DefaultNamespace {
+		words = append(words, "-n", key.Namespace)
+	}
+	return strings.Join(words, " ")
+}
+
+// nameFrom returns key as a manifest in the given namespace would write it.
+func nameFrom(namespace string, key manifest.Key) string {
+	if key.Namespace == namespace {
+		return key.Name
+	}
+	return key.String()
+}
+
+// listOf joins names, and counts those beyond the first twenty.
+func listOf(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,115 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// view reads each object once. A bundle that is not stored yet can be laid over it.
+type view struct {
+	*Engine
+	objects sync.Map // Ref or URL to func() (*T, error)
+	// bundle and forecasts are set only for [Engine.Plan].
+	bundle    *Bundle
+	forecasts *sync.Map // manifest.Key to *forecast
+}
+
+func (e *Engine) view() *view { return &view{Engine: e} }
+
+// viewWith shows the store as it would be once b is stored.
+func (e *Engine) viewWith(b *Bundle) *view {
+	v := &view{Engine: e, bundle: b}
+	for _, ws := range b.Set.Workspaces {
+		overlay(v, secretRef(outputsSecret(ws)), &storedSecret{Owner: ws.Metadata.Name})
+		overlay(v, workspaceRef(ws.Metadata.Key()), &intent{Workspace: ws, Spec: specDigest(ws)})
+	}
+	for _, s := range b.Set.Secrets {
+		overlay(v, secretRef(s.Metadata.Key()), &storedSecret{Secret: s})
+	}
+	for _, p := range b.Set.Providers {
+		overlay(v, Ref{manifest.KindProvider, p.Metadata.Key()}, p)
+	}
+	for _, n := range b.Set.Namespaces {
+		overlay(v, Ref{manifest.KindNamespace, n.Metadata.Key()}, n)
+	}
+	for _, r := range b.Set.RemoteStates {
+		overlay(v, Ref{manifest.KindRemoteState, r.Metadata.Key()}, r)
+	}
+	return v
+}
+
+func overlay[T any](v *view, ref Ref, object *T) {
+	v.objects.Store(ref, func() (*T, error) { return object, nil })
+}
+
+func once[T any](v *view, key any, read func() (*T, error)) (*T, error) {
+	f, _ := v.objects.LoadOrStore(key, sync.OnceValues(read))
+	return f.(func() (*T, error))()
+}
+
+// lookup returns nil if there is no such object.
+func lookup[T any](ctx context.Context, v *view, ref Ref) (*T, error) {
+	return once(v, ref, func() (*T, error) { return load[T](ctx, v.store, ref) })
+}
+
+func (v *view) intent(ctx context.Context, key manifest.Key) (*intent, error) {
+	return lookup[intent](ctx, v, workspaceRef(key))
+}
+
+func (v *view) provider(ctx context.Context, key manifest.Key) (*manifest.Provider, error) {
+	return lookup[manifest.Provider](ctx, v, Ref{manifest.KindProvider, key})
+}
+
+func (v *view) remoteState(ctx context.Context, key manifest.Key) (*manifest.RemoteState, error) {
+	return lookup[manifest.RemoteState](ctx, v, Ref{manifest.KindRemoteState, key})
+}
+
+func (v *view) rules(ctx context.Context, namespace string) (manifest.NamespaceSpec, error) {
+	n, err := lookup[manifest.Namespace](ctx, v, Ref{manifest.KindNamespace, manifest.Key{Name: namespace}})
+	if n == nil {
+		return manifest.NamespaceSpec{}, err
+	}
+	return n.Spec, nil
+}
+
+// secret returns a user's Secret, a claim that its owner still makes, or nil.
+func (v *view) secret(ctx context.Context, key manifest.Key) (*storedSecret, error) {
+	s, err := lookup[storedSecret](ctx, v, secretRef(key))
+	if err == nil {
+		s, err = v.standingClaim(ctx, key, s)
+	}
+	if s != nil || err != nil || v.options.Secrets == nil {
+		return s, err
+	}
+	return once(v, key, func() (*storedSecret, error) {
+		data, err := v.options.Secrets.Secret(ctx, key)
+		if errors.Is(err, ErrNotFound) {
+			return nil, nil
+		}
+		return &storedSecret{Secret: &manifest.Secret{Data: data}}, err
+	})
+}
+
+// standingClaim returns s, unless it is the claim of a Workspace that has given it up.
+func (v *view) standingClaim(ctx context.Context, key manifest.Key, s *storedSecret) (*storedSecret, error) {
+	if s == nil || s.Owner == "" {
+		return s, nil
+	}
+	owner, err := v.intent(ctx, sibling(key, s.Owner))
+	if owner == nil || outputsSecret(owner.Workspace) != key {
+		return nil, err
+	}
+	return s, nil
+}
+
+func outputsSecret(ws *manifest.Workspace) manifest.Key {
+	return sibling(ws.Metadata.Key(), ws.OutputsSecret())
+}
+
+// sibling names an object in the same namespace as key.
+func sibling(key manifest.Key, name string) manifest.Key {
+	return manifest.Key{Namespace: key.Namespace, Name: name}
+}
