@@ -1,0 +1,138 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// changeFlags are the flags that apply and plan share.
+type changeFlags struct {
+	files    []string
+	selector selectorFlag
+	options  workspace.ApplyOptions
+	detailed bool
+}
+
+func (a *app) declareChangeFlags(cmd *cobra.Command) *changeFlags {
+	f, flags := new(changeFlags), cmd.Flags()
+	declareFiles(cmd, &f.files)
+	f.selector.declare(cmd)
+	flags.BoolVar(&f.options.Refresh, "refresh", false, "plan unchanged Workspaces too, to find drift")
+	flags.BoolVar(&f.options.Upgrade, "upgrade", false, "take the newest providers that the constraints allow")
+	flags.BoolVar(&f.options.NoDependents, "no-dependents", false, "leave out the stored Workspaces that depend on these")
+	flags.StringArrayVar(&f.options.Targets, "target", nil, "plan only this resource `ADDRESS`; repeatable")
+	flags.StringArrayVar(&f.options.Replace, "replace", nil, "replace the instance at this `ADDRESS`; repeatable")
+	declareDetailed(cmd, &f.detailed)
+	a.settings.declareParallelism(cmd)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(f.files) == 0 {
+			return usageError(cmd, errors.New("-f is missing: name the manifests' files or folders"))
+		}
+		f.files = append(f.files, args...) // as from -f *.yaml
+		return nil
+	}
+	return f
+}
+
+func (f *changeFlags) applyOptions(caller workspace.Caller) workspace.ApplyOptions {
+	o := f.options
+	o.Caller, o.Selector = caller, f.selector.Selector
+	return o
+}
+
+func declareFiles(cmd *cobra.Command, files *[]string) {
+	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "the `PATH` of a manifest or a folder of them, or - for standard input; repeatable")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
+}
+
+func declareDetailed(cmd *cobra.Command, detailed *bool) {
+	cmd.Flags().BoolVar(detailed, "detailed-exitcode", false, "exit 2 if there are changes or drift that were not applied")
+}
+
+// load reads manifests, and the local modules that they name.
+func (a *app) load(ctx context.Context, paths []string) *workspace.Bundle {
+	o := nigari.LoadOptions{Namespace: a.settings.namespace, Env: a.process.Env}
+	if slices.Contains(paths, "-") {
+		o.Stdin = a.stdin(ctx)
+	}
+	o.Exclude = a.ownFolders()
+	return nigari.Load(paths, o)
+}
+
+// ownFolders returns the folders that nigari writes to, which are no part of any module.
+func (a *app) ownFolders() []string {
+	var folders []string
+	for _, place := range []string{strings.TrimPrefix(a.settings.store, "file://"), a.settings.cacheDir} {
+		if place == "" || strings.Contains(place, "://") {
+			continue
+		}
+		if folder, err := filepath.Abs(place); err == nil {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply -f PATH...",
+		Short: "Store manifests, then run their Workspaces and those that depend on them",
+		Long: `Store manifests, then run their Workspaces and those that depend on them, parents first.
+A Workspace whose inputs have not changed starts no process, unless its refresh is due.
+
+On a terminal, apply shows each plan that has changes and asks. In a pipe, or with --yes,
+each Workspace's spec.approval decides alone: a plan that needs approval waits for
+"nigari approve", and the exit status is 3.`,
+		Example: `  nigari apply -f infra/
+  nigari apply -f infra/ -l env=staging --yes
+  nigari apply -f app.yaml --replace aws_instance.web
+  kustomize build prod | nigari apply -f -`,
+	}
+	flags := a.declareChangeFlags(cmd)
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask; a plan that needs approval still waits for it")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		bundle := a.load(ctx, flags.files)
+		e, err := a.openToWrite(ctx, func(e engine) error { return admits(ctx, e, bundle, flags) })
+		if err != nil {
+			return err
+		}
+		defer e.Close()
+		ask := askAlways
+		if *yes {
+			ask = askNever
+		}
+		work := a.follow(ask, func(c workspace.Caller) (workspace.Report, error) {
+			return e.Apply(ctx, bundle, flags.applyOptions(c))
+		})
+		if work.err == nil && len(work.report) == 0 {
+			for _, ref := range bundle.Refs() {
+				a.out.Say("Stored %s %s.", ref.Kind, a.name(ref.Key))
+			}
+			return nil
+		}
+		return a.conclude(ctx, e, work, flags.detailed)
+	}
+	return cmd
+}
+
+// admits returns the error that an apply would be refused with. A plan makes the same checks
+// of the manifests and the flags before its first event, and is stopped there.
+func admits(ctx context.Context, e engine, bundle *workspace.Bundle, flags *changeFlags) error {
+	admitted := errors.New("admitted")
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	_, err := e.Plan(ctx, bundle, flags.applyOptions(workspace.Caller{Observe: func(workspace.Event) { stop(admitted) }}))
+	if errors.Is(context.Cause(ctx), admitted) {
+		return nil
+	}
+	return err
+}

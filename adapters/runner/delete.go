@@ -1,0 +1,154 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+func (a *app) deleteCommand() *cobra.Command {
+	var files []string
+	var kind kindFlag
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "delete (NAME... | -f PATH...)",
+		Short: "Delete Workspaces, children first, or other objects",
+		Long: `Delete Workspaces, children first, or other objects.
+
+A Workspace's spec.deletionPolicy says what becomes of its resources. Orphan, the default,
+leaves them and keeps a copy of the state. Destroy destroys them, through the approval gate.`,
+		Example: `  nigari delete app
+  nigari delete -f infra/ --yes
+  nigari delete --kind secret api-token`,
+		ValidArgsFunction: a.completesAll(a.storedNames),
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args)+len(files) == 0:
+				return usageError(cmd, errors.New("name what to delete, or give its manifests with -f"))
+			case len(files) > 0 && cmd.Flags().Changed("kind"):
+				return usageError(cmd, errors.New("--kind goes with names, not with -f"))
+			}
+			return nil
+		},
+		RunE: a.onStore(func(ctx context.Context, e engine, args []string) error {
+			refs, err := a.refs(ctx, string(kind), files, args)
+			if err != nil {
+				return err
+			}
+			deletions, err := e.Deletions(ctx, refs)
+			if err != nil {
+				return err
+			}
+			ask := askNever
+			if !yes {
+				if err := a.confirmDeletions(ctx, deletions); err != nil {
+					return err
+				}
+				ask = askRequired
+			}
+			work := a.follow(ask, func(c workspace.Caller) (workspace.Report, error) { return e.Delete(ctx, refs, c) })
+			if work.err == nil {
+				a.sayOthersDeleted(ctx, e, deletions)
+			}
+			if len(work.report) == 0 {
+				return work.err
+			}
+			return a.conclude(ctx, e, work, false)
+		}),
+	}
+	declareFiles(cmd, &files)
+	kind.declare(cmd)
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; a destroy that needs approval still waits for it")
+	a.settings.declareParallelism(cmd)
+	return cmd
+}
+
+// refs returns the objects of the files or, with none, those that args name.
+func (a *app) refs(ctx context.Context, kind string, files, args []string) ([]workspace.Ref, error) {
+	if len(files) > 0 {
+		// Only the names matter: a module's folder may be gone by now.
+		paths, o := append(files, args...), manifest.Options{Namespace: a.settings.namespace}
+		if slices.Contains(paths, "-") {
+			o.Stdin = a.stdin(ctx)
+		}
+		set, err := manifest.Load(paths, o)
+		if err != nil {
+			return nil, err
+		}
+		return (&workspace.Bundle{Set: set}).Refs(), nil
+	}
+	var refs []workspace.Ref
+	for _, name := range args {
+		refs = append(refs, workspace.Ref{Kind: kind, Key: a.keyOf(kind, name)})
+	}
+	return refs, nil
+}
+
+func (a *app) confirmDeletions(ctx context.Context, deletions []workspace.Deletion) error {
+	var rows [][]terminal.Cell
+	for _, d := range deletions {
+		row := terminal.Row(d.Kind, a.name(d.Key), "")
+		switch {
+		case d.Kind != manifest.KindWorkspace:
+		case d.Policy == manifest.DeletionDestroy:
+			row[2] = terminal.Cell{Text: "will be destroyed", Style: terminal.Red}
+		default:
+			row[2].Text = "will be left as they are"
+		}
+		if d.Resumed {
+			row[2].Text += ", as was asked earlier"
+		}
+		rows = append(rows, row)
+	}
+	header := []string{"KIND", "NAME", "ITS RESOURCES"}
+	if a.prompt == nil {
+		a.err.Table(header, rows)
+		return errors.New("nothing was deleted: there is no terminal to ask on, so confirm with --yes")
+	}
+	a.prompt.Screen.Table(header, rows)
+	a.prompt.Screen.Print("\n")
+	answer, err := a.prompt.Ask(ctx, "Delete "+progress.Count(len(rows), "object")+"?", "yes", "no")
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if answer != "yes" {
+		a.err.Say("Nothing was deleted.")
+		return exitFailed
+	}
+	a.prompt.Screen.Print("\n")
+	return nil
+}
+
+// sayOthersDeleted accounts for the objects that a report leaves out. One stays while a
+// Workspace that needs it does.
+func (a *app) sayOthersDeleted(ctx context.Context, e engine, deletions []workspace.Deletion) {
+	remaining := map[workspace.Ref]bool{}
+	listed := map[string]bool{manifest.KindWorkspace: true}
+	for _, d := range deletions {
+		if !listed[d.Kind] {
+			listed[d.Kind] = true
+			objects, err := listObjects(ctx, e, d.Kind, "", manifest.Selector{})
+			if err != nil {
+				return
+			}
+			for _, o := range objects {
+				remaining[workspace.Ref{Kind: d.Kind, Key: o.metadata.Key()}] = true
+			}
+		}
+		switch {
+		case d.Kind == manifest.KindWorkspace:
+		case remaining[d.Ref]:
+			a.out.Say("Kept %s %s: a Workspace that was to go first is still there.", d.Kind, a.name(d.Key))
+		default:
+			a.out.Say("Deleted %s %s.", d.Kind, a.name(d.Key))
+		}
+	}
+}

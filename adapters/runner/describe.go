@@ -1,0 +1,63 @@
+package runner
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// describe shows one Workspace in full.
+func (a *app) describe(ws *manifest.Workspace) {
+	line := func(title string, style terminal.Style, text string) {
+		if text != "" {
+			a.out.Print(a.out.Paint(terminal.Faint, fmt.Sprintf("%-12s", title)) + a.out.Paint(style, terminal.Line(text)) + "\n")
+		}
+	}
+	s := ws.Status
+	word, _ := standing(s)
+	line("Workspace", terminal.Bold, a.name(ws.Metadata.Key()))
+	line("Status", word.Style, word.Text)
+	line("Labels", terminal.Plain, labelText(ws.Metadata.Labels))
+	line("Module", terminal.Plain, ws.Spec.Module.Source+" "+s.Module.Revision)
+	line("Digest", terminal.Plain, s.Module.Digest)
+	if p := s.LastPlan; p != nil && p.ID == "" {
+		line("Last plan", terminal.Plain, "no changes, "+ago(p.Time))
+	} else if p != nil {
+		line("Last plan", terminal.Plain, fmt.Sprintf("%s (%s), %s", p.ID, progress.Changes(p), ago(p.Time)))
+	}
+	if d := s.LastApproval; d != nil {
+		line("Decided", terminal.Plain, fmt.Sprintf("plan %s by %s, %s", d.Plan, d.By, ago(d.Time)))
+	}
+	if last := s.LastApply; last != nil {
+		line("Last apply", terminal.Plain, string(last.Result)+", "+ago(last.Time))
+	}
+	if s.ConsecutiveFailures > 0 {
+		line("Failures", terminal.Red, fmt.Sprintf("%d in a row", s.ConsecutiveFailures))
+	}
+	if !s.NextRunAt.IsZero() {
+		line("Next run", terminal.Plain, "due "+ago(s.NextRunAt))
+	}
+	if l := s.Lock; l != nil {
+		line("Lock", terminal.Yellow, fmt.Sprintf("%s, taken by %s %s", l.ID, l.Who, ago(l.Since)))
+	}
+	if d := s.Suspended; d != nil {
+		line("Suspended", terminal.Yellow, fmt.Sprintf("by %s, %s %s", d.By, ago(d.Time), d.Reason))
+	}
+	if d := s.Deleting; d != nil {
+		line("Deleting", terminal.Yellow, fmt.Sprintf("asked by %s, %s", d.By, ago(d.Time)))
+	}
+	said := map[string]bool{"": true}
+	for _, c := range s.Conditions {
+		// Ready speaks up when it does not hold, the others when they do.
+		if (c.Status == manifest.ConditionTrue) == (c.Type == manifest.Ready) || said[c.Message] {
+			continue
+		}
+		said[c.Message] = true
+		a.out.Print("\n" + a.out.Paint(terminal.Bold, string(c.Reason)) + "\n")
+		a.out.Say("%s", strings.Trim(c.Message, "\n"))
+	}
+	a.printSteps(a.stepsFor(ws))
+}

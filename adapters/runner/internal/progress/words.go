@@ -1,0 +1,91 @@
+package progress
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// Look returns the mark and the style that stand for an outcome.
+func Look(o workspace.Outcome) (mark string, style terminal.Style) {
+	switch o {
+	case workspace.Applied, workspace.Deleted, workspace.NoChanges:
+		return "✓", terminal.Green
+	case workspace.Planned, workspace.Drifted:
+		return "~", terminal.Yellow
+	case workspace.Waiting:
+		return "?", terminal.Yellow
+	case workspace.Failed, workspace.Interrupted:
+		return "✗", terminal.Red
+	case workspace.Blocked:
+		return "-", terminal.Red
+	case workspace.Running:
+		return "…", terminal.Cyan
+	}
+	return "·", terminal.Faint
+}
+
+// Verb returns an outcome as it reads in a sentence.
+func Verb(o workspace.Outcome) string {
+	if o == workspace.NoChanges {
+		return "up to date"
+	}
+	return strings.ToLower(string(o))
+}
+
+// Changes counts a plan's changes in short, as in "+2 ~1 -0". It is empty if there are none.
+func Changes(p *manifest.PlanStatus) string {
+	if p == nil || p.ID == "" {
+		return ""
+	}
+	text := fmt.Sprintf("+%d ~%d -%d", p.Add, p.Change, p.Destroy)
+	if p.Import > 0 {
+		text += ", " + Count(p.Import, "import")
+	}
+	if p.Move > 0 {
+		text += ", " + Count(p.Move, "move")
+	}
+	if p.Forget > 0 {
+		text += ", " + Count(p.Forget, "forget")
+	}
+	if p.Outputs > 0 && p.Add+p.Change+p.Destroy == 0 {
+		text += ", " + Count(p.Outputs, "output")
+	}
+	return text
+}
+
+// Count returns a number with a noun, as in "1 import" and "2 imports".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Elapsed returns a length of time, as in "0.4s", "12s", "3m07s" and "1h02m".
+func Elapsed(d time.Duration) string {
+	switch seconds := int(d.Seconds()); {
+	case seconds < 10:
+		return fmt.Sprintf("%.1fs", d.Truncate(100*time.Millisecond).Seconds())
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+	}
+}
+
+// Headline returns the first line of a message that says anything.
+func Headline(message string) string {
+	for line := range strings.Lines(message) {
+		if line = strings.Trim(line, " \t\r\n╷│╵"); line != "" {
+			return line
+		}
+	}
+	return ""
+}

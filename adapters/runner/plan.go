@@ -1,0 +1,74 @@
+package runner
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan -f PATH...",
+		Short: "Show what apply would change",
+		Long: `Show what apply would change, from real plans. Nothing is stored or locked.
+
+A child is planned with the outputs that its parent would have. Where those are not yet
+known, its varsFrom default stands in and is marked as a placeholder.`,
+		Example: `  nigari plan -f infra/
+  nigari plan -f infra/ --refresh --detailed-exitcode`,
+	}
+	flags := a.declareChangeFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		bundle := a.load(ctx, flags.files)
+		e, err := a.open(ctx, existing)
+		if errors.Is(err, state.ErrNoStore) {
+			a.note(terminal.Faint, "There is no store at "+a.settings.store+": planning a first apply.")
+			e, err = a.open(ctx, imaginary)
+		}
+		if err != nil {
+			return err
+		}
+		defer e.Close()
+		work := a.follow(askNever, func(c workspace.Caller) (workspace.Report, error) {
+			return e.Plan(ctx, bundle, flags.applyOptions(c))
+		})
+		work.hypothetical = true
+		a.printDiffs(work.report)
+		return a.conclude(ctx, e, work, flags.detailed)
+	}
+	return cmd
+}
+
+// printDiffs shows the plans that were made and not applied.
+func (a *app) printDiffs(report workspace.Report) {
+	for _, r := range report {
+		if r.Diff == "" || r.Plan != nil && r.Plan.ID == "" && len(r.Placeholders) == 0 {
+			continue
+		}
+		a.out.Print(heading(a.out, terminal.Bold, a.name(r.Key)))
+		if len(r.Placeholders) > 0 {
+			a.out.Print(a.out.Paint(terminal.Yellow, "Planned with a placeholder, which is never applied, for: "+strings.Join(r.Placeholders, ", ")) + "\n\n")
+		} else if r.Provisional {
+			a.out.Print(a.out.Paint(terminal.Yellow, "Provisional: this rests on outputs that a parent has yet to produce.") + "\n\n")
+		}
+		a.out.Print(a.out.Diff(r.Diff) + "\n")
+	}
+}
+
+// heading returns a title in a rule, and a blank line.
+func heading(s *terminal.Screen, style terminal.Style, title string) string {
+	columns := 72
+	if s.Terminal {
+		width, _ := s.Size()
+		columns = min(columns, width-1)
+	}
+	title = terminal.Line(title)
+	rule := strings.Repeat("─", max(columns-terminal.Width(title)-4, 0))
+	return s.Paint(terminal.Faint, "── ") + s.Paint(style, title) + " " + s.Paint(terminal.Faint, rule) + "\n\n"
+}

@@ -1,0 +1,122 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "show NAME",
+		Short:             "Show a Workspace's last plan as a diff",
+		Long:              "Show a Workspace's last plan as a diff, with sensitive values masked.",
+		Example:           "  nigari show app\n  nigari show app -o json | jq -r .plan.id",
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completes(a.storedNames),
+	}
+	format := formatFlag(cmd, "text", "json")
+	cmd.RunE = a.onStore(func(ctx context.Context, e engine, args []string) error {
+		key := a.key(args[0])
+		review, err := e.Show(ctx, key)
+		if err != nil {
+			return err
+		}
+		if format.value == "json" {
+			return a.printData(format.value, review)
+		}
+		title := a.name(key) + ": plan " + review.Plan.ID
+		if review.Plan.ID == "" {
+			title = a.name(key) + ": last plan"
+		}
+		a.out.Print(heading(a.out, terminal.Bold, title+", "+ago(review.Plan.Time)) + a.out.Diff(review.Diff))
+		// The advice must be about the plan that was shown, not one made since.
+		if ws, err := e.Get(ctx, key); err == nil && ws.Status.LastPlan != nil &&
+			ws.Status.LastPlan.ID == review.Plan.ID && pendingChanges(ws.Status) != "" {
+			if review.Required != "" {
+				a.out.Print("\n" + a.out.Paint(terminal.Yellow, "It needs approval: "+review.Required) + "\n")
+			}
+			a.printSteps([]step{
+				{a.commandLine("approve", key, review.Plan.ID), "apply it"},
+				{a.commandLine("reject", key, review.Plan.ID), "turn it down"},
+			})
+		}
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) runsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "runs NAME",
+		Short:             "List a Workspace's runs, newest first",
+		Example:           "  nigari runs app\n  nigari runs app --limit 0 -o json",
+		Args:              takes(1, 1),
+		ValidArgsFunction: a.completes(a.storedNames),
+	}
+	format := formatFlag(cmd, "table", "json", "yaml")
+	limit := cmd.Flags().Uint16("limit", 20, "list at most `N` runs; 0 lists all")
+	cmd.RunE = a.onStore(func(ctx context.Context, e engine, args []string) error {
+		runs, err := e.Runs(ctx, a.key(args[0]), int(*limit))
+		switch {
+		case err != nil:
+			return err
+		case format.value != "table":
+			return a.printData(format.value, append([]workspace.Run{}, runs...))
+		case len(runs) == 0:
+			a.err.Say("%s has not run yet.", args[0])
+			return nil
+		}
+		rows := make([][]terminal.Cell, len(runs))
+		for i, run := range runs {
+			took, approver := "", ""
+			if !run.End.IsZero() {
+				took = progress.Elapsed(run.End.Sub(run.Start))
+			}
+			if run.Approval != nil {
+				approver = run.Approval.By
+			}
+			rows[i] = terminal.Row(run.ID, ago(run.Start), took, progress.Verb(run.Outcome), progress.Changes(run.Plan), run.By, approver, run.Trigger)
+			_, rows[i][3].Style = progress.Look(run.Outcome)
+		}
+		a.out.Table([]string{"RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "TRIGGER"}, rows)
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "logs NAME [RUN]",
+		Short:             "Print a run's output",
+		Long:              "Print the output of a Workspace's latest run, or of the one named, with secrets masked.",
+		Example:           "  nigari logs app\n  nigari logs app --follow",
+		Args:              takes(1, 2),
+		ValidArgsFunction: a.completes(a.storedNames, a.runIDs),
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends")
+	cmd.RunE = a.onStore(func(ctx context.Context, e engine, args []string) error {
+		run := ""
+		if len(args) == 2 {
+			run = args[1]
+		}
+		w := &terminal.InertWriter{To: a.out}
+		err := e.Log(ctx, a.key(args[0]), run, w, *follow)
+		return errors.Join(err, w.Flush())
+	})
+	return cmd
+}
+
+func (a *app) runIDs(ctx context.Context, e engine, _ *cobra.Command, args []string) ([]string, error) {
+	runs, err := e.Runs(ctx, a.key(args[0]), 20)
+	var ids []string
+	for _, run := range runs {
+		ids = append(ids, run.ID)
+	}
+	return ids, err
+}

@@ -1,0 +1,153 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// settings are the flags that a NIGARI_* variable can set too.
+type settings struct {
+	store, namespace, key string
+	tofu, policyCommand   string
+	cacheDir              string
+	registryCA, plainHTTP []string
+	parallelism           int
+
+	// typed holds the global flags of this command line, for the commands that it suggests.
+	typed []string
+}
+
+const variableAnnotation = "variable"
+
+func (s *settings) declare(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.store, "store", "./.nigari", "the store: a directory or a bucket's `URL`")
+	flags.StringVarP(&s.namespace, "namespace", "n", manifest.DefaultNamespace, "the namespace of each `NAME`, and of manifests that give none")
+	flags.StringVar(&s.key, "key", "", "the `URL` of the key that encrypts the store")
+	flags.StringVar(&s.tofu, "tofu", "", "the `PATH` of the OpenTofu binary, if not the tofu on $PATH")
+	flags.StringVar(&s.policyCommand, "policy-command", "", "a `COMMAND` that reads each plan's JSON, and denies it by failing")
+	flags.StringSliceVar(&s.registryCA, "registry-ca", nil, "a PEM `FILE` of certificates to trust for registries; repeatable")
+	flags.StringSliceVar(&s.plainHTTP, "plain-http", nil, "a registry `HOST` to reach without TLS; repeatable")
+	flags.StringVar(&s.cacheDir, "cache-dir", "", "the `DIR` of this machine's modules, providers and runs")
+	flags.VisitAll(bindVariable)
+	_ = root.MarkPersistentFlagDirname("store")
+	_ = root.MarkPersistentFlagDirname("cache-dir")
+}
+
+// declareParallelism is for the commands that run Workspaces. A run mostly waits for its
+// cloud, so two fit a core; past 16, the providers' memory and rate limits are what runs out.
+func (s *settings) declareParallelism(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&s.parallelism, "parallelism", min(max(2*runtime.GOMAXPROCS(0), 4), 16), "run up to `N` Workspaces at once")
+	bindVariable(cmd.Flags().Lookup("parallelism"))
+}
+
+// bindVariable lets NIGARI_SOME_FLAG stand in for --some-flag.
+func bindVariable(f *pflag.Flag) {
+	variable := "NIGARI_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+	f.Annotations = map[string][]string{variableAnnotation: {variable}}
+	f.Usage += " [$" + variable + "]"
+}
+
+// complete fills in from the environment what the command line left out, and checks it all.
+func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) error {
+	var errs []error
+	s.typed = nil
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		variable := f.Annotations[variableAnnotation]
+		switch {
+		case variable == nil:
+		case f.Changed:
+			s.typed = append(s.typed, retype(f)...)
+		case getenv(variable[0]) != "":
+			if err := f.Value.Set(getenv(variable[0])); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", variable[0], err))
+			}
+		}
+	})
+	if s.store == "" {
+		errs = append(errs, errors.New("--store is empty"))
+	}
+	if s.namespace == "" {
+		errs = append(errs, errors.New("--namespace is empty"))
+	}
+	if s.parallelism < 1 && len(errs) == 0 {
+		errs = append(errs, fmt.Errorf("--parallelism is %d; it must be at least 1", s.parallelism))
+	}
+	return errors.Join(errs...)
+}
+
+// retype returns a flag as it would be typed again.
+func retype(f *pflag.Flag) []string {
+	switch list, isList := f.Value.(pflag.SliceValue); {
+	case f.Name == "parallelism":
+		return nil
+	case f.Name == "key": // the URL of a local key is the key
+		return []string{"--key", "URL"}
+	case isList:
+		return []string{"--" + f.Name, shellWord(strings.Join(list.GetSlice(), ","))}
+	}
+	return []string{"--" + f.Name, shellWord(f.Value.String())}
+}
+
+// shellWord quotes text for a POSIX shell, if it needs that.
+func shellWord(text string) string {
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@,=+"
+	if text != "" && strings.Trim(text, safe) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(word string) error {
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("expected one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = word
+	return nil
+}
+
+// formatFlag declares -o. The first of the formats is the default.
+func formatFlag(cmd *cobra.Command, formats ...string) *choice {
+	c := &choice{formats[0], formats}
+	cmd.Flags().VarP(c, "output", "o", "the format")
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	return c
+}
+
+// selectorFlag is -l.
+type selectorFlag struct{ manifest.Selector }
+
+func (s *selectorFlag) Type() string { return "SELECTOR" }
+
+// Set adds to the terms, so that a second -l narrows the first.
+func (s *selectorFlag) Set(text string) (err error) {
+	if strings.TrimSpace(text) == "" { // an unset variable must not select everything
+		return errors.New("the selector is empty")
+	}
+	if !s.Empty() {
+		text = s.String() + "," + text
+	}
+	s.Selector, err = manifest.ParseSelector(text)
+	return err
+}
+
+func (s *selectorFlag) declare(cmd *cobra.Command) {
+	cmd.Flags().VarP(s, "selector", "l", "only those with these labels, as in env=prod,tier!=db")
+}

@@ -1,0 +1,169 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/state"
+)
+
+func (a *app) storeCommand() *cobra.Command {
+	return group("store", "Check, copy, encrypt and prune a store",
+		a.storeCheckCommand(), a.storeCopyCommand(), a.storeRekeyCommand(), a.storePruneCommand())
+}
+
+func (a *app) openStore(ctx context.Context, key string) (*state.Store, io.Closer, error) {
+	store, closer, err := nigari.OpenStore(ctx, nigari.Options{Store: a.settings.store, Key: key, Env: a.process.Env})
+	return store, closer, explainStore(a.settings.store, err)
+}
+
+func (a *app) storeCheckCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Verify every record",
+		Long:  "Read and verify every record, with its history, and every log and snapshot. It changes nothing.",
+		Args:  takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			store, closer, err := a.openStore(cmd.Context(), a.settings.key)
+			if err != nil {
+				return err
+			}
+			defer closer.Close()
+			report, err := store.Check(cmd.Context())
+			if err != nil {
+				return err
+			}
+			for _, damage := range report.Damage {
+				a.out.Say("%v", damage)
+			}
+			if report.Rekeying {
+				a.note(terminal.Yellow, "warning: a rekey was interrupted; run `nigari store rekey` again to finish it")
+			}
+			read := fmt.Sprintf("Checked %s, %s and %s", progress.Count(report.Records, "record"),
+				progress.Count(report.States, "state"), progress.Count(report.Blobs, "blob"))
+			if len(report.Damage) > 0 {
+				a.out.Say("%s: %d damaged.", read, len(report.Damage))
+				return exitFailed
+			}
+			a.out.Say("%s: all are sound.", read)
+			return nil
+		},
+	}
+}
+
+func (a *app) storeCopyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "copy FROM TO",
+		Short: "Move or back up a store",
+		Long: `Copy a store between any two directories or buckets. The source may be in use.
+Running it again resumes a copy, or brings a backup up to date. It needs no key: the copy
+opens with the same one.`,
+		Example: "  nigari store copy ./.nigari s3://acme-nigari/prod",
+		Args:    takes(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			var backends [2]state.Backend
+			for i, place := range args {
+				backend, err := nigari.OpenBackend(ctx, place)
+				if err != nil {
+					return err
+				}
+				defer closeIfOpen(backend)
+				backends[i] = backend
+			}
+			meter := progress.NewMeter(a.err)
+			err := state.Copy(ctx, backends[0], backends[1], func(p state.Progress) {
+				meter.Set(fmt.Sprintf("Copying %d of %d", p.Done, p.Total))
+			})
+			meter.Close()
+			if errors.Is(err, state.ErrNoStore) {
+				return fmt.Errorf("copy from %s: %w", args[0], err)
+			} else if err != nil {
+				return err
+			}
+			a.out.Say("Copied %s to %s.", args[0], args[1])
+			return nil
+		},
+	}
+}
+
+func (a *app) storeRekeyCommand() *cobra.Command {
+	var newKey string
+	cmd := &cobra.Command{
+		Use:   "rekey",
+		Short: "Encrypt a store, or change its key",
+		Long: `Encrypt the whole store, history included, under a new data key.
+
+--key opens the store, and --new-key is its key from then on. With --new-key alone, this
+encrypts a plain store; with --key alone, it renews the data key under the same key.
+If it is interrupted, the store works with the new key: run the same command again.`,
+		Example: `  nigari store rekey --new-key awskms://alias/nigari?region=eu-west-1
+  nigari store rekey --key file://old.key --new-key hashivault://nigari`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			if newKey == "" {
+				newKey = a.settings.key
+			}
+			if newKey == "" {
+				return usageError(cmd, errors.New("--new-key is missing"))
+			}
+			store, closer, err := a.openStore(ctx, a.settings.key)
+			if errors.Is(err, state.ErrWrongKey) { // as after an interrupted rekey
+				if again, againCloser, againErr := a.openStore(ctx, newKey); againErr == nil {
+					store, closer, err = again, againCloser, nil
+				}
+			}
+			if err != nil {
+				return err
+			}
+			defer closer.Close()
+			keeper, err := nigari.OpenKey(ctx, newKey)
+			if err != nil {
+				return fmt.Errorf("--new-key: %w", err)
+			}
+			defer closeIfOpen(keeper)
+			meter := progress.NewMeter(a.err)
+			err = store.Rekey(ctx, keeper, func(p state.Progress) { meter.Set(fmt.Sprintf("Encrypting %d of %d", p.Done, p.Total)) })
+			meter.Close()
+			if err == nil {
+				a.out.Say("The store is encrypted under the new key. Give that as --key from now on.")
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&newKey, "new-key", "", "the `URL` of the key to encrypt with")
+	bindVariable(cmd.Flags().Lookup("new-key"))
+	return cmd
+}
+
+func (a *app) storePruneCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "prune",
+		Short: "Remove what retention no longer keeps",
+		Long: `Remove the old states, runs, logs and module snapshots that retention no longer keeps.
+What a current Workspace, a destroy or an orphan's restore needs always stays.`,
+		Args: takes(0, 0),
+		RunE: a.onStore(func(ctx context.Context, e engine, _ []string) error {
+			removed, err := e.Prune(ctx)
+			if err == nil {
+				a.out.Say("Removed %s.", progress.Count(removed, "object"))
+			}
+			return err
+		}),
+	}
+}
+
+// closeIfOpen closes a backend or a key that holds a connection.
+func closeIfOpen(resource any) {
+	if closer, ok := resource.(io.Closer); ok {
+		_ = closer.Close()
+	}
+}
