@@ -2,6 +2,7 @@ package oci_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/nigari-dev/nigari/internal/testregistry"
 	"github.com/nigari-dev/nigari/oci"
@@ -194,4 +196,26 @@ func TestBearerTokensAreFetchedAndRenewed(t *testing.T) {
 	wantFiles(t, client, at(r.Host, "v1"), simple)
 	_, err := client.As("", login("me", "hunter2")).Fetch(t.Context(), at(r.Host, "v1"))
 	wantError(t, err, oci.ErrUnauthorized, "bad password ***")
+}
+
+type stalled struct{ request *http.Request }
+
+func (s stalled) Read([]byte) (int, error) {
+	<-s.request.Context().Done()
+	return 0, context.Cause(s.request.Context())
+}
+
+func TestStalledDownloadEnds(t *testing.T) {
+	t.Parallel()
+	r := testregistry.Start(t)
+	r.Module("acme/app", "v1", simple)
+	synctest.Test(t, func(t *testing.T) {
+		wantRefusal(t, oci.Options{Transport: offline(func(req *http.Request) (*http.Response, error) {
+			response, err := answer(r, req)
+			if strings.Contains(req.URL.Path, "/blobs/") {
+				response.Body = io.NopCloser(stalled{req})
+			}
+			return response, err
+		})}, at("registry.test", "v1"), nil, "broke off at 0", "sent nothing for 1m")
+	})
 }

@@ -109,7 +109,7 @@ func writeZip(ctx context.Context, w *os.File, files []filetree.File) (descripto
 		if ctx.Err() != nil {
 			return descriptor{}, context.Cause(ctx)
 		}
-		header := &zip.FileHeader{Name: f.Name, Method: zip.Store, ModifiedDate: zipEpoch} //nolint:staticcheck // Modified would add a field of its own.
+		header := &zip.FileHeader{Name: f.Name, Method: zip.Store, ModifiedDate: zipEpoch}
 		mode := fs.FileMode(0o644)
 		if f.Executable {
 			mode = 0o755

@@ -64,14 +64,20 @@ func (g *Gate) Get(ctx context.Context, r Request) (*dircache.Entry, string, err
 		defer cancel()
 	}
 	id, err := r.Resolve(asking)
+	verdict := Unclear
+	if err != nil && ctx.Err() == nil {
+		if verdict = r.Judge(err); verdict == Unclear && asking.Err() != nil {
+			verdict = Unreachable
+		}
+	}
 	if fallback != nil {
-		if err != nil && ctx.Err() == nil && (asking.Err() != nil || r.Judge(err) == Unreachable) {
+		if verdict == Unreachable {
 			return fallback, r.Pinned, nil
 		}
 		defer fallback.Release()
 	}
 	if err != nil {
-		switch verdict := r.Judge(err); {
+		switch {
 		case verdict == Denied:
 			err = errors.Join(err, g.revoke(ctx, who))
 		case verdict == Gone && fallback != nil:

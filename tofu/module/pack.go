@@ -51,7 +51,7 @@ func gather(source string, o PackOptions) (dir string, files []filetree.File, er
 		return "", nil, errors.New("the directory after // lies outside the one before it")
 	}
 	if !isDir(filepath.Join(root, dir)) {
-		return "", nil, errors.New("no such directory")
+		return "", nil, errors.New("no such directory; a source is a directory, oci://HOST/REPOSITORY or git::URL")
 	}
 	if root, err = filetree.Real(root); err != nil {
 		return "", nil, err

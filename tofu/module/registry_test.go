@@ -62,7 +62,7 @@ func TestVersionPicksTheHighestTag(t *testing.T) {
 	t.Parallel()
 	r := testregistry.Start(t)
 	digests := map[string]string{}
-	for _, tag := range strings.Fields("latest 20270101 1234abc 0.9.0 1.4 1.4.0 v1.9.0 1.10.0 1.11.0-rc.2 1.11.0-rc.10 2.0.0_build.5 3.0.0-beta") {
+	for tag := range strings.FieldsSeq("latest 20270101 1234abc 0.9.0 1.4 1.4.0 v1.9.0 1.10.0 1.11.0-rc.2 1.11.0-rc.10 2.0.0_build.5 3.0.0-beta") {
 		digests[tag] = r.Module("app", tag, files{"main.tf": "# " + tag}).Digest
 	}
 	f, source := module.NewFetcher(module.Options{CacheDir: t.TempDir()}), "oci://"+r.Host+"/app"
