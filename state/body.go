@@ -21,6 +21,8 @@ type body struct {
 	SHA256 string `json:"sha256"`
 }
 
+func bodyName(cur *entry, h header) string { return fmt.Sprintf("%012d-%s", cur.Seq, h.nonce) }
+
 // writtenAfter returns the entry number in a body's name.
 func writtenAfter(object string) (seq int64, ok bool) {
 	digits, nonce, _ := strings.Cut(object, "-")
@@ -50,7 +52,7 @@ func (s *Store) writeBody(ctx context.Context, key string, cur *entry, b *body, 
 	}
 	dataKey := s.ring.Load().current()
 	h := newHeader(dataKey)
-	object := fmt.Sprintf("%012d-%s", cur.Seq, h.nonce)
+	object := bodyName(cur, h)
 	err := retry(ctx, func() error {
 		return createObject(ctx, s.backend, dataPrefix(key)+object, dataKey, h, bytes.NewReader(data))
 	})

@@ -54,8 +54,12 @@ func withSerial(data []byte, serial uint64) ([]byte, error) {
 		}
 		if err == nil && name == "serial" {
 			end := int(dec.InputOffset())
-			return slices.Concat(data[:end-len(value)], strconv.AppendUint(nil, serial, 10), data[end:]), nil
+			data = slices.Concat(data[:end-len(value)], strconv.AppendUint(nil, serial, 10), data[end:])
+			if doc, err := parseDocument(data); err == nil && doc.serial == serial {
+				return data, nil
+			}
+			break
 		}
 	}
-	return nil, fmt.Errorf("%w state: it has no serial", ErrInvalid)
+	return nil, fmt.Errorf("%w state: it must have exactly one serial", ErrInvalid)
 }

@@ -24,8 +24,9 @@ const (
 	countdown = 999_999_999_999
 )
 
-func logPrefix(key string) string  { return recordPrefix + key + ",log/" }
-func dataPrefix(key string) string { return recordPrefix + key + ",data/" }
+func logPrefix(key string) string     { return recordPrefix + key + ",log/" }
+func dataPrefix(key string) string    { return recordPrefix + key + ",data/" }
+func receiptPrefix(key string) string { return recordPrefix + key + ",copied/" }
 
 func numberedName(prefix string, n int64) string {
 	return fmt.Sprintf("%s%012d", prefix, countdown-n)

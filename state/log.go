@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 )
 
@@ -91,12 +90,12 @@ const (
 // probably the newest, or nil.
 func (s *Store) commit(ctx context.Context, key string, known *entry, repeat repetition, do step) (_ *entry, err error) {
 	uncertain := false
+	var lost int64 // the number that the last attempt found taken
 	defer func() {
-		if err != nil && uncertain && !errors.Is(err, ErrUncertain) {
+		if err != nil && (uncertain || lost > 0) && !errors.Is(err, ErrUncertain) {
 			err = fmt.Errorf("%w; %w", err, ErrUncertain)
 		}
 	}()
-	var lost int64 // the number that the last attempt found taken
 	for attempt := range maxAttempts {
 		cur, fresh := known, known == nil
 		if known = nil; fresh {
@@ -220,9 +219,8 @@ func (s *Store) prepare(ctx context.Context, key string, cur *entry) error {
 	if err := s.writable(ctx); err != nil || cur.Seq > 0 || cur.registered {
 		return err
 	}
-	name := keyPrefix + key + keySuffix
-	if err := s.backend.Create(ctx, name, strings.NewReader(fmt.Sprintf("%s%d\n", magic, format))); err != nil && !errors.Is(err, ErrExists) {
-		return fmt.Errorf("writing %s: %w", name, err)
+	if err := createFlag(ctx, s.backend, keyPrefix+key+keySuffix); err != nil {
+		return err
 	}
 	_, err := s.refresh(ctx)
 	cur.registered = err == nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // An opened object yields its verified payload.
@@ -81,6 +82,15 @@ func createObject(ctx context.Context, b Backend, name string, key dataKey, h he
 	}
 	if found != h {
 		return ErrExists
+	}
+	return nil
+}
+
+// createFlag makes sure of an object whose name is all that it says.
+func createFlag(ctx context.Context, b Backend, name string) error {
+	err := b.Create(ctx, name, strings.NewReader(fmt.Sprintf("%s%d\n", magic, format)))
+	if err != nil && !errors.Is(err, ErrExists) {
+		return fmt.Errorf("writing %s: %w", name, err)
 	}
 	return nil
 }

@@ -61,9 +61,10 @@ func (s *Store) Prune(ctx context.Context, key string, r Retention) error {
 		return err
 	}
 	now := s.now()
-	quiet := head.Seq == 0 || now.Sub(head.Time) > quietTime
 	deleted := head.Version == 0 && !head.Changed.IsZero() && now.Sub(head.Changed) > quietTime && head.Pruned.Floor < head.Seq-1
-	if !deleted && len(entries) < keptEntries+pruneBatch && len(bodies) <= max(0, r.versions()) && (!quiet || len(bodies) == 0) {
+	longLog := len(entries) >= keptEntries+pruneBatch || len(entries) > 0 && entries[len(entries)-1].n <= head.Pruned.Floor
+	spareBodies := len(bodies) > max(0, r.versions()) || len(bodies) > 0 && now.Sub(head.Time) > quietTime
+	if !deleted && !longLog && !spareBodies {
 		return nil
 	}
 	v, err := s.soundSurvey(ctx, key)

@@ -49,6 +49,9 @@ func (s *Store) surveyFrom(ctx context.Context, key string, head *entry) (*surve
 		found.Final = found.Final || versions[found.Version].Final
 		versions[found.Version] = found
 	}
+	if head.State != nil {
+		note(head.State)
+	}
 	if b := head.Pruned.Archive; b != nil {
 		var archive []version
 		data, err := s.loadBody(ctx, key, *b)
