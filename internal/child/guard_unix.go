@@ -17,13 +17,15 @@ import (
 // sent, and Linux repeats it for each dying thread that inherits the child. It
 // serves only where there is no shell.
 type guard struct {
-	shell *exec.Cmd
-	pipe  io.WriteCloser
+	shell  *exec.Cmd
+	pipe   io.WriteCloser
+	group  bool
+	target int // as kill takes it: negative for a group
 }
 
-const guardScript = `trap '' HUP INT TERM; read -r pid || exit 0; read -r _; kill -INT "$pid"; exit 0`
+const guardScript = `trap '' HUP INT TERM; read -r pid || exit 0; read -r _; kill -s INT -- "$pid"; exit 0`
 
-func newGuard(cmd *exec.Cmd) *guard {
+func newGuard(cmd *exec.Cmd, group bool) *guard {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	shell := exec.Command("/bin/sh", "-c", guardScript)
 	shell.Dir, shell.Env = "/", []string{}
@@ -31,18 +33,21 @@ func newGuard(cmd *exec.Cmd) *guard {
 	pipe, err := shell.StdinPipe()
 	if err != nil || shell.Start() != nil {
 		interruptOnParentDeath(cmd.SysProcAttr)
-		return &guard{}
+		return &guard{group: group}
 	}
-	return &guard{shell: shell, pipe: pipe}
+	return &guard{shell: shell, pipe: pipe, group: group}
 }
 
-func (g *guard) watch(p *os.Process) {
+func (g *guard) watch(pid int) {
+	if g.target = pid; g.group {
+		g.target = -pid
+	}
 	if g.shell != nil {
-		fmt.Fprintln(g.pipe, p.Pid)
+		fmt.Fprintln(g.pipe, g.target)
 	}
 }
 
-func (g *guard) interrupt(p *os.Process) {
+func (g *guard) interrupt() {
 	if shell := g.shell; shell != nil {
 		g.shell = nil
 		g.pipe.Close()
@@ -50,7 +55,7 @@ func (g *guard) interrupt(p *os.Process) {
 			return
 		}
 	}
-	_ = p.Signal(os.Interrupt) // it fails only if the child is gone
+	_ = syscall.Kill(g.target, syscall.SIGINT) // it fails only if the child is gone
 }
 
 func (g *guard) dismiss() {
@@ -61,3 +66,12 @@ func (g *guard) dismiss() {
 }
 
 func killGroup(id int) { _ = syscall.Kill(-id, syscall.SIGKILL) }
+
+// DiedOfInterrupt reports whether SIGINT ended a process.
+func DiedOfInterrupt(state *os.ProcessState) bool {
+	if state == nil {
+		return false
+	}
+	status, ok := state.Sys().(syscall.WaitStatus)
+	return ok && status.Signaled() && status.Signal() == syscall.SIGINT
+}

@@ -9,19 +9,22 @@ import (
 )
 
 // On Windows nothing interrupts the child of a process that dies.
-type guard struct{}
+type guard struct{ pid int }
 
-func newGuard(cmd *exec.Cmd) guard {
+func newGuard(cmd *exec.Cmd, _ bool) *guard {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
-	return guard{}
+	return &guard{}
 }
 
-func (guard) watch(*os.Process) {}
+func (g *guard) watch(pid int) { g.pid = pid }
 
-func (guard) interrupt(p *os.Process) {
-	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(p.Pid))
+func (g *guard) interrupt() {
+	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(g.pid))
 }
 
-func (guard) dismiss() {}
+func (*guard) dismiss() {}
 
 func killGroup(int) {}
+
+// DiedOfInterrupt is false: on Windows a process always ends with a status.
+func DiedOfInterrupt(*os.ProcessState) bool { return false }

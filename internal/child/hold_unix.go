@@ -9,14 +9,13 @@ import (
 	"syscall"
 )
 
-// Hold marks f as in use until release is called, or until every process that
-// has it open, a child that inherited it included, is gone.
-func Hold(f *os.File) (release func(), err error) {
-	fd := int(f.Fd())
-	if err := syscall.Flock(fd, syscall.LOCK_SH|syscall.LOCK_NB); err != nil {
-		return nil, &fs.PathError{Op: "lock", Path: f.Name(), Err: err}
+// Hold marks f as in use until every process that has it open, a child that
+// inherited it included, has closed it or is gone.
+func Hold(f *os.File) error {
+	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); err != nil {
+		return &fs.PathError{Op: "lock", Path: f.Name(), Err: err}
 	}
-	return func() { _ = syscall.Flock(fd, syscall.LOCK_UN) }, nil
+	return nil
 }
 
 // Held reports whether a [Hold] on the file at path still lasts.

@@ -9,7 +9,7 @@ import (
 )
 
 // Hold does nothing: on Windows a file is in use for as long as it is open.
-func Hold(*os.File) (release func(), err error) { return func() {}, nil }
+func Hold(*os.File) error { return nil }
 
 // Held reports whether a process has the file at path open.
 func Held(path string) (bool, error) {

@@ -75,10 +75,7 @@ func (w *writer) pass(text string, cut int, spans []span) error {
 func (m *Masker) undecided(s string) int {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	end := len(s)
-	if !strings.HasSuffix(s, "\n") {
-		end = max(0, end-minAnywhere)
-	}
+	end := max(strings.LastIndexByte(s, '\n')+1, len(s)-minAnywhere)
 	squeezed := squeeze(s)
 	for i := 0; i+minWord <= len(squeezed); i++ {
 		if m.long.continues(squeezed[i:]) {

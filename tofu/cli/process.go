@@ -41,11 +41,6 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) erro
 		return seen, err
 	}
 	defer discard()
-	release, err := child.Hold(transcript)
-	if err != nil {
-		return seen, err
-	}
-	defer release()
 	written, err := os.Open(transcript.Name())
 	if err != nil {
 		return seen, err
@@ -67,7 +62,7 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) erro
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		exit = child.Run(ctx, cmd, t.OnStart)
+		exit = child.Run(ctx, cmd, child.Options{Witness: transcript, Started: t.OnStart})
 	}()
 	err = readMessages(&follower{written, exited}, func(m *message) {
 		t.terraform = t.terraform || m.Terraform != ""

@@ -15,24 +15,38 @@ import (
 // Whatever comes of it, the directory then has a [Leftover] for the caller to
 // settle. While it has one from before, Apply returns [ErrUnsettled].
 func (r *Run) Apply(ctx context.Context) error {
-	return r.supervise(ctx, false, func() (exited bool, err error) {
+	return r.supervise(ctx, false, func() (ending, error) {
 		if !r.planned {
-			return true, errors.New("there is no plan to apply")
+			return exited, errors.New("there is no plan to apply")
 		}
 		r.planned = false
 		r.tofu.Transcript = r.dir.path(applyOutputFile)
 		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
 		defer r.reporter.flush()
-		err = r.tofu.Apply(ctx, r.dir.path(planFile))
-		failed, ok := errors.AsType[*cli.Error](err)
-		// An interrupt is fatal only in OpenTofu's first moments, before it listens for one.
-		return !ok || failed.ExitCode == 1 || failed.Signal == "interrupt", err
+		err := r.tofu.Apply(ctx, r.dir.path(planFile))
+		switch failed, ok := errors.AsType[*cli.Error](err); {
+		case !ok || failed.ExitCode == 1:
+			return exited, err
+		case failed.Signal == "interrupt":
+			return interrupted, err
+		}
+		return killed, err
 	})
 }
 
+// ending is how a command's process ended.
+type ending int
+
+const (
+	exited ending = iota // by itself, or it never started
+	// interrupted is death by SIGINT: OpenTofu's, in the moments before it listens
+	// for one, or that of a shell around it.
+	interrupted
+	killed // or crashed
+)
+
 // supervise runs a command that may write the state, and leaves its Leftover.
-// The command tells whether its process, if there was one, ended in good order.
-func (r *Run) supervise(ctx context.Context, user bool, command func() (exited bool, err error)) error {
+func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, error)) error {
 	d := r.dir
 	if d.run != r {
 		return errClosed
@@ -56,7 +70,7 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (exited b
 	}
 
 	r.backend.allowWrites(j)
-	exited, err := command()
+	end, err := command()
 	r.backend.allowWrites(nil)
 
 	if j.fault != nil {
@@ -67,7 +81,12 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (exited b
 		d.leftover = &Leftover{RunID: rec.RunID, State: j.unsaved}
 		return r.reporter.cleanError(errors.Join(err, gatherErr))
 	}
-	left.Complete = exited && !e.abandoned && (!e.saveFailed || e.rescued || j.unsaved != nil)
+	switch end {
+	case exited:
+		left.Complete = !e.abandoned && (!e.saveFailed || e.rescued || j.unsaved != nil)
+	case interrupted:
+		left.Complete = !j.committed || !user && e.provesComplete()
+	}
 	d.conclude(left)
 	return r.reporter.cleanError(err)
 }

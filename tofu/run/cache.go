@@ -83,9 +83,13 @@ func (c *cache) collect(s *setup, moduleDir, runDir string, locked []lockEntry) 
 			if pinned {
 				published = nil // a module's own lock file may claim anything
 			}
-			if target, ok = c.adopt(name, target, published); !ok {
+			download := target
+			if target, ok = c.adopt(name, download, published); !ok {
 				s.private = true
 				continue
+			}
+			if err := removeTree(download); err != nil {
+				return err
 			}
 		}
 		if err := os.RemoveAll(path); err != nil {
@@ -117,7 +121,7 @@ func (c *cache) adopt(name, from string, published []string) (string, bool) {
 		if err := writeFile(filepath.Join(dir, "checksums.json"), data); err != nil {
 			return err
 		}
-		return copyTree(filepath.Join(dir, "package"), from)
+		return shareTree(filepath.Join(dir, "package"), from)
 	})
 	sums, _ := c.checksums(name)
 	return filepath.Join(c.packagePath(name), "package"), err == nil && sums.Own == own

@@ -26,11 +26,11 @@ import (
 // But if stdin is a terminal, the person there is in charge: the command shares
 // the terminal's Ctrl-C, and gets no signal from here.
 func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	return r.supervise(ctx, true, func() (exited bool, err error) {
+	return r.supervise(ctx, true, func() (ending, error) {
 		r.planned = false
 		cmd, undo, err := r.command(argv)
 		if err != nil {
-			return true, err
+			return exited, err
 		}
 		defer undo()
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
@@ -39,29 +39,29 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 		// The command inherits this file, so that a later Claim waits for it.
 		held, err := os.Create(r.dir.path(applyOutputFile))
 		if err != nil {
-			return true, err
+			return exited, err
 		}
 		defer held.Close()
-		release, err := child.Hold(held)
-		if err != nil {
-			return true, err
-		}
-		defer release()
 		if runtime.GOOS != "windows" {
 			cmd.ExtraFiles = []*os.File{held}
 		}
 
-		if f, ok := stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		if f, ok := stdin.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
+			err = child.Run(ctx, cmd, child.Options{Witness: held, Group: true, Started: r.dir.noteGroup})
+		} else if err = child.Hold(held); err == nil {
 			err = cmd.Run()
-		} else {
-			err = child.Run(ctx, cmd, r.dir.noteGroup)
 		}
 		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-			return true, nil
+			return exited, nil
 		}
-		// A shell reports a child that was killed as 137.
-		exited = cmd.ProcessState == nil || cmd.ProcessState.Exited() && cmd.ProcessState.ExitCode() != 137
-		return exited, errors.Join(fmt.Errorf("%s: %w", argv[0], err), context.Cause(ctx))
+		err = errors.Join(fmt.Errorf("%s: %w", argv[0], err), context.Cause(ctx))
+		switch state := cmd.ProcessState; {
+		case child.DiedOfInterrupt(state):
+			return interrupted, err
+		case state != nil && (!state.Exited() || state.ExitCode() == 137): // a shell's word for a killed command
+			return killed, err
+		}
+		return exited, err
 	})
 }
 

@@ -20,7 +20,19 @@ func hashOf(parts ...any) string {
 }
 
 // copyTree makes a writable copy of a tree, with its run bits and links.
-func copyTree(to, from string) error {
+func copyTree(to, from string) error { return replicate(to, from, copyFile) }
+
+// shareTree is copyTree for files that never change, which it links where it can.
+func shareTree(to, from string) error {
+	return replicate(to, from, func(to, from string) error {
+		if os.Link(from, to) == nil {
+			return nil
+		}
+		return copyFile(to, from)
+	})
+}
+
+func replicate(to, from string, file func(to, from string) error) error {
 	return filepath.WalkDir(from+string(filepath.Separator), func(path string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -40,7 +52,7 @@ func copyTree(to, from string) error {
 			}
 			return os.Symlink(link, target)
 		case d.Type().IsRegular():
-			return copyFile(target, path)
+			return file(target, path)
 		}
 		return fmt.Errorf("%s is not a file, a directory or a link", path)
 	})
@@ -101,6 +113,11 @@ func readIfExists(path string) ([]byte, error) {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // writeFile writes a private file, never through a link that a module put there.

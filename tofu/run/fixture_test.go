@@ -53,6 +53,7 @@ func (m *memory) String() string {
 type rig struct {
 	testing.TB
 	dir     string
+	real    string // the binary itself
 	options run.Options
 	state   *memory
 	log     bytes.Buffer
@@ -61,8 +62,8 @@ type rig struct {
 func newRig(t testing.TB) *rig { return newRigWith(t, "tofu") }
 
 func newRigWith(t testing.TB, binary string) *rig {
-	r := &rig{TB: t, dir: t.TempDir(), state: new(memory)}
-	script := fmt.Sprintf("#!/bin/sh\necho \"$1\" >>%q\necho $$ >%q\nexec %q \"$@\"\n", r.path("commands"), r.path("pid"), testenv.Tool(t, binary))
+	r := &rig{TB: t, dir: t.TempDir(), real: testenv.Tool(t, binary), state: new(memory)}
+	script := fmt.Sprintf("#!/bin/sh\necho \"$1\" >>%q\nexec %q \"$@\"\n", r.path("commands"), r.real)
 	writeProgram(t, r.path("tofu"), script)
 	r.options = run.Options{
 		Binary: r.path("tofu"), Dir: r.path("runs"), CacheDir: r.path("cache"),

@@ -125,5 +125,8 @@ func (d *Dir) secure() error {
 	if err := os.Rename(errored, d.path(erroredFile)); err != nil {
 		return fmt.Errorf("rescue the state: %w", err)
 	}
+	if !isRegular(d.path(erroredFile)) {
+		return nil
+	}
 	return flush(d.path(erroredFile), d.path(pendingDir))
 }

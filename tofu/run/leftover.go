@@ -99,7 +99,7 @@ func (d *Dir) gather(rec record, unsaved []byte, m *mask.Masker) (*Leftover, evi
 		unsaved, err = readIfExists(d.path(unsavedFile))
 	}
 	var errored []byte
-	if info, _ := os.Lstat(d.path(erroredFile)); err == nil && info != nil && info.Mode().IsRegular() {
+	if err == nil && isRegular(d.path(erroredFile)) {
 		errored, err = os.ReadFile(d.path(erroredFile))
 	}
 	if err != nil {

@@ -40,7 +40,7 @@ type Run struct {
 	planned bool
 }
 
-// storedState is what the state said when the run started.
+// storedState is what init needs to know of the state.
 type storedState struct {
 	providers []string
 	encrypted bool
@@ -90,13 +90,10 @@ func (r *Run) start(ctx context.Context) error {
 		return fmt.Errorf("prepare the run's directory: %w", err)
 	}
 
-	started := false
 	r.backend, err = startBackend(ctx, r.spec.State, func(doc []byte) {
 		facts := scanState(doc)
 		r.mask.Add(facts.secrets()...)
-		if !started {
-			r.stored = storedState{facts.providers(), facts.Encryption != ""}
-		}
+		r.stored = storedState{facts.providers(), facts.Encryption != ""}
 	})
 	if err != nil {
 		return err
@@ -105,7 +102,6 @@ func (r *Run) start(ctx context.Context) error {
 	if err := r.backend.load(ctx); err != nil {
 		return err
 	}
-	started = true
 	r.tofu = &cli.Tofu{
 		Binary: binary, Dir: r.moduleDir, Env: r.environ(fromProviders), VarFiles: []string{r.dir.path(varsFile)},
 		Transcript: r.dir.path(outputFile), OnStart: r.dir.noteGroup, OnEvent: r.reporter.report,

@@ -249,8 +249,9 @@ variable "passphrase" {}
 terraform {
   encryption {
     key_provider "pbkdf2" "k" {
-      passphrase = var.passphrase
-      iterations = 200000
+      passphrase    = var.passphrase
+      iterations    = 200000
+      hash_function = "sha256"
     }
     method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
     state { method = method.aes_gcm.m }

@@ -4,6 +4,10 @@
 //
 // A caller claims a [Dir], deals with its [Leftover] if there is one, and starts
 // a [Run], which plans and applies. Locking the state is the caller's job.
+//
+// If the caller dies, OpenTofu gets one interrupt, stops, and leaves its state on
+// disk for the next [Runner.Claim]. If OpenTofu itself is killed, what it did
+// since it last saved is lost; it saves at most every 20 seconds.
 package run
 
 import (

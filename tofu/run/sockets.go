@@ -22,7 +22,7 @@ func (d *Dir) makeSockets() (string, error) {
 		return "", nil
 	}
 	parent := child.Getenv(d.runner.o.Env, "TMPDIR")
-	if !filepath.IsAbs(parent) || len(parent) > maxTempDir {
+	if !filepath.IsAbs(parent) || len(parent) > maxTempDir || !exists(parent) {
 		parent = "/tmp"
 	}
 	dir, err := os.MkdirTemp(parent, socketsPrefix)

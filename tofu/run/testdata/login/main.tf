@@ -1,0 +1,3 @@
+variable "password" { type = string }
+
+resource "terraform_data" "login" { input = "admin:${var.password}" }
