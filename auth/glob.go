@@ -37,3 +37,7 @@ func match(glob, text string) bool {
 	}
 	return g == len(glob)
 }
+
+// Match reports whether all of text fits glob, as the fields of a [Reader] do: * stands for any
+// text and ? for one character. Empty text fits none.
+func Match(glob, text string) bool { return match(glob, text) }

@@ -1,0 +1,113 @@
+package auth
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const maxGrantItems = 256
+
+// Grant is what a token or an OIDC rule gives.
+type Grant struct {
+	// Role may be empty if there are Permissions.
+	Role Role `json:"role,omitempty"`
+	// Permissions, if any, are all that is granted. With a Role, each must be one that it holds.
+	Permissions []Permission `json:"permissions,omitempty"`
+	// Namespaces are names in which * stands for any text.
+	Namespaces []string `json:"namespaces,omitempty"`
+	Elevated   bool     `json:"elevated,omitempty"`
+}
+
+// Validate reports an unknown role or permission, a permission outside the role, a malformed
+// namespace, or a list of more than 256.
+func (g Grant) Validate() error {
+	switch {
+	case g.Role == "" && len(g.Permissions) == 0:
+		return errors.New("a role or a list of permissions is needed")
+	case len(g.Permissions) > maxGrantItems || len(g.Namespaces) > maxGrantItems:
+		return fmt.Errorf("more than %d permissions or namespaces; use patterns", maxGrantItems)
+	case g.Role != "":
+		if err := g.Role.Validate(); err != nil {
+			return err
+		}
+	}
+	held := g.Role.Permissions()
+	for _, p := range g.Permissions {
+		if err := p.Validate(); err != nil {
+			return err
+		}
+		if g.Role != "" && !covered(held, p) {
+			return fmt.Errorf("permissions narrow a role, and %s does not hold %s; %s does", g.Role, p, leastRole(p))
+		}
+	}
+	for _, namespace := range g.Namespaces {
+		if !validPattern(namespace) {
+			return fmt.Errorf("namespace %.140q: use 1 to 128 of a-z 0-9 - _ . and * for any text", namespace)
+		}
+	}
+	return nil
+}
+
+// Principal returns who, holding the grant, for ever. If the grant names one namespace, and
+// no pattern, that becomes the Identity's.
+func (g Grant) Principal(who Identity) Principal {
+	p := Principal{Identity: who, Namespaces: sorted(g.Namespaces), Permissions: sorted(g.Permissions), Elevated: g.Elevated}
+	if len(p.Permissions) == 0 {
+		p.Permissions = g.Role.Permissions()
+	}
+	if who.Kind != Workspace && len(p.Namespaces) == 1 && !isPattern(p.Namespaces[0]) {
+		p.Identity.Namespace = p.Namespaces[0]
+	}
+	switch who.Kind {
+	case OIDC:
+		p.Name = "oidc:" + who.Issuer + "#" + who.Subject
+	case Workspace:
+		p.Name = "workspace:" + who.Namespace + "/" + who.Name
+	default:
+		p.Name = "token:" + who.Name
+	}
+	return p
+}
+
+// Delegate returns the holder of a token that p issues under name. A grant with no namespaces
+// gets p's. A zero expires means never.
+//
+// It returns a [*DeniedError] unless p holds [TokensWrite], and all that the token would: its
+// permissions, namespaces, elevation and lifetime. Any other error is the grant's.
+func (p Principal) Delegate(name string, g Grant, expires time.Time) (Principal, error) {
+	if !p.Holds(TokensWrite) || len(p.Namespaces) == 0 {
+		return Principal{}, &DeniedError{Who: p.Name, Lacks: LacksPermission, Permission: TokensWrite}
+	}
+	if err := g.Validate(); err != nil {
+		return Principal{}, err
+	}
+	if len(g.Namespaces) == 0 {
+		g.Namespaces = p.Namespaces
+	}
+	child := g.Principal(Identity{Kind: Token, Name: name})
+	child.Issuers = append([]string{p.Name}, p.Issuers...)
+	child.Expires = expires
+
+	denied := &DeniedError{Who: p.Name, Permission: TokensWrite, Issuing: true}
+	if i := slices.IndexFunc(child.Namespaces, func(n string) bool { return !p.Reaches(n) }); i >= 0 {
+		denied.Lacks, denied.Namespace = LacksNamespace, child.Namespaces[i]
+	} else if i := slices.IndexFunc(child.Permissions, func(h Permission) bool { return !p.Holds(h) }); i >= 0 {
+		denied.Lacks, denied.Permission = LacksPermission, child.Permissions[i]
+	} else if child.Elevated && !p.Elevated {
+		denied.Lacks = LacksElevation
+	} else if !p.Expires.IsZero() && (expires.IsZero() || expires.After(p.Expires)) {
+		denied.Lacks, denied.Expires = LacksLifetime, p.Expires
+	} else {
+		return child, nil
+	}
+	return Principal{}, denied
+}
+
+func isPattern(s string) bool { return strings.Contains(s, "*") }
+
+func sorted[T ~string](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
