@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 		defer stop()
 		cmd := role("counter")
 		cmd.Stdout = os.Stdout
-		child.Run(ctx, cmd, child.Options{Started: func(int) { fmt.Println("started") }})
+		_ = child.Run(ctx, cmd, child.Options{Started: func(int) { fmt.Println("started") }})
 	case "counter": // prints a line for each interrupt, until it is told to end
 		signals := make(chan os.Signal, 16)
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -59,9 +59,8 @@ func TestChildGetsExactlyOneInterrupt(t *testing.T) {
 			if err := supervisor.Start(); err != nil {
 				t.Fatal(err)
 			}
-			defer supervisor.Wait()
-			defer supervisor.Process.Kill()
-			pipe.(*os.File).SetReadDeadline(time.Now().Add(2 * time.Minute))
+			defer func() { _, _ = supervisor.Process.Kill(), supervisor.Wait() }()
+			_ = pipe.(*os.File).SetReadDeadline(time.Now().Add(2 * time.Minute))
 			out, counter := bufio.NewReader(pipe), 0
 			for range 2 {
 				line, _ := out.ReadString('\n')
@@ -73,7 +72,7 @@ func TestChildGetsExactlyOneInterrupt(t *testing.T) {
 			}
 			for i, s := range signals {
 				// To the whole group, as a terminal sends it.
-				syscall.Kill(-supervisor.Process.Pid, s)
+				_ = syscall.Kill(-supervisor.Process.Pid, s)
 				if i > 0 {
 					continue
 				}
@@ -82,7 +81,7 @@ func TestChildGetsExactlyOneInterrupt(t *testing.T) {
 				}
 			}
 			time.Sleep(200 * time.Millisecond) // a signal that should not come has no event to wait for
-			syscall.Kill(counter, syscall.SIGTERM)
+			_ = syscall.Kill(counter, syscall.SIGTERM)
 			if rest, _ := io.ReadAll(out); len(rest) > 0 {
 				t.Errorf("the child also said %q", rest)
 			}

@@ -2,7 +2,6 @@ package mask_test
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -57,7 +56,7 @@ func TestWriterPassesOnLinesAtOnceUnlessASecretMayGoOn(t *testing.T) {
 		{"cret-value\nlast", "(sensitive)\n"},
 	} {
 		out.Reset()
-		if io.WriteString(w, step[0]); out.String() != step[1] {
+		if fmt.Fprint(w, step[0]); out.String() != step[1] {
 			t.Errorf("after %q came %q, want %q", step[0], &out, step[1])
 		}
 	}
@@ -69,11 +68,11 @@ func TestWriterPassesOnLinesAtOnceUnlessASecretMayGoOn(t *testing.T) {
 func TestWriterCutsAnEndlessLineOutsideSecrets(t *testing.T) {
 	var out strings.Builder
 	w := mask.New("secret-value").Writer(&out)
-	io.WriteString(w, strings.Repeat(".", 1<<20)+"secret-v")
+	fmt.Fprint(w, strings.Repeat(".", 1<<20)+"secret-v")
 	if out.Len() == 0 {
 		t.Error("the line is held without limit")
 	}
-	io.WriteString(w, "alue")
+	fmt.Fprint(w, "alue")
 	if w.Close(); strings.TrimLeft(out.String(), ".") != mask.Hidden {
 		t.Errorf("it ends in %q", strings.TrimLeft(out.String(), "."))
 	}
@@ -91,7 +90,7 @@ func FuzzWriter(f *testing.F) {
 		w := mask.New(secret).Writer(&out)
 		for text := before + secret + after + secret; text != ""; {
 			n := min(len(text), int(size)+1)
-			io.WriteString(w, text[:n])
+			fmt.Fprint(w, text[:n])
 			text = text[n:]
 		}
 		if w.Close(); strings.Contains(out.String(), "HEAD") || strings.Contains(out.String(), "TAIL") {

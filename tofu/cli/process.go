@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"time"
 
 	"github.com/nigari-dev/nigari/internal/child"
 )
@@ -64,7 +63,7 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) erro
 		defer close(exited)
 		exit = child.Run(ctx, cmd, child.Options{Witness: transcript, Started: t.OnStart})
 	}()
-	err = readMessages(&follower{written, exited}, func(m *message) {
+	err = readMessages(child.Follow(written, exited), func(m *message) {
 		t.terraform = t.terraform || m.Terraform != ""
 		seen.add(m)
 		if e, ok := m.event(); ok && t.OnEvent != nil {
@@ -99,23 +98,4 @@ func createTemp(dir string) (f *os.File, discard func(), err error) {
 		f.Close()
 		os.Remove(f.Name())
 	}, err
-}
-
-// follower reads a file that grows until exited is closed.
-type follower struct {
-	file   *os.File
-	exited <-chan struct{}
-}
-
-func (f *follower) Read(p []byte) (int, error) {
-	for {
-		if n, err := f.file.Read(p); !errors.Is(err, io.EOF) {
-			return n, err
-		}
-		select {
-		case <-f.exited:
-			return f.file.Read(p)
-		case <-time.After(40 * time.Millisecond):
-		}
-	}
 }

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,13 @@ import (
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
+
+func TestMain(m *testing.M) {
+	if _, err := testenv.Look("tofu"); err != nil && os.Getenv("CI") != "true" {
+		_ = flag.Set("test.skip", "^Example") // an example cannot skip itself
+	}
+	os.Exit(m.Run())
+}
 
 func check(t testing.TB, err error) {
 	t.Helper()

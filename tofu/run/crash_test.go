@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"
@@ -52,6 +54,9 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, supervise(text))
 		os.Exit(1)
 	}
+	if _, err := testenv.Look("tofu"); err != nil && os.Getenv("CI") != "true" {
+		_ = flag.Set("test.skip", "^Example") // an example cannot skip itself
+	}
 	os.Exit(m.Run())
 }
 
@@ -62,7 +67,7 @@ type hanging struct {
 
 func (h *hanging) hang(when string) {
 	if h.Hang == when && h.applying.Load() {
-		os.WriteFile(filepath.Join(h.Dir, "hanging"), nil, 0o600)
+		_ = os.WriteFile(filepath.Join(h.Dir, "hanging"), nil, 0o600)
 		time.Sleep(time.Hour)
 	}
 }
@@ -89,7 +94,7 @@ func supervise(text string) error {
 	if err != nil {
 		return err
 	}
-	os.WriteFile(filepath.Join(state.Dir, "token"), []byte(d.Token()), 0o600)
+	_ = os.WriteFile(filepath.Join(state.Dir, "token"), []byte(d.Token()), 0o600)
 	r, err := d.Start(ctx, run.Spec{
 		RunID: "run-1", Module: state.Module, State: state, Secrets: []string{"crash-secret-1f"},
 		OnEvent: func(e cli.Event) {
@@ -127,11 +132,11 @@ func (r *rig) supervisor(o orders, cue string) (kill func()) {
 	check(r, cmd.Start())
 	exited := make(chan struct{})
 	go func() {
-		cmd.Wait()
+		_ = cmd.Wait()
 		close(exited)
 	}()
 	kill = func() {
-		cmd.Process.Kill()
+		_ = cmd.Process.Kill()
 		<-exited
 	}
 	r.Cleanup(kill)

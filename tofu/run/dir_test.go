@@ -28,7 +28,7 @@ func TestClaimIsExclusive(t *testing.T) {
 	check(t, err)
 	nested, err := runner.Claim(t.Context(), "a/work")
 	check(t, err)
-	defer nested.Release()
+	check(t, nested.Release())
 
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
@@ -46,7 +46,7 @@ func TestClaimIsExclusive(t *testing.T) {
 	holder(runner, "a", first.Token(), [2]bool{true, false})
 	second, err := runner.Claim(t.Context(), "a")
 	check(t, err)
-	defer second.Release()
+	defer func() { check(t, second.Release()) }()
 	holder(runner, "a", first.Token(), [2]bool{true, false})
 	holder(runner, "a", second.Token(), [2]bool{true, true})
 	if first.Settle() == nil {

@@ -31,7 +31,7 @@ func Example() {
 	runner := run.New(run.Options{Binary: binary, Dir: filepath.Join(tmp, "runs"), Env: run.Environ(os.Environ(), false)})
 	dir, err := runner.Claim(ctx, "prod/login")
 	must(err)
-	defer dir.Release()
+	defer func() { must(dir.Release()) }()
 
 	r, err := dir.Start(ctx, run.Spec{
 		Module:  &module.Module{Root: "testdata/login", Dir: ".", Declared: declared},

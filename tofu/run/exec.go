@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
 	"golang.org/x/term"
 
@@ -33,8 +32,11 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 			return exited, err
 		}
 		defer undo()
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-		cmd.WaitDelay = time.Second // for a stream that something else keeps open
+		finish, err := r.dir.connect(cmd, stdin, stdout, stderr)
+		defer finish()
+		if err != nil {
+			return exited, err
+		}
 
 		// The command inherits this file, so that a later Claim waits for it.
 		held, err := os.Create(r.dir.path(applyOutputFile))
@@ -51,7 +53,7 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 		} else if err = child.Hold(held); err == nil {
 			err = cmd.Run()
 		}
-		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		if err == nil {
 			return exited, nil
 		}
 		err = errors.Join(fmt.Errorf("%s: %w", argv[0], err), context.Cause(ctx))

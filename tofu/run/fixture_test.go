@@ -115,7 +115,7 @@ func (r *rig) claim(name string) *run.Dir {
 	r.Helper()
 	d, err := run.New(r.options).Claim(r.Context(), name)
 	check(r, err)
-	r.Cleanup(func() { d.Release() })
+	r.Cleanup(func() { check(r, d.Release()) })
 	return d
 }
 

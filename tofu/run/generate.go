@@ -47,8 +47,7 @@ type settingsBlock struct {
 }
 
 type variableBlock struct {
-	Type      string `json:"type"`
-	Sensitive bool   `json:"sensitive"`
+	Type string `json:"type"`
 }
 
 func generate(spec Spec) (*generated, error) {
@@ -65,21 +64,21 @@ func generate(spec Spec) (*generated, error) {
 			values[name], _ = v.UnmarkDeep()
 		}
 	}
-	declare := func(name string, texts []cty.Value, sensitive bool) {
+	declare := func(name string, texts []cty.Value) {
 		if len(texts) > 0 {
-			g.primary.Variables[name], values[name] = variableBlock{"list(string)", sensitive}, cty.ListVal(texts)
+			g.primary.Variables[name], values[name] = variableBlock{"list(string)"}, cty.ListVal(texts)
 		}
 	}
 	settings, err := g.addProviders(spec.Providers, spec.Module.Declared)
 	if err != nil {
 		return nil, err
 	}
-	declare(settingsVariable, settings, true)
+	declare(settingsVariable, settings)
 	ids, err := g.addImports(spec.Imports)
 	if err != nil {
 		return nil, err
 	}
-	declare(importIDsVariable, ids, false)
+	declare(importIDsVariable, ids)
 
 	// One a line, since an error about a value quotes its line.
 	var lines []string

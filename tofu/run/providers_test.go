@@ -90,6 +90,26 @@ data "tls_certificate" "c" {
 	}
 }
 
+func TestPlanWithProviderSettingsCanBeApplied(t *testing.T) {
+	for _, binary := range []string{"tofu", "terraform"} {
+		t.Run(binary, func(t *testing.T) {
+			t.Parallel()
+			r := newRigWith(t, binary)
+			started, plan := r.apply(r.claim("app"), run.Spec{
+				Module: r.module(`resource "tls_private_key" "k" { algorithm = "ED25519" }`),
+				Providers: []run.Provider{{Name: "tls", Config: map[string]cty.Value{
+					"proxy": cty.ObjectVal(map[string]cty.Value{"url": cty.StringVal("http://127.0.0.1:1"), "from_env": cty.NullVal(cty.Bool)}),
+				}}},
+			})
+			wantText(t, plan.Diff(nil), "(sensitive value)")
+			wantText(t, started.Mask("via http://127.0.0.1:1"), "127.0.0.1") // a setting is no secret unless the spec says so
+			// The provider's schema, not the module, says that the key is sensitive.
+			wantText(t, r.state, "BEGIN PRIVATE KEY")
+			wantNoText(t, started.Mask(r.state.String()), "PRIVATE KEY")
+		})
+	}
+}
+
 func TestImportsAreDataIdempotentAndLeftOutOfADestroy(t *testing.T) {
 	for _, binary := range []string{"tofu", "terraform"} {
 		t.Run(binary, func(t *testing.T) {

@@ -3,6 +3,7 @@ package run_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -176,7 +177,9 @@ func TestBackendNeedsItsCredentialAndIsWritableOnlyDuringAnApply(t *testing.T) {
 	r := newRig(t)
 	started := r.start(r.claim("app"), run.Spec{Module: r.module(`output "a" { value = 1 }`)})
 	var out strings.Builder
-	check(t, started.Exec(t.Context(), []string{"sh", "-c", `printf %s "$TF_HTTP_ADDRESS"`}, nil, &out, nil))
+	silent, typist := io.Pipe()
+	defer typist.Close()
+	check(t, started.Exec(t.Context(), []string{"sh", "-c", `test -f /dev/stdout && printf %s "$TF_HTTP_ADDRESS"`}, silent, &out, nil))
 	address := out.String()
 	status := func(method, url string) int {
 		req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(`{"version": 4}`))
@@ -276,7 +279,7 @@ func TestBinaryMeetsTheConstraintOrIsFoundElsewhere(t *testing.T) {
 	m := r.module(`output "a" { value = 1 }`)
 	start := func(constraint string) error {
 		d := r.claim("app")
-		defer d.Release()
+		defer func() { check(t, d.Release()) }()
 		_, err := d.Start(t.Context(), r.complete(run.Spec{Module: m, TofuVersion: constraint}))
 		return err
 	}

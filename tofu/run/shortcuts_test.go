@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -151,6 +152,13 @@ func TestRunsShareOneInitAndOneCopyOfAProvider(t *testing.T) {
 			if copies := filesWith(t, r.dir, "package-1.0.0"); len(copies) != 1 || mirror.downloads.Load() != 1 {
 				t.Errorf("%d copies from %d downloads", len(copies), mirror.downloads.Load())
 			}
+
+			// A registry, unlike a mirror, gives the checksums of other platforms with a download.
+			sums, _ := filepath.Glob(r.path("cache/init/*/providers/*/acme/thing/1.0.0/*/checksums.json"))
+			elsewhere := "zh:" + strings.Repeat("ab", 32)
+			write(t, sums[0], strings.Replace(read(t, sums[0]), `"Published":[`, `"Published":["`+elsewhere+`",`, 1))
+			third := r.start(d, run.Spec{Module: r.module(needsThing(">= 1.0"), "third.tf", "")})
+			wantText(t, third.Providers()[0].Hashes, elsewhere, "h1:")
 
 			// A lock file for another package of that name neither passes nor spoils the cache.
 			wrong := regexp.MustCompile(`(?s)hashes = \[.*\]`).ReplaceAllString(locks[0], `hashes = ["h1:`+strings.Repeat("A", 43)+`="]`)

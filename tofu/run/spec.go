@@ -58,6 +58,7 @@ type Provider struct {
 	Alias   string
 	// Config is laid over the module's provider block, if there is one. Nested
 	// blocks are objects, or lists of them. Text is never read as a template.
+	// What is secret here, or in Env, belongs in [Spec.Secrets] too.
 	Config map[string]cty.Value
 	// Env is added to the run's environment. It cannot set what steers OpenTofu.
 	Env map[string]string

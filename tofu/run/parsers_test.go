@@ -1,0 +1,31 @@
+package run
+
+import (
+	"slices"
+	"testing"
+)
+
+// A module can write these files, so no content may bring its supervisor down.
+func FuzzFilesThatOpenTofuLeaves(f *testing.F) {
+	f.Add([]byte(`{"version":4,"outputs":{"o":{"value":[1],"sensitive":true}},"resources":[{"provider":"provider[\"a/b\"]","instances":[{"attributes":{"a":{"value":["s"],"type":["list","string"]}},"sensitive_attributes":[[{"value":"a"},{"value":{"value":0,"type":"number"}}]]}]}]}`))
+	f.Add([]byte(`{"@message":"","type":"log","state":{"version":4}}` + "\n" + `{"@level`))
+	f.Add([]byte("provider \"a/b\" {\n  version = \"1.0.0\"\n  hashes = [\"h1:a\"]\n}\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		facts := scanState(data)
+		facts.secrets()
+		facts.providers()
+		if isState(data) && facts.Encryption == "" && !isState(storable(data)) {
+			t.Errorf("mending spoiled the state: %s", storable(data))
+		}
+		if e := examine(data); e.torn && e.provesComplete() {
+			t.Error("output with a gap proves an apply complete")
+		}
+		entries, _ := parseLockFile(data)
+		for _, e := range entries {
+			again, err := parseLockFile(withHashes(data, e, []string{"zh:more"}))
+			if err == nil && !slices.EqualFunc(entries, again, func(a, b lockEntry) bool { return a.Address == b.Address }) {
+				t.Errorf("more checksums changed the providers: %v", again)
+			}
+		}
+	})
+}
