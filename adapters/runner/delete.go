@@ -35,6 +35,8 @@ leaves them and keeps a copy of the state. Destroy destroys them, through the ap
 				return usageError(cmd, errors.New("name what to delete, or give its manifests with -f"))
 			case len(files) > 0 && cmd.Flags().Changed("kind"):
 				return usageError(cmd, errors.New("--kind goes with names, not with -f"))
+			case len(files) == 0:
+				return checkNames(args...)
 			}
 			return nil
 		},
@@ -46,6 +48,12 @@ leaves them and keeps a copy of the state. Destroy destroys them, through the ap
 			deletions, err := e.Deletions(ctx, refs)
 			if err != nil {
 				return err
+			}
+			// A file may be deleted twice, but a name that is not there is a slip.
+			if len(files) == 0 {
+				if _, err := a.findObjects(ctx, e, string(kind), args, nil); err != nil {
+					return err
+				}
 			}
 			ask := askNever
 			if !yes {

@@ -57,7 +57,7 @@ func (a *app) describe(ws *manifest.Workspace) {
 		}
 		said[c.Message] = true
 		a.out.Print("\n" + a.out.Paint(terminal.Bold, string(c.Reason)) + "\n")
-		a.out.Say("%s", strings.Trim(c.Message, "\n"))
+		a.out.Say("%s", strings.Trim(withoutAdvice(c.Message), "\n"))
 	}
 	a.printSteps(a.stepsFor(ws))
 }

@@ -148,7 +148,7 @@ func (a *app) onStore(run func(ctx context.Context, e engine, args []string) err
 	}
 }
 
-// caller names the person at this machine, for the records.
+// caller names the person at this machine, for the records, and tells them of a wait.
 func (a *app) caller() workspace.Caller {
 	name := cmp.Or(a.getenv("USER"), a.getenv("USERNAME"))
 	if name == "" {
@@ -160,5 +160,9 @@ func (a *app) caller() workspace.Caller {
 	if host, err := os.Hostname(); err == nil {
 		name += "@" + host
 	}
-	return workspace.Caller{Name: name}
+	return workspace.Caller{Name: name, Observe: func(e workspace.Event) {
+		if e.Phase == workspace.PhaseLocking && e.Message != "" {
+			a.note(terminal.Faint, a.name(e.Key)+": "+e.Message)
+		}
+	}}
 }

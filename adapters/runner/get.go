@@ -28,7 +28,7 @@ What -o json and -o yaml print can be applied again, but for Secrets: their valu
   nigari get app
   nigari get -A -l env=prod -o json
   nigari get --kind secret`,
-		Args:              scope.excludeNames,
+		Args:              scope.checkArgs,
 		ValidArgsFunction: a.completesAll(a.storedNames),
 	}
 	scope.declare(cmd)

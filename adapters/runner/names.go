@@ -20,6 +20,26 @@ func (a *app) key(arg string) manifest.Key {
 	return manifest.Key{Namespace: a.settings.namespace, Name: arg}
 }
 
+// checkNames refuses arguments that no object could be called.
+func checkNames(args ...string) error {
+	for _, arg := range args {
+		for _, name := range strings.SplitN(arg, "//", 2) {
+			if err := checkName(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	// A Namespace needs nothing but its name, which follows the one rule for all.
+	if (&manifest.Namespace{Metadata: manifest.Metadata{Name: name}}).Validate() != nil {
+		return fmt.Errorf(`%q is no name: one has up to 128 of a-z, 0-9, "-", "_" and ".", and starts with a letter or digit`, name)
+	}
+	return nil
+}
+
 // name is the inverse of key.
 func (a *app) name(key manifest.Key) string {
 	if key.Namespace == a.settings.namespace || key.Namespace == "" {

@@ -48,10 +48,14 @@ known, its varsFrom default stands in and is marked as a placeholder.`,
 // printDiffs shows the plans that were made and not applied.
 func (a *app) printDiffs(report workspace.Report) {
 	for _, r := range report {
-		if r.Diff == "" || r.Plan != nil && r.Plan.ID == "" && len(r.Placeholders) == 0 {
+		if r.Diff == "" {
 			continue
 		}
-		a.out.Print(heading(a.out, terminal.Bold, a.name(r.Key)))
+		title := a.name(r.Key)
+		if r.Plan != nil && r.Plan.ID != "" {
+			title += ": plan " + r.Plan.ID
+		}
+		a.out.Print(heading(a.out, terminal.Bold, title))
 		if len(r.Placeholders) > 0 {
 			a.out.Print(a.out.Paint(terminal.Yellow, "Planned with a placeholder, which is never applied, for: "+strings.Join(r.Placeholders, ", ")) + "\n\n")
 		} else if r.Provisional {

@@ -22,7 +22,7 @@ Each follows its spec.refresh.mode: plan reports drift, and apply corrects it.`,
   nigari refresh -A --detailed-exitcode
   nigari refresh network app`,
 		ValidArgsFunction: a.completesAll(a.storedNames),
-		Args:              scope.excludeNames,
+		Args:              scope.checkArgs,
 		RunE: a.onStore(func(ctx context.Context, e engine, names []string) error {
 			var keys []manifest.Key
 			for _, name := range names {
@@ -62,11 +62,11 @@ func (s *scopeFlags) declare(cmd *cobra.Command) {
 	s.selector.declare(cmd)
 }
 
-func (s *scopeFlags) excludeNames(cmd *cobra.Command, names []string) error {
+func (s *scopeFlags) checkArgs(cmd *cobra.Command, names []string) error {
 	if len(names) > 0 && (s.everywhere || !s.selector.Empty()) {
 		return usageError(cmd, errors.New("give either names, or -l and -A"))
 	}
-	return nil
+	return checkNames(names...)
 }
 
 // namespace returns the namespace to list, which is empty for all.

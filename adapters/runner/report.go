@@ -47,26 +47,46 @@ func (a *app) printResults(report workspace.Report) {
 			continue
 		}
 		_, style := progress.Look(r.Outcome)
-		row := terminal.Row(a.name(r.Key), progress.Verb(r.Outcome), progress.Changes(r.Plan), "", "")
+		row := terminal.Row(a.name(r.Key), progress.Verb(r.Outcome), progress.Changes(r.Plan), "", remark(r))
 		row[1].Style = style
-		if r.Duration > 0 && r.RunID != "" {
+		if r.Duration > 0 && (r.RunID != "" || r.Diff != "" || r.Outcome == workspace.NoChanges) {
 			row[3].Text = progress.Elapsed(r.Duration)
-		}
-		if !succeeded(r) {
-			row[4].Text = string(r.Reason)
-		}
-		if r.Outcome == workspace.Blocked {
-			row[4].Text += ": " + progress.Headline(r.Message)
 		}
 		rows = append(rows, row)
 	}
 	if len(rows) > 0 {
-		a.out.Table([]string{"WORKSPACE", "RESULT", "CHANGES", "TIME", "REASON"}, rows)
+		a.out.Table([]string{"WORKSPACE", "RESULT", "CHANGES", "TIME", "NOTE"}, rows)
 	}
 }
 
-func succeeded(r workspace.Result) bool {
-	return slices.Contains([]workspace.Outcome{workspace.Applied, workspace.NoChanges, workspace.Unchanged, workspace.Deleted, workspace.Planned}, r.Outcome)
+// behindParent reports whether all that there is to say of a result is said of its parent's.
+func behindParent(r workspace.Result) bool {
+	return r.Reason == manifest.ReasonDependencyNotReady && r.Outcome != workspace.Failed
+}
+
+// remark returns what a result's line says beyond its outcome.
+func remark(r workspace.Result) string {
+	switch r.Outcome {
+	case workspace.Applied, workspace.Deleted:
+		return ""
+	case workspace.Unchanged, workspace.NoChanges, workspace.Planned:
+	default:
+		if behindParent(r) {
+			return string(r.Reason) + ": " + progress.Headline(r.Message)
+		}
+		return string(r.Reason)
+	}
+	switch {
+	case len(r.Placeholders) > 0:
+		return "placeholder for " + strings.Join(r.Placeholders, ", ")
+	case r.Provisional:
+		return "provisional"
+	case r.Reason == manifest.ReasonAwaitingApproval:
+		return "will need approval"
+	case r.Reason == manifest.ReasonPending, r.Reason == "" && r.Outcome == workspace.Unchanged:
+		return progress.Headline(r.Message)
+	}
+	return ""
 }
 
 // printMessages writes in full what a table has no room for. Warnings and failures go to
@@ -93,20 +113,32 @@ func (a *app) printMessages(report workspace.Report) {
 			add(message{a.err, terminal.Yellow, "warning", warning}, r.Key)
 		}
 		_, style := progress.Look(r.Outcome)
-		switch r.Outcome {
-		case workspace.Failed, workspace.Interrupted:
+		switch {
+		case behindParent(r):
+		case (workspace.Report{r}).Failed():
 			add(message{a.err, style, progress.Verb(r.Outcome), r.Message}, r.Key)
-		case workspace.Waiting, workspace.Deleted, workspace.Suspended, workspace.Drifted:
-			add(message{a.out, style, progress.Verb(r.Outcome), r.Message}, r.Key)
+		case r.Outcome == workspace.Waiting, r.Outcome == workspace.Suspended, r.Outcome == workspace.Deleted && r.Plan == nil:
+			add(message{a.out, style, progress.Verb(r.Outcome), withoutAdvice(r.Message)}, r.Key)
 		}
 	}
+	gap := "\n"
 	for _, m := range messages {
-		text, separator := strings.Trim(m.text, "\n"), " "
+		text, who := terminal.Inert(strings.Trim(m.text, "\n")), several(names[m])
 		if strings.Contains(text, "\n") {
-			separator = "\n"
+			m.screen.Print("\n" + heading(m.screen, m.style, who+": "+m.verb) + text + "\n")
+			gap = "\n"
+		} else {
+			m.screen.Print(gap + m.screen.Paint(terminal.Bold, who) + " " + m.screen.Paint(m.style, m.verb+":") + " " + text + "\n")
+			gap = ""
 		}
-		m.screen.Print("\n" + m.screen.Paint(terminal.Bold, several(names[m])) + " " + m.screen.Paint(m.style, m.verb+":") + separator + terminal.Inert(text) + "\n")
 	}
+}
+
+// withoutAdvice drops the commands that end a waiting plan's message. The steps give them,
+// with the flags that they need here.
+func withoutAdvice(message string) string {
+	message, _, _ = strings.Cut(message, "; review it with `")
+	return message
 }
 
 // several names a few, and counts the rest.

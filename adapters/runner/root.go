@@ -82,14 +82,17 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nUsage: %s\nSee `%s --help`", err, cmd.UseLine(), cmd.CommandPath())
 }
 
-// takes checks the number of arguments, and names a missing one as the usage line does.
+// takes checks the arguments against the usage line: their number, and the one called NAME.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
+		usage := strings.Fields(cmd.Use)[1:]
 		switch {
 		case len(args) < least:
-			return usageError(cmd, fmt.Errorf("%s is missing", strings.Fields(cmd.Use)[1+len(args)]))
+			return usageError(cmd, fmt.Errorf("%s is missing", usage[len(args)]))
 		case len(args) > most:
 			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
+		case len(args) > 0 && usage[0] == "NAME":
+			return checkNames(args[0])
 		}
 		return nil
 	}

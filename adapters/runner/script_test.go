@@ -38,7 +38,7 @@ func TestScripts(t *testing.T) {
 	registry := testregistry.Start(t)
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
-		"exits": exits, "capture": capture, "edit": edit, "nowhere": nowhere, "fleet": fleetCommand, "hold": hold,
+		"exits": exits, "capture": capture, "edit": edit, "nowhere": nowhere, "fleet": fleetCommand, "hold": hold, "registry": privateRegistry,
 		"start": start, "await": await, "type": typeKeys, "signal": signalJob, "ends": ends, "killtofu": killTofu,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
@@ -62,6 +62,7 @@ func TestScripts(t *testing.T) {
 				"NIGARI_STORE="+filepath.Join(env.WorkDir, ".nigari"),
 			)
 			env.Values[jobsKey{}] = &jobs{byName: map[string]*job{}, environ: env.Vars}
+			env.Values[testKey{}] = env.T()
 			script := fmt.Sprintf("#!/bin/sh\necho \"$$ $1\" >>'%s/calls'\nexec '%s' \"$@\"\n", env.WorkDir, tofu)
 			return errors.Join(os.Mkdir(own, 0o700), os.WriteFile(wrapper, []byte(script), 0o700))
 		},
@@ -145,6 +146,18 @@ func fleetCommand(ts *testscript.TestScript, args []string) {
 	}
 }
 
+type testKey struct{}
+
+// registry starts the real docker-registry, with TLS and a password. It sets $REGISTRY,
+// $CA and $PASSWORD, and $LOGGED_IN to a home folder whose Docker is logged in.
+func privateRegistry(ts *testscript.TestScript, _ []string) {
+	docker := testregistry.StartDocker(ts.Value(testKey{}).(testing.TB))
+	ts.Setenv("REGISTRY", docker.Host)
+	ts.Setenv("CA", docker.CAFile)
+	ts.Setenv("PASSWORD", testregistry.Password)
+	ts.Setenv("LOGGED_IN", docker.Home)
+}
+
 // hold NAME LOCK_ID locks a Workspace's state as a third party would.
 func hold(ts *testscript.TestScript, args []string) {
 	ctx := context.Background()
@@ -152,6 +165,6 @@ func hold(ts *testscript.TestScript, args []string) {
 	ts.Check(err)
 	store, err := state.Open(ctx, backend, state.Options{})
 	ts.Check(err)
-	_, err = store.Lock(ctx, "workspaces/default/"+args[0], state.LockInfo{ID: args[1], Who: "bob@laptop", Operation: "OperationTypeApply"})
+	_, err = store.Lock(ctx, "states/default/"+args[0], state.LockInfo{ID: args[1], Who: "bob@laptop", Operation: "OperationTypeApply"})
 	ts.Check(err)
 }

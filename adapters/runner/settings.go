@@ -29,7 +29,7 @@ const variableAnnotation = "variable"
 
 func (s *settings) declare(root *cobra.Command) {
 	flags := root.PersistentFlags()
-	flags.StringVar(&s.store, "store", "./.nigari", "the store: a directory or a bucket's `URL`")
+	flags.StringVar(&s.store, "store", "./.nigari", "the store, as `DIR|URL`")
 	flags.StringVarP(&s.namespace, "namespace", "n", manifest.DefaultNamespace, "the namespace of each `NAME`, and of manifests that give none")
 	flags.StringVar(&s.key, "key", "", "the `URL` of the key that encrypts the store")
 	flags.StringVar(&s.tofu, "tofu", "", "the `PATH` of the OpenTofu binary, if not the tofu on $PATH")
@@ -75,8 +75,8 @@ func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) erro
 	if s.store == "" {
 		errs = append(errs, errors.New("--store is empty"))
 	}
-	if s.namespace == "" {
-		errs = append(errs, errors.New("--namespace is empty"))
+	if err := checkName(s.namespace); err != nil {
+		errs = append(errs, fmt.Errorf("--namespace: %w", err))
 	}
 	if s.parallelism < 1 && len(errs) == 0 {
 		errs = append(errs, fmt.Errorf("--parallelism is %d; it must be at least 1", s.parallelism))
@@ -89,8 +89,8 @@ func retype(f *pflag.Flag) []string {
 	switch list, isList := f.Value.(pflag.SliceValue); {
 	case f.Name == "parallelism":
 		return nil
-	case f.Name == "key": // the URL of a local key is the key
-		return []string{"--key", "URL"}
+	case f.Name == "key" || f.Name == "new-key": // the URL of a local key is the key
+		return []string{"--" + f.Name, "URL"}
 	case isList:
 		return []string{"--" + f.Name, shellWord(strings.Join(list.GetSlice(), ","))}
 	}

@@ -18,11 +18,11 @@ func (a *app) stepsAfter(ctx context.Context, e engine, report workspace.Report)
 	logs := 0
 	for _, r := range report {
 		switch {
-		case r.Outcome == workspace.Failed && r.RunID != "" && logs < 3 && r.Reason != manifest.ReasonPolicyDenied:
+		case r.RunID != "" && logs < 3 && (r.Reason == manifest.ReasonApplyFailed || r.Reason == manifest.ReasonPlanFailed):
 			logs++
 			steps = append(steps, step{a.commandLine("logs", r.Key), "read the run's output"})
 		case r.Reason == manifest.ReasonDependencyNotReady:
-		case r.Outcome == workspace.Waiting || r.Outcome == workspace.Drifted || r.Reason == manifest.ReasonPlanChangedSinceApproval:
+		case r.Outcome == workspace.Waiting || r.Outcome == workspace.Drifted:
 			// Advice is not worth an error, and an interrupted command still gives it.
 			if ws, err := e.Get(context.WithoutCancel(ctx), r.Key); err == nil {
 				steps = append(steps, a.stepsFor(ws)...)

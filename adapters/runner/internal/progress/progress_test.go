@@ -82,16 +82,16 @@ func TestDisplayShowsPhaseTimeAndResourceAndLeavesOnlyFailures(t *testing.T) {
 		w := &window{columns: 70, rows: 24}
 		d := w.start()
 		d.Observe(done("network", workspace.Applied, ""))
-		d.Observe(done("dns", workspace.Failed, "\nError: no zone\n\ndetail"))
+		d.Observe(done("dns", workspace.Failed, "tofu plan failed:\nError: no zone\n\ndetail"))
 		d.Observe(event("app", workspace.PhaseApplying, "aws_instance.web: \x1bCreating..."))
 		d.Observe(event("later", workspace.PhaseQueued, ""))
 		w.shows(t,
-			"✗ dns  failed       3.0s  Error: no zone",
+			"✗ dns  failed       3.0s  no zone",
 			"✓ network  applied      3.0s",
 			`⠋ app      applying     1.0s  aws_instance.web: \x1bCreating...`,
 			"━━━━━━━━━━────────── 2/4 done · 1 running · 1.0s")
 		d.Close()
-		w.shows(t, "✗ dns  failed       3.0s  Error: no zone")
+		w.shows(t, "✗ dns  failed       3.0s  no zone")
 	})
 }
 

@@ -39,7 +39,7 @@ func Verb(o workspace.Outcome) string {
 
 // Changes counts a plan's changes in short, as in "+2 ~1 -0". It is empty if there are none.
 func Changes(p *manifest.PlanStatus) string {
-	if p == nil || p.ID == "" {
+	if p == nil || p.Add+p.Change+p.Destroy+p.Import+p.Move+p.Forget+p.Outputs == 0 {
 		return ""
 	}
 	text := fmt.Sprintf("+%d ~%d -%d", p.Add, p.Change, p.Destroy)
@@ -80,10 +80,14 @@ func Elapsed(d time.Duration) string {
 	}
 }
 
-// Headline returns the first line of a message that says anything.
+// Headline returns the line that says most of a message: OpenTofu's first error, or else
+// the first that is not blank.
 func Headline(message string) string {
+	if _, rest, ok := strings.Cut(message, "\nError: "); ok {
+		message = rest
+	}
 	for line := range strings.Lines(message) {
-		if line = strings.Trim(line, " \t\r\n╷│╵"); line != "" {
+		if line = strings.TrimSpace(line); line != "" {
 			return line
 		}
 	}
