@@ -1,0 +1,93 @@
+package install
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/idna"
+)
+
+const defaultHost = "registry.opentofu.org"
+
+var (
+	namePattern = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+)*$`)
+	hostPattern = regexp.MustCompile(`^([a-z0-9_][a-z0-9._-]{0,252}|\[[0-9a-f:.]+\])(:[0-9]{1,5})?$`)
+)
+
+// An Address names a provider, in lower case.
+type Address struct {
+	Host      string // HOST or HOST:PORT
+	Namespace string
+	Type      string
+}
+
+// ParseAddress reads [[HOST/]NAMESPACE/]TYPE. As for OpenTofu, the defaults
+// are registry.opentofu.org and hashicorp.
+func ParseAddress(source string) (Address, error) {
+	a, ok := splitAddress(source)
+	if !ok || a.Host == "*" || !validName(a.Namespace) || !validName(a.Type) {
+		return Address{}, fmt.Errorf("%.200q is not a provider's address, such as hashicorp/random or HOST/NAMESPACE/TYPE", source)
+	}
+	if short, ok := strings.CutPrefix(a.Type, "terraform-provider-"); ok {
+		return Address{}, fmt.Errorf("%q names a repository; the provider's type is %q", source, short)
+	}
+	return a, nil
+}
+
+// String returns HOST/NAMESPACE/TYPE, as lock files spell it.
+func (a Address) String() string { return a.Host + "/" + a.Namespace + "/" + a.Type }
+
+// splitAddress checks only the host, which may be "*".
+func splitAddress(source string) (a Address, ok bool) {
+	parts := strings.SplitN(strings.ToLower(source), "/", 4)
+	if len(parts) > 3 {
+		return a, false
+	}
+	parts = append([]string{defaultHost, "hashicorp"}[:3-len(parts)], parts...)
+	a, ok = Address{parts[0], parts[1], parts[2]}, true
+	if a.Host != "*" {
+		a.Host, ok = normalHost(a.Host)
+	}
+	return a, ok
+}
+
+func validName(name string) bool { return len(name) <= 128 && namePattern.MatchString(name) }
+
+// normalHost returns the form of HOST[:PORT] that is compared and dialled.
+func normalHost(host string) (string, bool) {
+	if len(host) > 1024 {
+		return "", false
+	}
+	host = strings.TrimSuffix(strings.ToLower(host), ":443")
+	if name, _, _ := strings.Cut(host, ":"); !hostPattern.MatchString(host) {
+		ascii, err := idna.Lookup.ToASCII(name)
+		if err != nil {
+			return "", false
+		}
+		host = ascii + host[len(name):]
+	}
+	return host, hostPattern.MatchString(host)
+}
+
+// patterns are addresses whose last parts may be "*".
+type patterns []Address
+
+func parsePattern(text string) (Address, error) {
+	a, ok := splitAddress(text)
+	parts := []string{a.Host, a.Namespace, a.Type}
+	for n := 1; n < len(parts); n++ {
+		ok = ok && (parts[n] == "*" || parts[n-1] != "*" && validName(parts[n]))
+	}
+	if !ok || !strings.Contains(text, "/") {
+		return a, fmt.Errorf("%.200q is not a pattern such as hashicorp/*, HOST/*/* or */*/*", text)
+	}
+	return a, nil
+}
+
+func (ps patterns) match(a Address) bool {
+	return slices.ContainsFunc(ps, func(p Address) bool {
+		return (p.Host == "*" || p.Host == a.Host) && (p.Namespace == "*" || p.Namespace == a.Namespace) && (p.Type == "*" || p.Type == a.Type)
+	})
+}

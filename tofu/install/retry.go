@@ -1,0 +1,149 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	attempts      = 4
+	firstPause    = 200 * time.Millisecond
+	maxRetryAfter = 30 * time.Second
+	stallTimeout  = time.Minute
+)
+
+// setback is a failure that may pass.
+type setback struct {
+	error
+	retryAfter string
+}
+
+func (s setback) Unwrap() error { return s.error }
+
+// get hands consume the body at u, of at most limit bytes. After a busy answer
+// or a broken connection it starts again, consume included.
+func (s site) get(ctx context.Context, u *url.URL, limit int64, consume func(body io.Reader, final *url.URL) error) error {
+	for attempt := 1; ; attempt++ {
+		err := s.attempt(ctx, u, limit, consume)
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		passing, ok := errors.AsType[setback](err)
+		if !ok || attempt == attempts {
+			return err
+		}
+		wait := pause(attempt, passing.retryAfter)
+		if wait > maxRetryAfter {
+			return err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (s site) attempt(ctx context.Context, u *url.URL, limit int64, consume func(io.Reader, *url.URL) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing came for %s", stallTimeout)) })
+	defer stall.Stop()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return fmt.Errorf("%s is not a URL", shown(u))
+	}
+	req.Header.Set("User-Agent", "nigari")
+	if s.accept != "" {
+		req.Header.Set("Accept", s.accept)
+	}
+	resp, err := (&http.Client{Transport: s.transport}).Do(req)
+	if err != nil {
+		return failure(u, err)
+	}
+	defer resp.Body.Close()
+	if err := s.status(u, resp.StatusCode, resp.Header.Get("Retry-After")); err != nil {
+		return err
+	}
+	if resp.ContentLength > limit {
+		return tooLarge(u, limit)
+	}
+	final := u
+	if resp.Request != nil {
+		final = resp.Request.URL
+	}
+	return consume(&body{from: resp.Body, url: u, limit: limit, stall: stall}, final)
+}
+
+func (s site) status(u *url.URL, code int, retryAfter string) error {
+	switch {
+	case code == http.StatusOK:
+		return nil
+	case code == http.StatusUnauthorized:
+		return fmt.Errorf("%w at %s; %s", ErrUnauthorized, shown(u), s.advice)
+	case code == http.StatusForbidden:
+		return fmt.Errorf("%w at %s; %s", ErrForbidden, shown(u), s.advice)
+	case code == http.StatusNotFound:
+		return fmt.Errorf("%w (404) at %s", ErrNotFound, shown(u))
+	case code == http.StatusRequestTimeout, code == http.StatusTooManyRequests, code >= 500 && code != http.StatusNotImplemented:
+		return setback{fmt.Errorf("%w: %s answered %d %s", ErrUnreachable, shown(u), code, http.StatusText(code)), retryAfter}
+	}
+	return fmt.Errorf("%s answered %d %s", shown(u), code, http.StatusText(code))
+}
+
+// failure explains a request that got no answer, without the URL's query.
+func failure(u *url.URL, err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
+	}
+	if errors.Is(err, errRefused) {
+		return err
+	}
+	err = fmt.Errorf("%w: %s: %w", ErrUnreachable, shown(u), err)
+	for _, broken := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(err, broken) {
+			return setback{error: err}
+		}
+	}
+	return err
+}
+
+func pause(attempt int, retryAfter string) time.Duration {
+	if seconds, err := strconv.ParseUint(retryAfter, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(retryAfter); err == nil {
+		return time.Until(at)
+	}
+	wait := firstPause << (2 * (attempt - 1))
+	return wait/2 + rand.N(wait/2)
+}
+
+// body bounds an answer, and keeps it from timing out for as long as it flows.
+type body struct {
+	from        io.Reader
+	url         *url.URL
+	read, limit int64
+	stall       *time.Timer
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	b.stall.Reset(stallTimeout)
+	n, err := b.from.Read(p)
+	if b.read += int64(n); b.read > b.limit {
+		return 0, tooLarge(b.url, b.limit)
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // Only the bare io.EOF is a clean end.
+		err = setback{error: fmt.Errorf("%w: %s broke off after %d bytes: %w", ErrUnreachable, shown(b.url), b.read, err)}
+	}
+	return n, err
+}
