@@ -1,0 +1,5 @@
+package plugin
+
+import "syscall"
+
+func killOnParentDeath(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL }
