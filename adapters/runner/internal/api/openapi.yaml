@@ -1,0 +1,1444 @@
+openapi: 3.0.3
+info:
+  title: nigari
+  version: "1"
+  description: |
+    The API of `nigari serve`. Every answer carries `Nigari-API-Version: 1`, and a request may
+    send that header to be refused by a server that speaks another version.
+
+    The server takes its routes, and what each needs, from this document:
+
+    - `x-permission` is needed in the path's namespace or, with none, in each that the request
+      touches. `none` needs no token, and `any` needs a valid one.
+    - `x-or-permission` serves instead.
+    - `x-further-permissions` are needed too, each in the case that it names.
+    - `x-all-namespaces` asks for the permission on the whole server.
+    - `x-any-namespace` is content with the permission in whichever namespace.
+security: [bearer: [], cookie: []]
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process answers
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: It does., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether the server is at work, and if not, why
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: It is., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics, which name no tenant
+      x-permission: metrics:read
+      responses:
+        "200": {description: The metrics., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/openapi.json:
+    get:
+      operationId: getDocument
+      summary: This document
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: The document., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/whoami:
+    get:
+      operationId: whoami
+      summary: Who the caller is, and what it may do
+      x-permission: any
+      responses:
+        "200": {description: The caller., content: {application/json: {schema: {$ref: "#/components/schemas/Whoami"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/session:
+    post:
+      operationId: signIn
+      summary: Trade the bearer token for a browser's cookie
+      description: >-
+        The cookie is HttpOnly and SameSite=Strict, and every server of the store accepts it. It lasts twelve
+        hours, and only while the token does. A request that changes anything must send csrfToken with it,
+        as the header Nigari-CSRF-Token; whoami gives it again.
+      x-permission: any
+      security: [bearer: []]
+      responses:
+        "200": {description: The caller. The answer sets the cookie., content: {application/json: {schema: {$ref: "#/components/schemas/Whoami"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: signOut
+      summary: Remove the cookie
+      x-permission: any
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/oidc/session:
+    post:
+      operationId: exchangeIDToken
+      summary: Trade an OIDC ID token, sent as the bearer token, for a session token
+      description: >-
+        An ID token is accepted once.
+      x-permission: none
+      security: [bearer: []]
+      responses:
+        "200": {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/tenants:
+    get:
+      operationId: listTenants
+      summary: The caller's namespaces that hold Workspaces
+      x-permission: workspaces:read
+      responses:
+        "200": {description: Their names., content: {application/json: {schema: {$ref: "#/components/schemas/Names"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces:
+    get:
+      operationId: listNamespaces
+      summary: List the Namespace objects that the caller reaches
+      x-permission: namespaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/NamespacePage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: getNamespace
+      summary: Read a Namespace
+      x-permission: namespaces:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Namespace"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putNamespace
+      summary: Store a Namespace
+      x-permission: namespaces:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Namespace"}}}}
+      responses:
+        "200": {description: "What changed, or in a dry run would.", headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "201": {description: It was created., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteNamespace
+      summary: Delete a Namespace
+      x-permission: namespaces:delete
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/workspaces:
+    get:
+      operationId: listAllWorkspaces
+      summary: List the Workspaces of all the caller's namespaces
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/WorkspacePage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listWorkspaces
+      summary: List a namespace's Workspaces
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/WorkspacePage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getWorkspace
+      summary: Read a Workspace with its status
+      x-permission: workspaces:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Workspace"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putWorkspace
+      summary: Store a Workspace and run it
+      description: >-
+        A local module is named by the digest of a snapshot that was uploaded before.
+      x-permission: workspaces:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Workspace"}}}}
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteWorkspace
+      summary: Delete a Workspace by its deletionPolicy
+      x-permission: workspaces:delete
+      x-further-permissions:
+        workspaces:destroy: if a deletionPolicy is Destroy
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/providers:
+    get:
+      operationId: listAllProviders
+      summary: List the Providers of all the caller's namespaces
+      x-permission: providers:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/ProviderPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/providers:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listProviders
+      summary: List a namespace's Providers
+      x-permission: providers:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/ProviderPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/providers/{name}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getProvider
+      summary: Read a Provider
+      x-permission: providers:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Provider"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putProvider
+      summary: Store a Provider
+      x-permission: providers:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Provider"}}}}
+      responses:
+        "200": {description: "What changed, or in a dry run would.", headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "201": {description: It was created., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteProvider
+      summary: Delete a Provider
+      x-permission: providers:delete
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/secrets:
+    get:
+      operationId: listAllSecrets
+      summary: List the Secrets of all the caller's namespaces
+      x-permission: secrets:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/SecretPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/secrets:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listSecrets
+      summary: List a namespace's Secrets
+      x-permission: secrets:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/SecretPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/secrets/{name}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getSecret
+      summary: Read a Secret, without its values
+      x-permission: secrets:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Secret"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putSecret
+      summary: Store a Secret
+      x-permission: secrets:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Secret"}}}}
+      responses:
+        "200": {description: "What changed, or in a dry run would.", headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "201": {description: It was created., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteSecret
+      summary: Delete a Secret
+      x-permission: secrets:delete
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/remotestates:
+    get:
+      operationId: listAllRemoteStates
+      summary: List the RemoteStates of all the caller's namespaces
+      x-permission: remotestates:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/RemoteStatePage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/remotestates:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listRemoteStates
+      summary: List a namespace's RemoteStates
+      x-permission: remotestates:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/RemoteStatePage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/remotestates/{name}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getRemoteState
+      summary: Read a RemoteState
+      x-permission: remotestates:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/RemoteState"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putRemoteState
+      summary: Store a RemoteState
+      x-permission: remotestates:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/RemoteState"}}}}
+      responses:
+        "200": {description: "What changed, or in a dry run would.", headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "201": {description: It was created., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteRemoteState
+      summary: Delete a RemoteState
+      x-permission: remotestates:delete
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/graph:
+    get:
+      operationId: getGraph
+      summary: The caller's Workspaces with their parents and status
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/inNamespace"]
+      responses:
+        "200": {description: "The graph, without other tenants' Workspaces.", content: {application/json: {schema: {$ref: "#/components/schemas/Graph"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/snapshots/{digest}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/digest"]
+    get:
+      operationId: getSnapshot
+      summary: Whether a local module's snapshot is stored
+      x-permission: workspaces:write
+      x-or-permission: runs:plan
+      responses:
+        "204": {description: It is.}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putSnapshot
+      summary: Upload a local module's snapshot
+      x-permission: workspaces:write
+      x-or-permission: runs:plan-unstored
+      requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/apply:
+    post:
+      operationId: apply
+      summary: Store manifests, then run their Workspaces and dependents
+      description: >-
+        Dependents in namespaces that the caller does not reach are no part of the operation. The scheduler runs them.
+      x-permission: runs:apply
+      x-further-permissions:
+        workspaces:write: for each Workspace
+        providers:write: for each Provider
+        secrets:write: for each Secret
+        remotestates:write: for each RemoteState
+        namespaces:write: for each Namespace
+      parameters: [$ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ApplyRequest"}}}}
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Differences"}}}}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/plan:
+    post:
+      operationId: plan
+      summary: Show what apply would change
+      description: >-
+        The plans are not stored, so they are made for as long as this request lasts.
+      x-permission: runs:plan
+      x-further-permissions:
+        runs:plan-unstored: if a manifest is not the stored one, or is a Secret, and to upgrade providers
+        namespaces:write: for a Namespace that is not the stored one
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ApplyRequest"}}}}
+      responses:
+        "200": {description: "One PlanLine a line, as the plans are made. The last has the report or a problem.", content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/PlanLine"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/refresh:
+    post:
+      operationId: refresh
+      summary: Make the periodic run of some Workspaces now
+      x-permission: runs:plan
+      x-further-permissions:
+        runs:apply: if a refresh.mode is apply
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/RefreshRequest"}}}}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/delete:
+    post:
+      operationId: delete
+      summary: Delete objects of any kinds, Workspaces first and children before parents
+      x-permission: workspaces:delete
+      x-further-permissions:
+        providers:delete: for each Provider
+        secrets:delete: for each Secret
+        remotestates:delete: for each RemoteState
+        namespaces:delete: for each Namespace
+        workspaces:destroy: if a deletionPolicy is Destroy
+      parameters: [$ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/DeleteRequest"}}}}
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/operations/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      operationId: getOperation
+      summary: Follow an operation
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/cursor", $ref: "#/components/parameters/wait"]
+      responses:
+        "200": {description: What has happened since the cursor., content: {application/json: {schema: {$ref: "#/components/schemas/Progress"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: withdrawOperation
+      summary: Drop what an operation has queued, and cancel what it runs
+      x-permission: workspaces:read
+      x-further-permissions:
+        runs:cancel: unless the caller submitted it
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/operations/{id}/answers:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: answer
+      summary: Answer a question of an interactive operation that the caller submitted
+      x-permission: workspaces:read
+      x-further-permissions:
+        runs:approve: for a yes to a plan that needs approval
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/outputs:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getOutputs
+      summary: The outputs that a Workspace or a RemoteState shares with the caller
+      description: >-
+        The producer's readers and sensitive decide, whichever namespaces the caller is bound to.
+        One that shares nothing with the caller is answered like one that does not exist.
+      x-permission: outputs:read
+      x-further-permissions:
+        outputs:read-sensitive: or sensitive outputs are withheld
+      x-any-namespace: true
+      responses:
+        "200": {description: The outputs., content: {application/json: {schema: {$ref: "#/components/schemas/Outputs"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/outputs/all:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getAllOutputs
+      summary: All the outputs, for those whose Workspace or RemoteState it is
+      x-permission: workspaces:read
+      x-further-permissions:
+        outputs:read: always
+        outputs:read-sensitive: with sensitive=true
+      parameters: [$ref: "#/components/parameters/sensitive"]
+      responses:
+        "200": {description: The outputs., content: {application/json: {schema: {$ref: "#/components/schemas/Outputs"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/plan:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getPlan
+      summary: The last plan, as a diff
+      x-permission: workspaces:read
+      responses:
+        "200": {description: The plan., content: {application/json: {schema: {$ref: "#/components/schemas/Review"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/approve:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: approve
+      summary: Apply a plan that waits, then run the dependents
+      x-permission: runs:approve
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PlanDecision"}}}}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/reject:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: reject
+      summary: Turn down a plan that waits
+      x-permission: runs:approve
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PlanDecision"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/cancel:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: cancel
+      summary: Stop the run gracefully, and answer when it has stopped
+      x-permission: runs:cancel
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/unlock:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: unlock
+      summary: Break one lock
+      x-permission: state:unlock
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/UnlockRequest"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/suspension:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    put:
+      operationId: suspend
+      summary: Keep new runs from starting
+      x-permission: workspaces:suspend
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/SuspendRequest"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: resume
+      summary: Lift a suspension
+      x-permission: workspaces:suspend
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/runs:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: listRuns
+      summary: List the runs, newest first
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/RunPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: startRun
+      summary: Run the stored manifest
+      x-permission: runs:apply
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/RunRequest"}}}}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/runs/{id}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/id"]
+    get:
+      operationId: getRun
+      summary: Read a run, which may be queued or running
+      x-permission: workspaces:read
+      responses:
+        "200": {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/runs/{id}/logs:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/id"]
+    get:
+      operationId: getLog
+      summary: A run's output, with secrets masked
+      description: >-
+        The ID "latest" means the newest run. To resume, give the ID from Nigari-Run, and the bytes read as offset.
+      x-permission: logs:read
+      parameters: [$ref: "#/components/parameters/follow", $ref: "#/components/parameters/offset"]
+      responses:
+        "200": {description: The log. It is whole only if the answer ends cleanly., headers: {Nigari-Run: {description: The run's ID., schema: {type: string}}}, content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/state:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    description: OpenTofu's http backend, as its address, lock_address and unlock_address. The token is the password.
+    get:
+      operationId: readState
+      summary: Read the state, secrets included
+      x-permission: state:read
+      security: [bearer: [], basic: []]
+      responses:
+        "200": {description: The state., content: {application/json: {schema: {type: object}}}}
+        "204": {description: There is none.}
+        default: {$ref: "#/components/responses/StateProblem"}
+    post:
+      operationId: writeState
+      summary: Write the state
+      x-permission: state:write
+      security: [bearer: [], basic: []]
+      parameters: [$ref: "#/components/parameters/lockID"]
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses:
+        "200": {description: Done.}
+        default: {$ref: "#/components/responses/StateProblem"}
+    x-oai-additionalOperations:
+      LOCK:
+        operationId: lockState
+        summary: Lock the state
+        x-permission: state:write
+        security: [bearer: [], basic: []]
+        requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+        responses:
+          "200": {description: Done.}
+          default: {$ref: "#/components/responses/StateProblem"}
+      UNLOCK:
+        operationId: unlockState
+        summary: Unlock the state
+        x-permission: state:write
+        x-further-permissions:
+          state:unlock: to name no lock, as Terraform's force-unlock does
+        security: [bearer: [], basic: []]
+        responses:
+          "200": {description: Done.}
+          default: {$ref: "#/components/responses/StateProblem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/state/versions:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: listStateVersions
+      summary: List the state's versions, newest first
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/StateVersionPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: pushState
+      summary: Make a state the current one, under the lock
+      x-permission: state:write
+      parameters: [$ref: "#/components/parameters/force"]
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/state/versions/{version}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/version"]
+    get:
+      operationId: pullState
+      summary: Read one version of the state, secrets included
+      x-permission: state:read
+      responses:
+        "200": {description: The state., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/state/versions/{version}/restore:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/version"]
+    post:
+      operationId: restoreState
+      summary: Make a copy of an old version the newest
+      x-permission: state:write
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/tokens:
+    get:
+      operationId: listTokens
+      summary: List the tokens of the caller's namespaces
+      x-permission: tokens:read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/TokenPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createToken
+      summary: Issue a token, which holds no more than the caller
+      x-permission: tokens:write
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/TokenRequest"}}}}
+      responses:
+        "201": {description: The token. Its secret cannot be had again., content: {application/json: {schema: {$ref: "#/components/schemas/IssuedToken"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/tokens/{name}:
+    parameters: [$ref: "#/components/parameters/name"]
+    get:
+      operationId: getToken
+      summary: Describe a token
+      x-permission: any
+      x-further-permissions:
+        tokens:read: unless it is the caller's own
+      responses:
+        "200": {description: The token., content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: revokeToken
+      summary: Revoke a token, and all that it issued
+      x-permission: any
+      x-further-permissions:
+        tokens:write: unless it is the caller's own
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/audit:
+    get:
+      operationId: listAllAudit
+      summary: The whole audit log, newest first
+      x-permission: audit:read
+      x-all-namespaces: true
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/audit:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listAudit
+      summary: A namespace's audit log, newest first
+      x-permission: audit:read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/store/check:
+    get:
+      operationId: checkStore
+      summary: Verify every record of the store
+      x-permission: audit:read
+      x-all-namespaces: true
+      responses:
+        "200": {description: What was found., content: {application/json: {schema: {$ref: "#/components/schemas/StoreReport"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/store/prune:
+    post:
+      operationId: pruneStore
+      summary: Remove what retention no longer keeps
+      x-permission: namespaces:delete
+      x-all-namespaces: true
+      responses:
+        "200": {description: What was removed., content: {application/json: {schema: {$ref: "#/components/schemas/Pruned"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    basic: {type: http, scheme: basic, description: "Any user name, and the token as the password."}
+    cookie: {type: apiKey, in: cookie, name: nigari_session}
+  headers:
+    ETag: {description: "It moves with the manifest, not with the status.", schema: {type: string}}
+  parameters:
+    namespace: {name: namespace, in: path, required: true, schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    name: {name: name, in: path, required: true, schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    id: {name: id, in: path, required: true, schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    digest: {name: digest, in: path, required: true, schema: {type: string, pattern: "^sha256:[0-9a-f]{64}$"}}
+    version: {name: version, in: path, required: true, description: 0 is the current one., schema: {type: integer, minimum: 0}}
+    selector: {name: selector, in: query, description: "Labels, as in env=prod,tier!=db.", schema: {type: string}}
+    limit: {name: limit, in: query, description: A page may be shorter and still not the last., schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    after: {name: after, in: query, description: The next of the page before., schema: {type: string}}
+    inNamespace: {name: namespace, in: query, description: Only this namespace., schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    dryRun: {name: dryRun, in: query, description: "Check, say what would change, and change nothing.", schema: {type: boolean}}
+    sensitive: {name: sensitive, in: query, description: Include sensitive values., schema: {type: boolean}}
+    force: {name: force, in: query, description: Accept another lineage or a lower serial., schema: {type: boolean}}
+    follow: {name: follow, in: query, description: Go on until the run has ended., schema: {type: boolean}}
+    offset: {name: offset, in: query, description: Skip this many bytes., schema: {type: integer, minimum: 0}}
+    cursor: {name: cursor, in: query, description: That of the answer before., schema: {type: string}}
+    wait: {name: wait, in: query, description: Wait up to this many seconds for news., schema: {type: integer, minimum: 0, maximum: 30}}
+    lockID: {name: ID, in: query, description: The lock that the writer holds., schema: {type: string}}
+    ifMatch: {name: If-Match, in: header, description: "An ETag, or * for any stored object.", schema: {type: string}}
+    ifNoneMatch: {name: If-None-Match, in: header, description: Only if it does not exist., schema: {type: string, enum: ["*"]}}
+  responses:
+    Accepted:
+      description: The work is queued. A Workspace that is busy already is refused with workspace_busy, before anything is done.
+      headers:
+        Location: {description: The operation to poll., schema: {type: string}}
+        ETag: {$ref: "#/components/headers/ETag"}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Operation"}}}
+    Problem:
+      description: A refusal or a failure.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+    StateProblem:
+      description: A problem, or as the backend's protocol has it, text or with 423 the lock's holder.
+      content:
+        application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}
+        application/json: {schema: {type: object}}
+        text/plain: {schema: {type: string}}
+  schemas:
+    Problem:
+      description: RFC 9457. docs/server.md lists the codes.
+      type: object
+      required: [type, title, status, code]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        code: {type: string}
+        detail: {type: string}
+        hint: {type: string}
+        output: {type: string, description: "The words of OpenTofu or a provider, verbatim."}
+        permission: {type: string, description: "The one that the caller lacks."}
+        faults: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+    Fault:
+      type: object
+      required: [message]
+      properties:
+        file: {type: string}
+        line: {type: integer}
+        message: {type: string}
+    Key:
+      type: object
+      required: [namespace, name]
+      properties:
+        namespace: {type: string}
+        name: {type: string}
+    Ref:
+      description: An object of any kind. A Namespace's key has an empty namespace.
+      type: object
+      required: [kind, key]
+      properties:
+        kind: {$ref: "#/components/schemas/Kind"}
+        key: {$ref: "#/components/schemas/Key"}
+    Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace]}
+    Outcome: {type: string, enum: [Unchanged, NoChanges, Applied, Planned, Drifted, Deleted, Suspended, Waiting, Blocked, Failed, Interrupted, Queued, Running]}
+    Role: {type: string, enum: [viewer, planner, approver, operator, admin]}
+    Metadata:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        namespace: {type: string}
+        labels: {type: object, additionalProperties: {type: string}}
+        annotations: {type: object, additionalProperties: {type: string}}
+        generation: {type: integer}
+    Workspace:
+      type: object
+      required: [apiVersion, kind, metadata, spec]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        spec: {$ref: "#/components/schemas/WorkspaceSpec"}
+        status: {$ref: "#/components/schemas/Status"}
+    WorkspaceSpec:
+      type: object
+      required: [module]
+      properties:
+        module: {$ref: "#/components/schemas/Module"}
+        providers: {type: array, items: {$ref: "#/components/schemas/LocalRef"}}
+        dependsOn: {type: array, items: {$ref: "#/components/schemas/WorkspaceRef"}}
+        varFiles: {type: array, items: {type: string}}
+        vars: {type: object, additionalProperties: {nullable: true}}
+        varsFrom: {type: array, items: {$ref: "#/components/schemas/VarFrom"}}
+        imports: {type: array, items: {$ref: "#/components/schemas/Import"}}
+        outputs: {$ref: "#/components/schemas/OutputsSpec"}
+        refresh: {$ref: "#/components/schemas/Refresh"}
+        approval: {type: string, enum: [auto, destructive, manual]}
+        deletionPolicy: {type: string, enum: [Orphan, Destroy]}
+        destroyImported: {type: boolean}
+        deletionProtection: {type: boolean}
+        suspend: {type: boolean}
+        timeout: {type: string}
+        backend: {type: string, enum: [refuse, replace]}
+        tofu: {$ref: "#/components/schemas/Tofu"}
+        lockFile: {type: string}
+        stateFrom: {type: string}
+        movedFrom: {$ref: "#/components/schemas/LocalRef"}
+        pool: {type: string}
+    Module:
+      type: object
+      required: [source]
+      properties:
+        source: {type: string}
+        tag: {type: string}
+        digest: {type: string, description: "With a local source, it names the snapshot. The path is never read."}
+        version: {type: string}
+        pullSecretRef: {$ref: "#/components/schemas/LocalRef"}
+    LocalRef:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+    WorkspaceRef:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        namespace: {type: string}
+    SecretKeyRef:
+      type: object
+      required: [name, key]
+      properties:
+        name: {type: string}
+        key: {type: string}
+    OutputRef:
+      type: object
+      required: [name, output]
+      properties:
+        name: {type: string}
+        namespace: {type: string}
+        output: {type: string}
+    VarFrom:
+      type: object
+      properties:
+        workspaceOutputRef: {$ref: "#/components/schemas/OutputRef"}
+        secretRef: {$ref: "#/components/schemas/SecretKeyRef"}
+        varName: {type: string}
+        default: {nullable: true}
+    Import:
+      type: object
+      required: [to]
+      properties:
+        to: {type: string}
+        id: {type: string}
+        idFrom: {$ref: "#/components/schemas/IDFrom"}
+    IDFrom:
+      type: object
+      properties:
+        secretRef: {$ref: "#/components/schemas/SecretKeyRef"}
+    Reader: {oneOf: [{type: string}, {$ref: "#/components/schemas/ReaderPattern"}]}
+    ReaderPattern:
+      type: object
+      properties:
+        workspace: {type: string}
+        token: {type: string}
+        namespace: {type: string}
+        issuer: {type: string}
+        subject: {type: string}
+        outputs: {type: array, items: {type: string}}
+    OutputsSpec:
+      type: object
+      properties:
+        secretName: {type: string}
+        readers: {type: array, items: {$ref: "#/components/schemas/Reader"}}
+        sensitive: {type: string, enum: [namespace, share, withhold]}
+        exportTo: {type: string}
+    Refresh:
+      type: object
+      properties:
+        interval: {type: string}
+        mode: {type: string, enum: [plan, apply]}
+    Tofu:
+      type: object
+      properties:
+        version: {type: string}
+    Status:
+      type: object
+      properties:
+        conditions: {type: array, items: {$ref: "#/components/schemas/Condition"}}
+        observedGeneration: {type: integer}
+        module: {$ref: "#/components/schemas/ModuleStatus"}
+        lastPlan: {$ref: "#/components/schemas/PlanStatus"}
+        lastApply: {$ref: "#/components/schemas/ApplyStatus"}
+        lastApproval: {$ref: "#/components/schemas/Decision"}
+        nextRunAt: {type: string, format: date-time}
+        consecutiveFailures: {type: integer}
+        lock: {$ref: "#/components/schemas/LockStatus"}
+        suspended: {$ref: "#/components/schemas/Decision"}
+        deleting: {$ref: "#/components/schemas/Decision"}
+    Condition:
+      type: object
+      required: [type, status, reason, message]
+      properties:
+        type: {type: string, enum: [Ready, Drifted, AwaitingApproval, StateLocked, StateUncertain, UpdateAvailable]}
+        status: {type: string, enum: ["True", "False", Unknown]}
+        reason: {type: string}
+        message: {type: string}
+        lastTransitionTime: {type: string, format: date-time}
+    ModuleStatus:
+      type: object
+      properties:
+        digest: {type: string}
+        revision: {type: string}
+    PlanStatus:
+      type: object
+      required: [id, hash, time, add, change, destroy, import, move, forget, outputs]
+      properties:
+        id: {type: string}
+        hash: {type: string}
+        time: {type: string, format: date-time}
+        add: {type: integer}
+        change: {type: integer}
+        destroy: {type: integer}
+        import: {type: integer}
+        move: {type: integer}
+        forget: {type: integer}
+        outputs: {type: integer}
+    ApplyStatus:
+      type: object
+      required: [time, result]
+      properties:
+        time: {type: string, format: date-time}
+        result: {type: string, enum: [Succeeded, Failed, Rejected, Interrupted, StateLocked]}
+    Decision:
+      type: object
+      required: [by, time]
+      properties:
+        by: {type: string}
+        time: {type: string, format: date-time}
+        plan: {type: string}
+        reason: {type: string}
+    LockStatus:
+      type: object
+      required: [id, who, since]
+      properties:
+        id: {type: string}
+        who: {type: string}
+        since: {type: string, format: date-time}
+    Provider:
+      type: object
+      required: [apiVersion, kind, metadata]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        spec: {$ref: "#/components/schemas/ProviderSpec"}
+    ProviderSpec:
+      type: object
+      properties:
+        source: {type: string}
+        version: {type: string}
+        alias: {type: string}
+        config: {type: object, additionalProperties: {nullable: true}}
+        configFrom: {type: array, items: {$ref: "#/components/schemas/ConfigFrom"}}
+        env: {type: object, additionalProperties: {type: string}}
+        envFrom: {type: array, items: {$ref: "#/components/schemas/EnvFrom"}}
+        credentials: {$ref: "#/components/schemas/Credentials"}
+    ConfigFrom:
+      type: object
+      required: [attribute]
+      properties:
+        attribute: {type: string}
+        secretRef: {$ref: "#/components/schemas/SecretKeyRef"}
+    EnvFrom:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        secretRef: {$ref: "#/components/schemas/SecretKeyRef"}
+    Credentials:
+      type: object
+      properties:
+        helper: {type: string}
+    Secret:
+      type: object
+      required: [apiVersion, kind, metadata]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        type: {type: string}
+        data: {type: object, additionalProperties: {type: string, format: byte, nullable: true}, description: "In an answer, every value is null."}
+        stringData: {type: object, additionalProperties: {type: string}, writeOnly: true}
+        from: {type: object, additionalProperties: {$ref: "#/components/schemas/SecretSource"}}
+    SecretSource:
+      type: object
+      properties:
+        env: {type: string}
+        file: {type: string}
+        url: {type: string}
+    RemoteState:
+      type: object
+      required: [apiVersion, kind, metadata, spec]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        spec: {$ref: "#/components/schemas/RemoteStateSpec"}
+    RemoteStateSpec:
+      type: object
+      required: [url]
+      properties:
+        url: {type: string}
+        outputs: {$ref: "#/components/schemas/RemoteOutputs"}
+    RemoteOutputs:
+      type: object
+      properties:
+        readers: {type: array, items: {$ref: "#/components/schemas/Reader"}}
+        sensitive: {type: string, enum: [namespace, share, withhold]}
+    Namespace:
+      type: object
+      required: [apiVersion, kind, metadata]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        spec: {$ref: "#/components/schemas/NamespaceSpec"}
+    NamespaceSpec:
+      type: object
+      properties:
+        minimumApproval: {type: string, enum: [auto, destructive, manual]}
+        secondPerson: {type: boolean}
+        requirePolicy: {type: boolean}
+        allow: {$ref: "#/components/schemas/Allow"}
+    Allow:
+      type: object
+      properties:
+        pools: {type: array, items: {type: string}}
+        helpers: {type: array, items: {type: string}}
+        urls: {type: array, items: {type: string}}
+    WorkspacePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Workspace"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    ProviderPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Provider"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    SecretPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Secret"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    RemoteStatePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RemoteState"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    NamespacePage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Namespace"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    RunPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    StateVersionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/StateVersion"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    TokenPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    AuditPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    Names:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {type: string}}
+    Difference:
+      type: object
+      required: [kind, key, action]
+      properties:
+        kind: {$ref: "#/components/schemas/Kind"}
+        key: {$ref: "#/components/schemas/Key"}
+        action: {type: string, enum: [create, update, none]}
+        keys: {type: array, items: {type: string}, description: "The keys of a Secret that change."}
+    Differences:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Difference"}}
+    Deletion:
+      type: object
+      required: [kind, key]
+      properties:
+        kind: {$ref: "#/components/schemas/Kind"}
+        key: {$ref: "#/components/schemas/Key"}
+        policy: {type: string, enum: [Orphan, Destroy]}
+        resumed: {type: boolean}
+    Deletions:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Deletion"}}
+    Graph:
+      type: object
+      required: [nodes]
+      properties:
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+    Node:
+      type: object
+      required: [key, parents, status]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        labels: {type: object, additionalProperties: {type: string}}
+        parents: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        status: {$ref: "#/components/schemas/Status"}
+    Bundle: {type: object}
+    ApplyRequest:
+      type: object
+      required: [bundle]
+      properties:
+        bundle: {$ref: "#/components/schemas/Bundle"}
+        selector: {type: string}
+        refresh: {type: boolean}
+        noDependents: {type: boolean}
+        upgrade: {type: boolean}
+        targets: {type: array, items: {type: string}}
+        replace: {type: array, items: {type: string}}
+        interactive: {type: boolean, description: "Put each plan with changes to the caller, as an event with a review."}
+    RefreshRequest:
+      type: object
+      required: [keys]
+      properties:
+        keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+    DeleteRequest:
+      type: object
+      required: [refs]
+      properties:
+        refs: {type: array, items: {$ref: "#/components/schemas/Ref"}}
+        interactive: {type: boolean}
+    RunRequest:
+      type: object
+      properties:
+        replan: {type: boolean, description: "Plan, and apply what differs, even if no input changed."}
+        upgrade: {type: boolean}
+        targets: {type: array, items: {type: string}}
+        replace: {type: array, items: {type: string}}
+    PlanDecision:
+      type: object
+      required: [planId]
+      properties:
+        planId: {type: string}
+    UnlockRequest:
+      type: object
+      required: [lockId]
+      properties:
+        lockId: {type: string}
+    SuspendRequest:
+      type: object
+      properties:
+        reason: {type: string}
+    Answer:
+      type: object
+      required: [key, planId, yes]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        planId: {type: string}
+        "yes": {type: boolean}
+    Operation:
+      type: object
+      required: [id, keys, by, time]
+      properties:
+        id: {type: string, description: "Also the ID of each Workspace's run."}
+        keys: {type: array, nullable: true, items: {$ref: "#/components/schemas/Key"}}
+        by: {type: string}
+        time: {type: string, format: date-time}
+    Progress:
+      type: object
+      required: [id, keys, by, time, cursor]
+      properties:
+        id: {type: string}
+        keys: {type: array, nullable: true, items: {$ref: "#/components/schemas/Key"}}
+        by: {type: string}
+        time: {type: string, format: date-time}
+        events: {type: array, nullable: true, items: {$ref: "#/components/schemas/Event"}}
+        cursor: {type: string}
+        done: {type: boolean}
+        report: {type: array, nullable: true, items: {$ref: "#/components/schemas/Result"}}
+    Event:
+      type: object
+      required: [key, phase]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        phase: {type: string, enum: [queued, waiting, preparing, planning, applying, destroying, done]}
+        resource: {type: string}
+        message: {type: string}
+        result: {$ref: "#/components/schemas/Result"}
+        review: {$ref: "#/components/schemas/Review"}
+    Result:
+      type: object
+      required: [key, outcome]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        reason: {type: string}
+        message: {type: string, description: "Where OpenTofu failed, its words."}
+        warnings: {type: array, items: {type: string}}
+        runId: {type: string}
+        duration: {type: integer, description: "In nanoseconds."}
+        plan: {$ref: "#/components/schemas/PlanStatus"}
+        diff: {type: string}
+        approval: {$ref: "#/components/schemas/Approval"}
+        placeholders: {type: array, items: {type: string}}
+        provisional: {type: boolean}
+    Approval:
+      type: object
+      required: [planId, applies]
+      properties:
+        planId: {type: string}
+        applies: {type: integer}
+    Review:
+      type: object
+      required: [key, plan, diff]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        plan: {$ref: "#/components/schemas/PlanStatus"}
+        diff: {type: string}
+        required: {type: string, description: "Why the plan needs approval, if it does."}
+    PlanLine:
+      description: A line with no field only keeps the connection alive.
+      type: object
+      properties:
+        event: {$ref: "#/components/schemas/Event"}
+        done: {type: boolean}
+        report: {type: array, items: {$ref: "#/components/schemas/Result"}}
+        problem: {$ref: "#/components/schemas/Problem"}
+    Run:
+      type: object
+      required: [id, trigger, start, outcome]
+      properties:
+        id: {type: string}
+        trigger: {type: string}
+        by: {type: string}
+        start: {type: string, format: date-time}
+        end: {type: string, format: date-time}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        reason: {type: string}
+        message: {type: string}
+        plan: {$ref: "#/components/schemas/PlanStatus"}
+        approval: {$ref: "#/components/schemas/Decision"}
+    Outputs:
+      type: object
+      required: [workspace, serial, lineage, outputs, withheld]
+      properties:
+        workspace: {type: string}
+        serial: {type: integer}
+        lineage: {type: string}
+        outputs: {type: object, additionalProperties: {$ref: "#/components/schemas/Output"}}
+        withheld: {type: array, items: {type: string}}
+    Output:
+      type: object
+      required: [value, type, sensitive]
+      properties:
+        value: {nullable: true}
+        type: {description: The type as `tofu output -json` writes it.}
+        sensitive: {type: boolean}
+    StateVersion:
+      type: object
+      required: [version, time, serial, lineage, size, sha256]
+      properties:
+        version: {type: integer}
+        time: {type: string, format: date-time}
+        serial: {type: integer}
+        lineage: {type: string}
+        size: {type: integer}
+        sha256: {type: string}
+        author: {type: string}
+        run: {type: string}
+        side: {type: boolean}
+    Identity:
+      type: object
+      required: [kind]
+      properties:
+        kind: {type: string, enum: [workspace, token, oidc]}
+        namespace: {type: string}
+        name: {type: string}
+        issuer: {type: string}
+        subject: {type: string}
+    Whoami:
+      type: object
+      required: [identity, name, namespaces, permissions, elevated]
+      properties:
+        identity: {$ref: "#/components/schemas/Identity"}
+        name: {type: string}
+        issuers: {type: array, items: {type: string}}
+        tokenId: {type: string}
+        namespaces: {type: array, items: {type: string}, description: "Names in which * stands for any text."}
+        permissions: {type: array, items: {type: string}}
+        elevated: {type: boolean}
+        expires: {type: string, format: date-time}
+        csrfToken: {type: string, description: "Only with a cookie."}
+    Session:
+      type: object
+      required: [token, expires]
+      properties:
+        token: {type: string}
+        expires: {type: string, format: date-time}
+    TokenRequest:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        permissions: {type: array, items: {type: string}}
+        namespaces: {type: array, items: {type: string}}
+        elevated: {type: boolean}
+        lifetime: {type: string, description: "Such as 720h. The default is 90 days, or what is left of the caller's."}
+    Token:
+      type: object
+      required: [name, id, created, status]
+      properties:
+        name: {type: string}
+        id: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        permissions: {type: array, items: {type: string}}
+        namespaces: {type: array, items: {type: string}}
+        elevated: {type: boolean}
+        issuers: {type: array, items: {type: string}}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        status: {type: string, enum: [active, expired, revoked]}
+    IssuedToken:
+      type: object
+      required: [token, secret]
+      properties:
+        token: {$ref: "#/components/schemas/Token"}
+        secret: {type: string}
+    AuditEntry:
+      type: object
+      required: [time, who, action, outcome]
+      properties:
+        time: {type: string, format: date-time}
+        who: {type: string}
+        issuers: {type: array, items: {type: string}}
+        action: {type: string}
+        namespace: {type: string}
+        object: {type: string}
+        outcome: {type: string, enum: [succeeded, failed, denied]}
+        detail: {type: string}
+    StoreReport:
+      type: object
+      required: [records, states, blobs]
+      properties:
+        records: {type: integer}
+        states: {type: integer}
+        blobs: {type: integer}
+        damage: {type: array, items: {$ref: "#/components/schemas/Damage"}}
+        rekeying: {type: boolean}
+    Damage:
+      type: object
+      required: [name, object, reason, lastGood]
+      properties:
+        name: {type: string}
+        object: {type: string}
+        reason: {type: string}
+        lastGood: {type: integer}
+    Pruned:
+      type: object
+      required: [removed]
+      properties:
+        removed: {type: integer}
