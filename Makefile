@@ -3,7 +3,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build test lint tools
+.PHONY: build test lint tools azurite
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./adapters/cmd/...
@@ -24,3 +24,7 @@ $(TOOLS)/installed: environment.yml
 	micromamba create --quiet --yes --prefix $(TOOLS) --file environment.yml
 	cp -al $(TOOLS)/plugins/registry.terraform.io $(TOOLS)/plugins/registry.opentofu.org
 	touch $@
+
+# The emulator of Azure Blob Storage needs Node.js. Its tests are skipped without it.
+azurite: tools
+	npm install --prefix $(TOOLS)/azurite --no-audit --no-fund --ignore-scripts azurite@3.37.0
