@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -112,27 +113,20 @@ func (a *Authenticator) Exchange(ctx context.Context, idToken string) (auth.Sess
 }
 
 func (t *Tokens) holder(ctx context.Context, secret string) (auth.Principal, error) {
-	name, ok := t.unseal(issuedPrefix, secret)
-	if !ok || !validName(name) {
+	label, ok := t.unseal(issuedPrefix, secret)
+	name, digits, _ := strings.Cut(label, " ")
+	version, err := strconv.ParseInt(digits, 10, 64)
+	if !ok || err != nil || !validName(name) {
 		return auth.Principal{}, unknown()
 	}
-	sum := hash(secret)
-	s, err := t.cached(ctx, name)
-	if err == nil && subtle.ConstantTimeCompare(sum, s.Hash) != 1 {
-		// Another server may have just issued this name anew.
-		s, err = t.recent(ctx, name)
-	}
+	s, err := t.cached(ctx, name, version)
 	if err != nil {
 		return auth.Principal{}, err
 	}
-	if subtle.ConstantTimeCompare(sum, s.Hash) != 1 {
-		return auth.Principal{}, refuse("token %s was replaced by a newer one of that name", name)
+	if subtle.ConstantTimeCompare(hash(secret), s.Hash) != 1 {
+		return auth.Principal{}, refuse("token %s has ended, and its name was issued again", name)
 	}
 	status, err := t.status(ctx, s, t.cached)
-	if status == Revoked && s.Status == Active {
-		// So may it an issuer's.
-		status, err = t.status(ctx, s, t.recent)
-	}
 	switch {
 	case err != nil:
 		return auth.Principal{}, err
@@ -142,11 +136,6 @@ func (t *Tokens) holder(ctx context.Context, secret string) (auth.Principal, err
 		return auth.Principal{}, refuse("token %s, or one that issued it, was revoked", name)
 	}
 	return s.Principal, nil
-}
-
-// recent is cached with no age. However many ask, one read of a name is in flight.
-func (t *Tokens) recent(ctx context.Context, name string) (*stored, error) {
-	return t.cache.Do(ctx, name, 0, func() (*stored, error) { return t.read(ctx, name) })
 }
 
 func refuse(format string, args ...any) error {

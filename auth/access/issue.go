@@ -61,8 +61,8 @@ func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (t
 	if err != nil {
 		return Token{}, "", fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	s, secret := t.mint(r.Grant, holder, now)
-	if s.Ancestors, err = t.lineage(ctx, issuer); err != nil {
+	ancestors, err := t.lineage(ctx, issuer)
+	if err != nil {
 		return Token{}, "", err
 	}
 	for {
@@ -70,11 +70,13 @@ func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (t
 		if err != nil {
 			return Token{}, "", err
 		}
-		if status, err := t.status(ctx, old, t.read); err != nil {
+		if status, err := t.status(ctx, old, t.fresh); err != nil {
 			return Token{}, "", err
 		} else if status == Active {
 			return Token{}, "", fmt.Errorf("%w: %s; revoke it or choose another", ErrExists, r.Name)
 		}
+		s, secret := t.mint(r.Grant, holder, now, old.version)
+		s.Ancestors = ancestors
 		if err := t.write(ctx, s, old.version); err == nil {
 			return s.Token, secret, nil
 		} else if !errors.Is(err, state.ErrConflict) {
@@ -92,18 +94,20 @@ func (t *Tokens) lineage(ctx context.Context, issuer auth.Principal) ([]ancestor
 	if err != nil {
 		return nil, err
 	}
-	if status, err := t.status(ctx, s, t.read); err != nil {
+	if status, err := t.status(ctx, s, t.fresh); err != nil {
 		return nil, err
 	} else if status != Active || s.ID != issuer.TokenID {
 		return nil, refuse("the token is no longer active")
 	}
-	return append(s.Ancestors, ancestor{s.Name, s.ID}), nil
+	return append(s.Ancestors, ancestor{s.Name, s.ID, s.version}), nil
 }
 
-func (t *Tokens) mint(g auth.Grant, holder auth.Principal, now time.Time) (*stored, string) {
+// mint makes a token to be written over a record's version. Its label gives the least version
+// that can hold it, which tells a stale cache from a token that was replaced.
+func (t *Tokens) mint(g auth.Grant, holder auth.Principal, now time.Time, over int64) (*stored, string) {
 	holder.TokenID = strings.ToLower(rand.Text())
 	g.Namespaces = holder.Namespaces
-	secret := t.seal(issuedPrefix, holder.Identity.Name)
+	secret := t.seal(issuedPrefix, fmt.Sprintf("%s %d", holder.Identity.Name, over+1))
 	return &stored{
 		Token: Token{
 			Name: holder.Identity.Name, ID: holder.TokenID, Grant: g, Issuers: holder.Issuers,
@@ -129,7 +133,7 @@ func (t *Tokens) Bootstrap(ctx context.Context) (secret string, err error) {
 		}
 	}
 	g := everything()
-	s, secret := t.mint(g, g.Principal(auth.Identity{Kind: auth.Token, Name: firstAdmin}), t.now().UTC())
+	s, secret := t.mint(g, g.Principal(auth.Identity{Kind: auth.Token, Name: firstAdmin}), t.now().UTC(), 0)
 	err = t.write(ctx, s, 0)
 	if errors.Is(err, state.ErrUncertain) {
 		// If it was stored, this is the only chance to hand it over.

@@ -94,6 +94,8 @@ type stored struct {
 type ancestor struct {
 	Name string `json:"name"`
 	ID   string `json:"id"`
+	// Version is that of its record while it was active.
+	Version int64 `json:"version"`
 }
 
 // Tokens are the tokens of one store. It is safe for concurrent use. Have one for each process:
@@ -129,9 +131,15 @@ func (t *Tokens) read(ctx context.Context, name string) (*stored, error) {
 	return s, nil
 }
 
-// cached returns a record that others share, so it must not be changed.
-func (t *Tokens) cached(ctx context.Context, name string) (*stored, error) {
-	return t.cache.Do(ctx, name, cacheAge, func() (*stored, error) { return t.read(ctx, name) })
+// cached returns a record that others share, so it must not be changed. One older than version,
+// as when another server has just issued the name anew, is read again.
+func (t *Tokens) cached(ctx context.Context, name string, version int64) (*stored, error) {
+	read := func() (*stored, error) { return t.read(ctx, name) }
+	s, err := t.cache.Do(ctx, name, cacheAge, read)
+	if err == nil && s.version < version {
+		return t.cache.Do(ctx, name, 0, read)
+	}
+	return s, err
 }
 
 // write stores s unless the record has changed since version.
@@ -148,7 +156,12 @@ func (t *Tokens) write(ctx context.Context, s *stored, version int64) error {
 	return nil
 }
 
-type reader func(ctx context.Context, name string) (*stored, error)
+// A reader returns the record of a name, at version or later.
+type reader func(ctx context.Context, name string, version int64) (*stored, error)
+
+func (t *Tokens) fresh(ctx context.Context, name string, _ int64) (*stored, error) {
+	return t.read(ctx, name)
+}
 
 func (t *Tokens) status(ctx context.Context, s *stored, read reader) (Status, error) {
 	if s.Status != Active {
@@ -158,7 +171,7 @@ func (t *Tokens) status(ctx context.Context, s *stored, read reader) (Status, er
 		return Expired, nil
 	}
 	for _, a := range s.Ancestors {
-		if parent, err := read(ctx, a.Name); err != nil {
+		if parent, err := read(ctx, a.Name, a.Version); err != nil {
 			return "", err
 		} else if parent.ID != a.ID || parent.Status != Active {
 			return Revoked, nil
@@ -207,7 +220,7 @@ func (t *Tokens) Get(ctx context.Context, who auth.Principal, name string) (Toke
 		return Token{}, err
 	}
 	token := s.Token
-	token.Status, err = t.status(ctx, s, t.read)
+	token.Status, err = t.status(ctx, s, t.fresh)
 	return token, err
 }
 
@@ -232,8 +245,8 @@ func (t *Tokens) List(ctx context.Context, who auth.Principal) ([]Token, error) 
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
-	listed := func(ctx context.Context, name string) (*stored, error) {
-		if i, ok := slices.BinarySearch(keys, tokenPrefix+name); ok {
+	listed := func(ctx context.Context, name string, version int64) (*stored, error) {
+		if i, ok := slices.BinarySearch(keys, tokenPrefix+name); ok && records[i].version >= version {
 			return records[i], nil
 		}
 		return t.read(ctx, name)

@@ -55,8 +55,11 @@ func newKeySet(issuer string, o Options) *keySet {
 
 // load makes the keys recent enough to judge a token that names the key id.
 func (s *keySet) load(ctx context.Context, id string) error {
-	if k := s.known.Load(); k.has(id) && s.now().Sub(k.fetched) < keysMaxAge {
-		return nil
+	if k := s.known.Load(); k.has(id) {
+		// While one caller waits for a slow issuer, the others go on with what is known.
+		if age := s.now().Sub(k.fetched); age < keysMaxAge || age < keysGrace && len(s.turn) > 0 {
+			return nil
+		}
 	}
 	select {
 	case s.turn <- struct{}{}:

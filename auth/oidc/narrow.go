@@ -12,15 +12,10 @@ import (
 func checkNarrow(issuer string, claims map[string]string) error {
 	owners, example := ownerClaims(issuer)
 	for name, glob := range claims {
-		literal := glob
-		if i := strings.IndexAny(glob, "*?"); i >= 0 {
-			literal = glob[:i]
+		if form, ok := owners[name]; ok && form.pinnedBy(glob) {
+			return nil
 		}
-		if owners == nil {
-			if name != "iss" && name != "aud" && strings.Trim(glob, "*?") != "" {
-				return nil
-			}
-		} else if ends, ok := owners[name]; ok && (literal == glob || ends != "" && strings.Contains(literal, ends)) {
+		if owners == nil && name != "iss" && name != "aud" && strings.Trim(glob, "*?") != "" {
 			return nil
 		}
 	}
@@ -30,26 +25,40 @@ func checkNarrow(issuer string, claims map[string]string) error {
 	return fmt.Errorf("anybody can get a token of this issuer that matches this rule; name the owner in full, as in %s", example)
 }
 
-// ownerClaims returns the claims of a public issuer that a stranger cannot choose, each with the
-// text that ends the owner's name in it, if more follows.
-func ownerClaims(issuer string) (claims map[string]string, example string) {
+// ownerForm says where a claim names its owner: after prefix, and up to a slash or the end.
+type ownerForm struct {
+	prefix string
+	slash  bool
+}
+
+func (f ownerForm) pinnedBy(glob string) bool {
+	owner, ok := strings.CutPrefix(glob, f.prefix)
+	if f.slash {
+		owner, _, _ = strings.Cut(owner, "/")
+	}
+	return ok && owner != "" && !strings.ContainsAny(owner, "*?")
+}
+
+// ownerClaims returns the claims of a public issuer that a stranger cannot choose, or nil.
+func ownerClaims(issuer string) (claims map[string]ownerForm, example string) {
 	u, err := url.Parse(issuer)
 	if err != nil || strings.Trim(u.Path, "/") != "" {
 		return nil, ""
 	}
+	path := ownerForm{slash: true}
 	switch strings.ToLower(u.Hostname()) {
 	case "token.actions.githubusercontent.com":
 		// job_workflow_ref is absent: anyone may call a public reusable workflow.
-		return map[string]string{
-			"sub": "/", "repository": "/", "workflow_ref": "/",
-			"repository_id": "", "repository_owner": "", "repository_owner_id": "", "enterprise": "", "enterprise_id": "",
+		return map[string]ownerForm{
+			"sub": {"repo:", true}, "repository": path, "workflow_ref": path,
+			"repository_id": {}, "repository_owner": {}, "repository_owner_id": {}, "enterprise": {}, "enterprise_id": {},
 		}, `repository: "acme/*"`
 	case "gitlab.com":
-		return map[string]string{
-			"sub": "/", "project_path": "/", "namespace_path": "/", "project_id": "", "namespace_id": "",
+		return map[string]ownerForm{
+			"sub": {"project_path:", true}, "project_path": path, "namespace_path": path, "project_id": {}, "namespace_id": {},
 		}, `project_path: "acme/*"`
 	case "accounts.google.com":
-		return map[string]string{"sub": "", "email": "", "hd": ""}, "hd: acme.example"
+		return map[string]ownerForm{"sub": {}, "email": {}, "hd": {}}, "hd: acme.example"
 	}
 	return nil, ""
 }
