@@ -39,11 +39,13 @@ func (a *app) conclude(ctx context.Context, e engine, w work, detailed bool) err
 	return nil
 }
 
-// printResults writes a line for each Workspace. A terminal is spared a long list of the unchanged.
+// printResults writes a line for each Workspace. In a long list, a terminal is spared those
+// that never started.
 func (a *app) printResults(report workspace.Report) {
 	var rows [][]terminal.Cell
 	for _, r := range report {
-		if r.Outcome == workspace.Unchanged && a.out.Terminal && len(report) > 20 {
+		idle := r.Outcome == workspace.Unchanged || r.Outcome == workspace.Interrupted && r.RunID == ""
+		if idle && a.out.Terminal && len(report) > 20 {
 			continue
 		}
 		_, style := progress.Look(r.Outcome)
@@ -67,7 +69,7 @@ func behindParent(r workspace.Result) bool {
 // remark returns what a result's line says beyond its outcome.
 func remark(r workspace.Result) string {
 	switch r.Outcome {
-	case workspace.Applied, workspace.Deleted:
+	case workspace.Applied, workspace.Deleted, workspace.Interrupted, workspace.Suspended:
 		return ""
 	case workspace.Unchanged, workspace.NoChanges, workspace.Planned:
 	default:

@@ -51,7 +51,8 @@ func (d *Display) erase() string {
 		lines += 1 + max(width-1, 0)/columns // a window that was narrowed has wrapped it
 	}
 	d.drawn = d.drawn[:0]
-	return fmt.Sprintf("\r\x1b[%dA\x1b[J", lines)
+	// The first line goes by itself: tmux adds to its history whatever is erased from the top down.
+	return fmt.Sprintf("\r\x1b[%dA\x1b[K\x1b[B\x1b[J\x1b[A", lines)
 }
 
 // frame draws what fits the window: a line that wrapped or scrolled could not be erased.
@@ -67,7 +68,7 @@ func (d *Display) frame() string {
 	for _, r := range slices.Concat(finished, active) {
 		names = max(names, terminal.Width(r.name))
 	}
-	names = min(names, max(columns/3, 8))
+	names = min(names, 48, max(columns-24, 8)) // 24 is what the phase and the time take
 
 	var out strings.Builder
 	draw := func(cells []terminal.Cell) {

@@ -32,7 +32,7 @@ func (w *window) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	text := string(p)
-	if up := regexp.MustCompile(`^\r\x1b\[(\d+)A\x1b\[J`).FindStringSubmatch(text); up != nil {
+	if up := regexp.MustCompile(`^\r\x1b\[(\d+)A\x1b\[K\x1b\[B\x1b\[J\x1b\[A`).FindStringSubmatch(text); up != nil {
 		n, _ := strconv.Atoi(up[1])
 		w.lines, text = w.lines[:len(w.lines)-min(n, w.rows-1)], text[len(up[0]):]
 	}
