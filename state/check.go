@@ -74,7 +74,7 @@ func (s *Store) checkRecord(ctx context.Context, key string) (Report, error) {
 	for range maxAttempts {
 		v, err := s.survey(ctx, key)
 		if corrupt := damage(err, key); corrupt != nil {
-			return Report{Records: 1, Damage: []*CorruptError{corrupt}}, nil
+			return Report{Records: 1, Damage: []*CorruptError{corrupt}}, nil //nolint:nilerr // damage goes in the report
 		} else if err != nil || v.head.Seq == 0 {
 			return Report{}, err
 		}

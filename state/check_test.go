@@ -51,10 +51,10 @@ func TestDamageIsReportedWithTheLastGoodVersion(t *testing.T) {
 					// The documented repair.
 					if kind == "log" {
 						w.replace(names[0], nil)
-						holds(t, s, "a", doc(1))
+						holds(t, s, doc(1))
 					} else {
-						must(t, lock(t, s, "a", 0).Restore(ctx, 2, ""))
-						holds(t, s, "a", doc(3))
+						must(t, lock(t, s, 0).Restore(ctx, 2, ""))
+						holds(t, s, doc(3))
 					}
 				})
 			})
@@ -88,9 +88,9 @@ func TestDamagedOldEntryStopsPruneButNotHistory(t *testing.T) {
 	put(t, s, "a", state.Change{State: doc(3)})
 	middle := w.names("records/a,log/")[1]
 	w.replace(middle, []byte("garbage"))
-	as[*state.CorruptError](t, s.Prune(t.Context(), "a", least))
-	as[*state.CorruptError](t, second(s.ReadVersion(t.Context(), "a", 2)))
-	if got := serials(t, s, "a"); !slices.Equal(got, []int{3, 1}) {
+	isA[*state.CorruptError](t, s.Prune(t.Context(), "a", least))
+	isA[*state.CorruptError](t, second(s.ReadVersion(t.Context(), "a", 2)))
+	if got := serials(t, s); !slices.Equal(got, []int{3, 1}) {
 		t.Errorf("the history is %v", got)
 	}
 	w.replace(middle, nil)
@@ -109,7 +109,7 @@ func TestDamagedBlobFailsBeforeItsEnd(t *testing.T) {
 				names := w.names("blobs/")
 				w.replace(names[0], injure(w.raw(names[0]), w.raw(names[1])))
 				got, err := readBlob(s, "a")
-				if as[*state.CorruptError](t, err); len(got) >= len(content)-1 {
+				if isA[*state.CorruptError](t, err); len(got) >= len(content)-1 {
 					t.Errorf("it gave out %d bytes", len(got))
 				}
 				if report, err := s.Check(t.Context()); err != nil || len(report.Damage) != 1 || report.Damage[0].Name != "a" {

@@ -20,7 +20,7 @@ func measure(t testing.TB, w *world, serial int) cost {
 	var c cost
 	s := w.open()
 	c.cycle = count(func() {
-		l := lock(t, s, "a", time.Minute)
+		l := lock(t, s, time.Minute)
 		must(t, l.Write(t.Context(), state.Change{State: doc(serial), Parts: parts("status", "ready")}))
 		must(t, l.Unlock(t.Context()))
 	})

@@ -212,7 +212,7 @@ func (u *unsealer) next() (chunk []byte, err error) {
 	}
 	raw := u.buf[:n+extra]
 	if _, err := io.ReadFull(u.object, raw); err != nil {
-		if err == io.EOF { //nolint:errorlint // only io.EOF itself ends a stream
+		if err == io.EOF {
 			err = io.ErrUnexpectedEOF
 		}
 		return nil, fmt.Errorf("reading %s: %w", u.name, err)

@@ -41,6 +41,11 @@ func as[E error](t testing.TB, err error) E {
 	return e
 }
 
+func isA[E error](t testing.TB, err error) {
+	t.Helper()
+	_ = as[E](t, err)
+}
+
 func second[T any](_ T, err error) error { return err }
 
 func doc(serial int) []byte {
@@ -214,17 +219,18 @@ func get(t testing.TB, s *state.Store, key string) *state.Record {
 	return r
 }
 
-func lock(t testing.TB, s *state.Store, key string, lease time.Duration) *state.Lock {
+// lock, holds and serials work on the record "a".
+func lock(t testing.TB, s *state.Store, lease time.Duration) *state.Lock {
 	t.Helper()
-	l, err := s.Lock(t.Context(), key, state.LockInfo{Who: "tester", Lease: lease})
+	l, err := s.Lock(t.Context(), "a", state.LockInfo{Who: "tester", Lease: lease})
 	must(t, err)
 	return l
 }
 
-func holds(t testing.TB, s *state.Store, key string, want []byte) {
+func holds(t testing.TB, s *state.Store, want []byte) {
 	t.Helper()
-	if got, err := get(t, s, key).ReadState(t.Context()); err != nil || !bytes.Equal(got, want) {
-		t.Fatalf("%s holds %.100s, %v; want %.100s", key, got, err, want)
+	if got, err := get(t, s, "a").ReadState(t.Context()); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("it holds %.100s, %v; want %.100s", got, err, want)
 	}
 }
 
@@ -235,9 +241,9 @@ func part(t testing.TB, r *state.Record, name string) string {
 	return string(data)
 }
 
-func serials(t testing.TB, s *state.Store, key string) []int {
+func serials(t testing.TB, s *state.Store) []int {
 	t.Helper()
-	history, err := s.History(t.Context(), key)
+	history, err := s.History(t.Context(), "a")
 	must(t, err)
 	var serials []int
 	for _, v := range history {

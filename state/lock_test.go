@@ -52,7 +52,7 @@ func TestFormerHolderCannotWrite(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorldWithStore(t)
-			l := lock(t, w.open(), "a", time.Minute)
+			l := lock(t, w.open(), time.Minute)
 			// It happens at the last moment: the holder's request is on its way.
 			w.once("create", ",log/", func() {
 				w.advance(time.Minute)
@@ -64,7 +64,7 @@ func TestFormerHolderCannotWrite(t *testing.T) {
 			}
 			is(t, l.Renew(ctx), state.ErrLockLost)
 			is(t, l.Unlock(ctx), state.ErrLockLost)
-			holds(t, w.open(), "a", doc(1))
+			holds(t, w.open(), doc(1))
 			if bodies := w.names("records/a,data/"); len(bodies) != 1 {
 				t.Errorf("it left %v", bodies)
 			}
@@ -75,7 +75,7 @@ func TestFormerHolderCannotWrite(t *testing.T) {
 func TestExpiredLockThatNobodyTookStillWrites(t *testing.T) {
 	w := newWorldWithStore(t)
 	s := w.open()
-	l := lock(t, s, "a", time.Minute)
+	l := lock(t, s, time.Minute)
 	if w.advance(time.Hour); get(t, s, "a").Lock != nil {
 		t.Error("an expired lock is shown")
 	}
@@ -86,7 +86,7 @@ func TestExpiredLockThatNobodyTookStillWrites(t *testing.T) {
 }
 
 func TestRefusedReleaseKeepsTheLock(t *testing.T) {
-	l := lock(t, newWorldWithStore(t).open(), "a", 0)
+	l := lock(t, newWorldWithStore(t).open(), 0)
 	is(t, l.Release(t.Context(), state.Change{State: doc(0)}), state.ErrStale)
 	must(t, l.Release(t.Context(), state.Change{State: doc(2)}))
 }
@@ -109,7 +109,7 @@ func TestLostAnswerIsNotAConflict(t *testing.T) {
 		if r := put(t, s, "a", state.Change{State: doc(1), IfVersion: new(int64(0))}); r.Version != 1 {
 			t.Errorf("the write became version %d", r.Version)
 		}
-		must(t, lock(t, s, "a", 0).Release(t.Context(), state.Change{State: doc(2)}))
+		must(t, lock(t, s, 0).Release(t.Context(), state.Change{State: doc(2)}))
 		w.sound()
 	}
 }
@@ -145,7 +145,7 @@ func TestInterruptDoesNotOrphanALock(t *testing.T) {
 }
 
 func TestLockIsSafeForConcurrentUse(t *testing.T) {
-	l := lock(t, newWorld(t).open(), "a", time.Minute)
+	l := lock(t, newWorld(t).open(), time.Minute)
 	var wg sync.WaitGroup
 	for i := range 20 {
 		wg.Go(func() {
@@ -174,7 +174,7 @@ func TestKeep(t *testing.T) {
 				var err error
 				k.store, err = state.Open(t.Context(), k.world, state.Options{Create: true})
 				must(t, err)
-				k.lock = lock(t, k.store, "a", lease)
+				k.lock = lock(t, k.store, lease)
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				held, stop := k.lock.Keep(ctx)
@@ -189,7 +189,7 @@ func TestKeep(t *testing.T) {
 		must(t, k.held.Err())
 		k.cancel()
 		time.Sleep(10 * time.Minute)
-		as[*state.LockedError](t, second(k.store.Lock(t.Context(), "a", state.LockInfo{})))
+		isA[*state.LockedError](t, second(k.store.Lock(t.Context(), "a", state.LockInfo{})))
 	})
 	run("renews during a slow upload", time.Minute, func(t *testing.T, k keeping) {
 		k.once("create", ",data/", func() { time.Sleep(10 * time.Minute) })

@@ -27,7 +27,7 @@ func rewrite(t testing.TB, every, total time.Duration, pruneEvery int) (objects,
 	s := w.open()
 	for i := 1; i <= int(total/every); i++ {
 		w.advance(every)
-		must(t, lock(t, s, "a", time.Minute).Release(t.Context(), state.Change{State: doc(i)}))
+		must(t, lock(t, s, time.Minute).Release(t.Context(), state.Change{State: doc(i)}))
 		if i%pruneEvery == 0 {
 			must(t, s.Prune(t.Context(), "a", state.Retention{}))
 			objects, size = max(objects, len(w.names(""))), max(size, len(w.dump()))
@@ -70,7 +70,7 @@ func TestRetention(t *testing.T) {
 		}
 		for range 2 {
 			must(t, s.Prune(ctx, "a", test.retention))
-			if diff := cmp.Diff(test.want, serials(t, s, "a")); diff != "" {
+			if diff := cmp.Diff(test.want, serials(t, s)); diff != "" {
 				t.Errorf("%+v: %s", test.retention, diff)
 			}
 		}
@@ -95,8 +95,8 @@ func TestPruneLeavesOnlyTheStatesOfADeletedRecord(t *testing.T) {
 	if must(t, s.Prune(t.Context(), "a", least)); w.dump() != after {
 		t.Error("a second prune changed the store")
 	}
-	must(t, lock(t, s, "a", 0).Restore(t.Context(), 1, ""))
-	holds(t, s, "a", doc(2))
+	must(t, lock(t, s, 0).Restore(t.Context(), 1, ""))
+	holds(t, s, doc(2))
 }
 
 func TestPruneSweepsACrashedWritersBody(t *testing.T) {
@@ -113,13 +113,13 @@ func TestPruneSweepsACrashedWritersBody(t *testing.T) {
 			}
 			w.advance(2 * time.Hour)
 		}
-		holds(t, s, "a", doc(1))
+		holds(t, s, doc(1))
 	})
 }
 
 func TestBodySweptFromUnderAWriterIsWrittenAgain(t *testing.T) {
 	w := newWorldWithStore(t)
-	l := lock(t, w.open(), "a", 0)
+	l := lock(t, w.open(), 0)
 	w.once("created", ",data/", func() {
 		w.advance(2 * time.Hour)
 		must(t, w.open().Prune(t.Context(), "a", state.Retention{}))
@@ -128,12 +128,12 @@ func TestBodySweptFromUnderAWriterIsWrittenAgain(t *testing.T) {
 		}
 	})
 	must(t, l.Write(t.Context(), state.Change{State: doc(2)}))
-	holds(t, w.open(), "a", doc(2))
+	holds(t, w.open(), doc(2))
 }
 
 func TestStalledWriterCannotReuseAPrunedNumber(t *testing.T) {
 	w := newWorldWithStore(t)
-	l := lock(t, w.open(), "a", time.Minute)
+	l := lock(t, w.open(), time.Minute)
 	w.once("create", ",log/", func() {
 		w.advance(time.Hour)
 		churn(t, w.open(), 2, 20)
@@ -143,7 +143,7 @@ func TestStalledWriterCannotReuseAPrunedNumber(t *testing.T) {
 	s := w.open()
 	w.once("create", ",log/", func() { churn(t, w.open(), 21, 40) })
 	is(t, second(s.Put(t.Context(), "a", state.Change{State: doc(98)})), state.ErrUncertain)
-	if diff := cmp.Diff([]int{40}, serials(t, s, "a")); diff != "" {
+	if diff := cmp.Diff([]int{40}, serials(t, s)); diff != "" {
 		t.Error(diff)
 	}
 	w.sound()
@@ -194,7 +194,7 @@ func TestInterruptedPruneLosesNothingAndIsFinished(t *testing.T) {
 			w.on(nil)
 			w.sound()
 			must(t, w.open().Prune(t.Context(), "a", keep))
-			if got, names := serials(t, s, "a"), w.names("records/"); !cmp.Equal(got, []int{11, 10}) || len(names) != 9+3 {
+			if got, names := serials(t, s), w.names("records/"); !cmp.Equal(got, []int{11, 10}) || len(names) != 9+3 {
 				t.Fatalf("after %d requests: serials %v in %v", n, got, names)
 			}
 		}
@@ -211,7 +211,7 @@ func TestWriteDuringAPruneStaysInTheHistory(t *testing.T) {
 	})
 	must(t, s.Prune(t.Context(), "a", least))
 	churn(t, s, 4, 30)
-	if diff := cmp.Diff([]int{30, 3}, serials(t, s, "a")); diff != "" {
+	if diff := cmp.Diff([]int{30, 3}, serials(t, s)); diff != "" {
 		t.Error(diff)
 	}
 	w.sound()

@@ -24,7 +24,7 @@ type Record struct {
 }
 
 // StateInfo describes one version of a record's state.
-type StateInfo struct {
+type StateInfo struct { //nolint:revive // it is to a state what LockInfo is to a lock
 	Version int64
 	Serial  uint64
 	Lineage string

@@ -27,7 +27,7 @@ func TestPartsAreKeptUnlessNamed(t *testing.T) {
 				t.Errorf("part %s has %d bytes, %v; want %d", name, len(got), err, len(data))
 			}
 		}
-		holds(t, w.open(), "a", doc(1))
+		holds(t, w.open(), doc(1))
 	})
 }
 
@@ -47,7 +47,7 @@ func TestVersionMovesWithContentAloneAndNeverRepeats(t *testing.T) {
 	first := put(t, s, "a", state.Change{Parts: parts("p", "1"), IfVersion: new(int64(0))}).Version
 	is(t, second(s.Put(ctx, "a", state.Change{Parts: parts("p", "2"), IfVersion: new(int64(0))})), state.ErrConflict)
 
-	must(t, lock(t, s, "a", 0).Release(ctx, state.Change{}))
+	must(t, lock(t, s, 0).Release(ctx, state.Change{}))
 	must(t, second(s.PutSide(ctx, "a", state.Change{State: doc(1)})))
 	put(t, s, "a", state.Change{Delete: true, IfVersion: &first})
 	is(t, second(s.Get(ctx, "a")), state.ErrNotFound)
@@ -93,10 +93,10 @@ func TestStateMustFollowTheStoredOne(t *testing.T) {
 			change := state.Change{State: []byte(test.state), Parts: parts("p", "1")}
 			_, err := s.Put(t.Context(), "a", change)
 			if is(t, err, test.want); err == nil {
-				holds(t, s, "a", change.State)
+				holds(t, s, change.State)
 				return
 			}
-			if holds(t, s, "a", doc(5)); strings.Contains(err.Error(), "canary") || part(t, get(t, s, "a"), "p") != "" {
+			if holds(t, s, doc(5)); strings.Contains(err.Error(), "canary") || part(t, get(t, s, "a"), "p") != "" {
 				t.Errorf("it quotes the state or stored the part: %v", err)
 			}
 			change.Force = true
@@ -111,7 +111,7 @@ func TestEqualStateAddsNoVersion(t *testing.T) {
 	s := newWorld(t).open()
 	first := put(t, s, "a", state.Change{State: doc(1)})
 	again := put(t, s, "a", state.Change{State: append([]byte("\ufeff"), doc(1)...)})
-	if got := serials(t, s, "a"); len(got) != 1 || again.Version != first.Version {
+	if got := serials(t, s); len(got) != 1 || again.Version != first.Version {
 		t.Errorf("history %v, version %d after %d", got, again.Version, first.Version)
 	}
 }
@@ -142,10 +142,10 @@ func TestHistoryKeepsSideVersionsAndOutlivesDeletion(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	s := w.open()
 	first := put(t, s, "a", state.Change{State: doc(1), Author: "ann", Run: "r1"}).State
-	l := lock(t, s, "a", 0)
+	l := lock(t, s, 0)
 	side, err := s.PutSide(ctx, "a", state.Change{State: doc(7), Author: "late"})
 	must(t, err)
-	holds(t, s, "a", doc(1))
+	holds(t, s, doc(1))
 	must(t, l.Write(ctx, state.Change{State: doc(2)}))
 	last := l.Record().State
 	must(t, l.Release(ctx, state.Change{Delete: true}))
@@ -157,9 +157,9 @@ func TestHistoryKeepsSideVersionsAndOutlivesDeletion(t *testing.T) {
 	}
 	is(t, second(s.ReadVersion(ctx, "a", first.Version+1)), state.ErrNotFound)
 
-	must(t, lock(t, s, "a", 0).Restore(ctx, first.Version, "bob"))
-	holds(t, s, "a", doc(8))
-	if diff := cmp.Diff([]int{8, 2, 7, 1}, serials(t, s, "a")); diff != "" {
+	must(t, lock(t, s, 0).Restore(ctx, first.Version, "bob"))
+	holds(t, s, doc(8))
+	if diff := cmp.Diff([]int{8, 2, 7, 1}, serials(t, s)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -172,8 +172,8 @@ func TestRestoreChangesOnlyTheSerial(t *testing.T) {
 		s := newWorld(t).open()
 		version := put(t, s, "a", state.Change{State: []byte(old)}).Version
 		put(t, s, "a", state.Change{State: doc(99)})
-		must(t, lock(t, s, "a", 0).Restore(t.Context(), version, ""))
-		holds(t, s, "a", []byte(want))
+		must(t, lock(t, s, 0).Restore(t.Context(), version, ""))
+		holds(t, s, []byte(want))
 	}
 }
 
@@ -187,7 +187,7 @@ func FuzzRestore(f *testing.F) {
 		if err != nil {
 			return
 		}
-		l := lock(t, s, "a", 0)
+		l := lock(t, s, 0)
 		if l.Restore(t.Context(), old.Version, "") != nil {
 			return
 		}

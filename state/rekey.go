@@ -157,13 +157,12 @@ func (s *Store) rewrite(ctx context.Context, key string, v *survey, to dataKey, 
 		}
 		b, err := s.moveBody(ctx, key, v.head, old)
 		if errors.Is(err, errAbsent) {
-			if err = s.record(key, v.head).explain(ctx, old, err); errors.Is(err, ErrConflict) {
-				return b, errOutdated
-			}
+			return old, nil // lost for good, or else pruned, and then the commit fails
+		} else if corrupt := damage(err, key); corrupt != nil {
+			return old, corrupt
 		} else if err == nil {
 			moved[old.Object] = b
 		}
-		_ = damage(err, key)
 		return b, err
 	}
 	kept, parts := slices.Clone(v.versions), map[string]part{}

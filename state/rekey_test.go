@@ -108,7 +108,7 @@ func TestEncryptedStoreRefusesAPlainEntry(t *testing.T) {
 	s := w.open()
 	name := plain.names("records/a,log/")[0]
 	w.replace(name, plain.raw(name))
-	as[*state.CorruptError](t, second(s.Get(t.Context(), "a")))
+	isA[*state.CorruptError](t, second(s.Get(t.Context(), "a")))
 }
 
 func TestRekeySurvivesInterruptionAtAnyRequest(t *testing.T) {
@@ -156,9 +156,26 @@ func TestRekeyWaitsForLocksAndNeedsAKeyThatDecrypts(t *testing.T) {
 	w := newWorldWithStore(t)
 	s := w.open()
 	is(t, s.Rekey(t.Context(), encryptOnly{newKeeper("first")}, nil), errFault)
-	lock(t, s, "a", 0)
-	as[*state.LockedError](t, s.Rekey(t.Context(), newKeeper("first"), nil))
-	holds(t, w.open(), "a", doc(1))
+	lock(t, s, 0)
+	isA[*state.LockedError](t, s.Rekey(t.Context(), newKeeper("first"), nil))
+	holds(t, w.open(), doc(1))
+}
+
+func TestRekeyStopsAtDamageUntilItIsRemoved(t *testing.T) {
+	w, next := newWorldWithStore(t), newKeeper("first")
+	s := w.open()
+	put(t, s, "a", state.Change{State: doc(2)})
+	oldest := w.names("records/a,data/")[0]
+	w.replace(oldest, w.raw(oldest)[:150])
+	isA[*state.CorruptError](t, s.Rekey(t.Context(), next, nil))
+	if report, err := s.Check(t.Context()); err != nil || !report.Rekeying {
+		t.Errorf("Check = %+v, %v", report, err)
+	}
+	w.replace(oldest, nil)
+	must(t, s.Rekey(t.Context(), next, nil))
+	if holds(t, s, doc(2)); w.readable() {
+		t.Errorf("something is plain in %v", w.names(""))
+	}
 }
 
 type encryptOnly struct{ state.Keeper }

@@ -61,13 +61,13 @@ func newWorldWithStore(t *testing.T) *world {
 func TestStoreThatLostItsMarkerIsNotCreatedAnew(t *testing.T) {
 	w := newWorldWithStore(t)
 	w.replace(w.names("store/")[0], nil)
-	as[*state.CorruptError](t, second(state.Open(t.Context(), w, state.Options{Create: true})))
+	isA[*state.CorruptError](t, second(state.Open(t.Context(), w, state.Options{Create: true})))
 }
 
 func TestVanishedStoreIsNeverAnEmptyOne(t *testing.T) {
 	w, ctx := newWorldWithStore(t), t.Context()
 	s := w.open()
-	l := lock(t, s, "a", 0)
+	l := lock(t, s, 0)
 	for _, name := range w.names("") {
 		w.replace(name, nil)
 	}
@@ -116,7 +116,7 @@ func TestReadOnlyStoreReads(t *testing.T) {
 		return nil
 	})
 	s := w.open()
-	holds(t, s, "a", doc(1))
+	holds(t, s, doc(1))
 	w.sound()
 	is(t, second(s.Put(t.Context(), "a", state.Change{State: doc(2)})), errFault)
 }
@@ -200,6 +200,6 @@ func TestStraysBesideEntriesAreIgnored(t *testing.T) {
 	}
 	s := w.open()
 	put(t, s, "a", state.Change{State: doc(2)})
-	holds(t, s, "a", doc(2))
+	holds(t, s, doc(2))
 	w.sound()
 }

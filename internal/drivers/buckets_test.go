@@ -91,12 +91,7 @@ func TestSeaweedFS(t *testing.T) {
 	t.Run("Conforms", func(t *testing.T) { conforms(t, s3.URL) })
 	t.Run("Linearizable", func(t *testing.T) { contend(t, s3.URL("contended")) })
 	t.Run("MissingBucketIsAFault", func(t *testing.T) {
-		// SeaweedFS itself lists a missing bucket as empty, and makes it on the first write.
-		missing := testenv.S3{Endpoint: proxy(t, s3.Endpoint, func(w http.ResponseWriter, _ *http.Request) bool {
-			http.Error(w, "<Error><Code>NoSuchBucket</Code></Error>", http.StatusNotFound)
-			return true
-		})}
-		isFault(t, missing.URL("a"))
+		isFault(t, strings.Replace(s3.URL("a"), "//state/", "//missing/", 1))
 	})
 	t.Run("WrongCredentialsAreAFault", func(t *testing.T) {
 		t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")

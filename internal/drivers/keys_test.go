@@ -53,6 +53,9 @@ func TestVaultTransit(t *testing.T) {
 	testenv.Setenv(t, vault.Env)
 	local := keeper(t, "base64key://"+base64.StdEncoding.EncodeToString(rawKey))
 	seed(t, dir)
+	t.Run("StateIsRecoveredByTheManual", func(t *testing.T) {
+		recoversByTheManual(t, keeper(t, "hashivault://manual"), append(vault.Env, "NAME=manual")...)
+	})
 
 	var old state.Keeper
 	for _, next := range []state.Keeper{keeper(t, "hashivault://first"), local, keeper(t, "hashivault://second")} {

@@ -36,7 +36,8 @@ func SeaweedFS(t testing.TB) S3 {
 	startServer(t, func(dir string) (*exec.Cmd, func() error) {
 		cmd := exec.Command(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 			"-master.volumeSizeLimitMB=1024", "-volume.max=100", "-volume.minFreeSpace=0", "-s3", "-s3.port.iceberg=0", "-s3.iam=false")
-		cmd.Env = s.Env[:2:2]
+		// To grow more than one volume so soon after its start stalls the server for 20 seconds.
+		cmd.Env = append(s.Env[:2:2], "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 		addresses := map[string]string{}
 		for _, service := range []string{"master", "volume", "filer", "s3"} {
 			addresses[service] = FreeAddress(t)

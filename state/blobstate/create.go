@@ -56,7 +56,7 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if err != io.EOF { //nolint:errorlint // only io.EOF itself ends a stream
+	if err != io.EOF {
 		w.err = err
 	}
 	return n, err

@@ -2,6 +2,8 @@ package blobstate
 
 import (
 	"context"
+	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,16 +19,38 @@ const pageSize = 1000
 // Servers that keep a tree, as SeaweedFS does, list the directory "a/" before "a-b" and
 // not after it. So List begins early enough and ends late enough for both orders, and sorts.
 func (b *Backend) List(ctx context.Context, prefix, after string, limit int) ([]state.Object, error) {
+	size := pageSize
+	if limit > 0 && after == "" {
+		size = min(limit, size)
+	}
+	found, err := b.list(ctx, prefix, size, selection{prefix, after, limit})
+	if errors.Is(err, errCannotResume) && size < pageSize {
+		found, err = b.list(ctx, prefix, pageSize, selection{prefix, after, limit})
+	}
+	if errors.Is(err, errCannotResume) {
+		dir, _ := path.Split(prefix)
+		found, err = b.list(ctx, dir, pageSize, selection{prefix, after, limit})
+	}
+	return found, err
+}
+
+type selection struct {
+	prefix, after string
+	limit         int
+}
+
+// errCannotResume avoids a request that SeaweedFS answers with too little and no error.
+var errCannotResume = errors.New("a page of a prefix that is not a directory ended in a subdirectory")
+
+// list picks the selection from the names under prefix, asking for size of them at first.
+func (b *Backend) list(ctx context.Context, prefix string, size int, want selection) ([]state.Object, error) {
+	after, limit := want.after, want.limit
 	opts := &blob.ListOptions{Prefix: b.prefix + prefix}
 	if start := earliest(prefix, after); start != "" && b.opts.StartAfter != nil {
 		opts.BeforeList = func(as func(any) bool) error {
 			b.opts.StartAfter(as, b.prefix+start)
 			return nil
 		}
-	}
-	size := pageSize
-	if limit > 0 && after == "" {
-		size = min(limit, size)
 	}
 	var found []state.Object
 	for token := blob.FirstPageToken; len(token) > 0; size = pageSize {
@@ -38,7 +62,7 @@ func (b *Backend) List(ctx context.Context, prefix, after string, limit int) ([]
 		var name string
 		for _, o := range page {
 			// Consoles show folders as objects.
-			if name = strings.TrimPrefix(o.Key, b.prefix); name > after && strings.HasPrefix(name, prefix) && !strings.HasSuffix(name, "/") {
+			if name = strings.TrimPrefix(o.Key, b.prefix); name > after && strings.HasPrefix(name, want.prefix) && !strings.HasSuffix(name, "/") {
 				found = append(found, object(name, o.Size, o.ModTime))
 			}
 		}
@@ -46,6 +70,9 @@ func (b *Backend) List(ctx context.Context, prefix, after string, limit int) ([]
 			if found = sorted(found)[:limit]; found[limit-1].Name <= settled(prefix, name) {
 				break
 			}
+		}
+		if _, partial := path.Split(prefix); len(token) > 0 && partial != "" && strings.Contains(strings.TrimPrefix(name, prefix), "/") {
+			return nil, errCannotResume
 		}
 	}
 	return sorted(found), nil

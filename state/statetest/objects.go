@@ -133,8 +133,11 @@ func longListing(t *testing.T, b state.Backend) {
 		})
 	}
 	wg.Wait()
-	if got := names(t, b, "many/", "", 0); !slices.Equal(got, want) {
-		t.Errorf("listed %d of %d, or out of order", len(got), len(want))
+	create(t, b, "more", "")
+	for prefix, want := range map[string][]string{"many/": want, "m": append(slices.Clone(want), "more")} {
+		if got := names(t, b, prefix, "", 0); !slices.Equal(got, want) {
+			t.Errorf("under %q it listed %d of %d, or out of order", prefix, len(got), len(want))
+		}
 	}
 	if got := names(t, b, "many/", want[2], 1003); !slices.Equal(got, want[3:1006]) {
 		t.Errorf("listed %d of 1003, or the wrong ones", len(got))
