@@ -10,7 +10,7 @@ import (
 // An error that wraps it says which, and is safe to show to the caller.
 var ErrUnauthenticated = errors.New("not authenticated")
 
-// AllNamespaces, among a [Principal]'s namespaces, stands for every one.
+// AllNamespaces stands for every one among a [Principal]'s namespaces.
 const AllNamespaces = "*"
 
 // Principal is an authenticated caller and what it may do. The zero Principal may do nothing.

@@ -61,6 +61,7 @@ func TestPagesGiveEachEntryOnceNewestFirst(t *testing.T) {
 				synctest.Wait()
 			}
 			close(b.gate)
+			synctest.Wait()
 			time.Sleep(time.Duration(round+1) * 5 * time.Hour)
 		}
 		for _, namespace := range []string{"", "ns0", "ns2", "none"} {

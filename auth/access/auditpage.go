@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -144,14 +145,14 @@ func (s *search) scan(ctx context.Context, blobs []state.BlobInfo) error {
 
 // take adds a batch's entries to the page, and sets Next at the first that does not fit.
 func (s *search) take(name string, entries []Entry) {
-	for i := len(entries) - 1; i >= 0; i-- {
-		if s.namespace != "" && entries[i].Namespace != s.namespace {
+	for i, e := range slices.Backward(entries) {
+		if s.namespace != "" && e.Namespace != s.namespace {
 			continue
 		}
 		if len(s.page.Entries) == s.limit {
 			s.page.Next = cursor(name, i+1)
 			return
 		}
-		s.page.Entries = append(s.page.Entries, entries[i])
+		s.page.Entries = append(s.page.Entries, e)
 	}
 }

@@ -38,7 +38,7 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		{"[shop]", "[]", "namespaces are needed"},
 		{"sub: x", "sub: x, ref: ''", `claim "ref"`},
 		{good, good + good[len("issuers:\n"):], "oidc.yaml:6: issuers[1]: this url is listed twice"},
-		{"sub: x", "sub: x, ref: ~", `claim "ref"`},
+		{"sub: x", "sub: x, ref: ~", "has no value"},
 		{good, "", "expected one document"},
 		{good, "issuers: []", "at least one"},
 	} {
