@@ -62,10 +62,6 @@ func (i *Installer) Provider(ctx context.Context, r Request) (*Provider, error) 
 }
 
 func (i *Installer) provider(ctx context.Context, a Address, r Request) (*Provider, error) {
-	w, err := newWish(a, r)
-	if err != nil {
-		return nil, err
-	}
 	c, err := i.config()
 	if err != nil {
 		return nil, err
@@ -74,6 +70,10 @@ func (i *Installer) provider(ctx context.Context, a Address, r Request) (*Provid
 		i.o.Logger.Warn("a development override is in effect", "provider", a.String(), "dir", dir)
 		path, err := executable(dir, a)
 		return &Provider{Address: a, Path: path}, err
+	}
+	w, err := newWish(a, r)
+	if err != nil {
+		return nil, err
 	}
 	sources := i.sources(c, a)
 	if len(sources) == 0 {

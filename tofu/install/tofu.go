@@ -63,7 +63,7 @@ func (i *Installer) Tofu(ctx context.Context, constraint string) (path string, e
 	release := list[newest].String()
 	key := shelf + " " + release
 	entry, err := i.cache.get(ctx, key, func(e *dircache.Entry, scratch string) error {
-		i.o.Logger.Info("downloading OpenTofu", "version", release, "from", shown(m.files))
+		i.o.Logger.Warn("downloading OpenTofu", "version", release, "from", shown(m.files))
 		return m.download(ctx, release, e.Path, scratch)
 	})
 	if err != nil {
