@@ -40,6 +40,7 @@ func TestScripts(t *testing.T) {
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "capture": capture, "edit": edit, "nowhere": nowhere, "fleet": fleetCommand, "hold": hold, "registry": privateRegistry,
 		"start": start, "await": await, "type": typeKeys, "signal": signalJob, "ends": ends, "killtofu": killTofu,
+		"publish": publishProvider, "releases": serveReleases, "tool": tool,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -58,7 +59,7 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(env.Vars,
 				"HOME="+own, "USER=alice", "TERM=xterm", "GORACE=atexit_sleep_ms=0", "CHECKPOINT_DISABLE=1",
 				"TF_CLI_CONFIG_FILE="+config, "TOFU="+tofu, "REGISTRY="+registry.Host,
-				"NIGARI_TOFU="+wrapper, "NIGARI_CACHE_DIR="+filepath.Join(own, "cache"),
+				"NIGARI_TOFU="+wrapper, "NIGARI_TOFU_MIRROR=off", "NIGARI_CACHE_DIR="+filepath.Join(own, "cache"),
 				"NIGARI_STORE="+filepath.Join(env.WorkDir, ".nigari"),
 			)
 			env.Values[jobsKey{}] = &jobs{byName: map[string]*job{}, environ: env.Vars}
