@@ -12,6 +12,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/wire"
+	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
@@ -45,10 +46,17 @@ type Options struct {
 	CAFiles []string
 	// PlainHTTP names the hosts that may serve modules without TLS. Loopback always may.
 	PlainHTTP []string
+	// TagAge is how long what a tag or a branch was found to name is trusted.
+	TagAge time.Duration
+	// Progress hears of modules' downloads.
+	Progress func(oci.Progress)
 
 	// These are as in [workspace.Options].
 	Policy      workspace.Policy
 	Secrets     workspace.Secrets
+	Helpers     map[string]workspace.Helper
+	Pools       []string
+	Changed     func(workspace.Ref)
 	Parallelism int
 	Lease       time.Duration
 	Retention   workspace.Retention
@@ -75,6 +83,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		Store: store,
 		Modules: wire.Modules(module.Options{
 			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env,
+			MaxAge: o.TagAge, Progress: o.Progress,
 			DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
 		}),
 		Executor: wire.Executor(run.Options{
@@ -82,7 +91,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger,
 		}),
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
-		Policy: o.Policy, Secrets: o.Secrets,
+		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, Changed: o.Changed,
 		Parallelism: o.Parallelism, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
 	})}, nil
 }
@@ -122,6 +131,13 @@ func PolicyCommand(command string, env []string) workspace.Policy {
 	return wire.Policy{Command: command, Env: env}
 }
 
+// HelperCommand returns a credential helper that runs a shell command with NIGARI_WORKSPACE,
+// NIGARI_NAMESPACE and NIGARI_PURPOSE ("plan" or "apply") added to env. Within five minutes
+// it must exit with 0, having printed a JSON object of environment variables.
+func HelperCommand(command string, env []string) workspace.Helper {
+	return wire.Helper{Command: command, Env: env}
+}
+
 // LoadOptions configure [Load].
 type LoadOptions struct {
 	// Namespace is for the objects that name none. The default is "default".
@@ -130,7 +146,7 @@ type LoadOptions struct {
 	Stdin io.Reader
 	// Exclude holds folders to leave out of local modules, such as the store.
 	Exclude []string
-	// Env is the caller's environment.
+	// Env is the environment from which a Secret's from.env is read.
 	Env []string
 }
 
@@ -138,5 +154,7 @@ type LoadOptions struct {
 // is wrong with them is in the bundle's Faults, which the engine reports with its own.
 func Load(paths []string, o LoadOptions) *workspace.Bundle {
 	set, err := manifest.Load(paths, manifest.Options{Namespace: o.Namespace, Stdin: o.Stdin})
-	return wire.Bundle(set, err, module.PackOptions{Exclude: o.Exclude})
+	b := wire.Bundle(set, err, o.Env, o.Exclude)
+	b.Source = wire.Source(paths)
+	return b
 }

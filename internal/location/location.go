@@ -51,4 +51,3 @@ func Path(location string) (path string, ok bool) {
 	}
 	return filepath.FromSlash(path), ok
 }
-

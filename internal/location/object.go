@@ -8,13 +8,14 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
 )
 
-// Objects reads single objects, in buckets or with file:// on disk.
+// Objects reaches single objects, in buckets or with file:// on disk, and single values.
 type Objects struct{}
 
 // Open reads the object at a URL. An error is [fs.ErrNotExist] or [fs.ErrPermission]
@@ -70,4 +71,37 @@ func classify(ctx context.Context, bucket *blob.Bucket, key string, err error) e
 		return fmt.Errorf("%w: %w", fs.ErrPermission, err)
 	}
 	return fmt.Errorf("%w: no such object", fs.ErrNotExist)
+}
+
+// Write writes the object at a URL. Unless it may replace one, it fails if there is one.
+func (Objects) Write(ctx context.Context, address string, data []byte, replace bool) error {
+	if path, ok := Path(address); ok {
+		return writeFile(path, data, replace)
+	}
+	bucket, key, err := openBucket(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer bucket.Close()
+	return bucket.WriteAll(ctx, key, data, &blob.WriterOptions{ContentType: "application/json", IfNotExist: !replace})
+}
+
+// writeFile lets no reader see half a file.
+func writeFile(path string, data []byte, replace bool) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".export-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if replace {
+		return os.Rename(f.Name(), path)
+	}
+	return os.Link(f.Name(), path)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -13,8 +14,8 @@ import (
 )
 
 // Bundle adds to manifests, and to the error that came with them, what they name on this machine.
-func Bundle(set *manifest.Set, err error, o module.PackOptions) *workspace.Bundle {
-	b := &workspace.Bundle{Set: set, Snapshots: map[string]func() (io.ReadCloser, error){}}
+func Bundle(set *manifest.Set, err error, env, exclude []string) *workspace.Bundle {
+	b := &workspace.Bundle{Set: set, Snapshots: map[string]func() (io.ReadCloser, error){}, Files: map[manifest.Key]workspace.Files{}}
 	if set == nil {
 		b.Set = &manifest.Set{}
 	}
@@ -22,6 +23,17 @@ func Bundle(set *manifest.Set, err error, o module.PackOptions) *workspace.Bundl
 		b.Faults = faults
 	} else if err != nil {
 		b.Faults = manifest.Errors{{Message: err.Error()}}
+	}
+
+	// A file that holds a secret is no part of a module that it lies in.
+	o := module.PackOptions{Exclude: slices.Clone(exclude)}
+	files := &fileReader{bundle: b, env: env, vars: map[string]map[string]manifest.Value{}}
+	for _, s := range b.Set.Secrets {
+		o.Exclude = append(o.Exclude, pathFrom(s.Origin.Dir, filepath.Base(s.Origin.File)))
+		o.Exclude = append(o.Exclude, files.secret(s)...)
+	}
+	for _, ws := range b.Set.Workspaces {
+		files.workspace(ws)
 	}
 
 	type packed struct {
@@ -54,9 +66,7 @@ func Bundle(set *manifest.Set, err error, o module.PackOptions) *workspace.Bundl
 // sourceFrom resolves a local source from a folder, and keeps the "//" that marks a wider root.
 func sourceFrom(dir, source string) string {
 	root, subdir, wide := strings.Cut(source, "//")
-	if !filepath.IsAbs(root) {
-		root = filepath.Join(dir, root)
-	}
+	root = pathFrom(dir, root)
 	if wide {
 		return root + "//" + subdir
 	}

@@ -47,6 +47,7 @@ func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, 
 	spec := run.Spec{
 		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars,
 		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
+		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials,
 		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
 	}
 	for _, p := range job.Providers {
@@ -78,4 +79,12 @@ func (s session) Dependencies() map[string]string {
 		dependencies[p.Address] = p.Version + " " + strings.Join(slices.Sorted(slices.Values(hashes)), " ")
 	}
 	return dependencies
+}
+
+func (s session) Versions() map[string]string {
+	versions := map[string]string{}
+	for _, p := range s.Providers() {
+		versions[p.Address] = p.Version
+	}
+	return versions
 }

@@ -26,6 +26,10 @@ type askedFor struct{}
 
 type modules struct{ fetcher *module.Fetcher }
 
+func (m modules) Verify(snapshot io.Reader, digest string) error {
+	return m.fetcher.Verify(snapshot, digest)
+}
+
 func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace.Module, error) {
 	fetched, err := m.fetcher.Fetch(context.WithValue(ctx, askedFor{}, ref), module.Ref{
 		Source: ref.Source, Tag: ref.Tag, Digest: ref.Digest, Version: ref.Version,

@@ -32,6 +32,9 @@ type Key struct {
 // String returns "NAMESPACE//NAME".
 func (k Key) String() string { return k.Namespace + "//" + k.Name }
 
+// Valid reports whether both parts are names that an object can have.
+func (k Key) Valid() bool { return isName(k.Namespace) && isName(k.Name) }
+
 // Metadata names and labels an object.
 type Metadata struct {
 	Name string `json:"name"`

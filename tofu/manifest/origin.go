@@ -1,6 +1,9 @@
 package manifest
 
-import "strings"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // Origin says where an object was written. It is zero for one built in Go or read from a store.
 type Origin struct {
@@ -12,6 +15,25 @@ type Origin struct {
 	Line int
 
 	lines map[string]int // by field path
+}
+
+type originJSON struct {
+	File  string         `json:"file,omitempty"`
+	Line  int            `json:"line,omitempty"`
+	Lines map[string]int `json:"lines,omitempty"`
+}
+
+// MarshalJSON keeps what places a fault, and not Dir, which means nothing on another machine.
+func (o Origin) MarshalJSON() ([]byte, error) {
+	return json.Marshal(originJSON{o.File, o.Line, o.lines})
+}
+
+// UnmarshalJSON reads what [Origin.MarshalJSON] writes.
+func (o *Origin) UnmarshalJSON(data []byte) error {
+	var in originJSON
+	err := json.Unmarshal(data, &in)
+	*o = Origin{File: in.File, Line: in.Line, lines: in.Lines}
+	return err
 }
 
 // line returns the line of the field at path, or of the nearest field that encloses it.

@@ -89,3 +89,12 @@ func (s Selector) String() string {
 	}
 	return strings.Join(texts, ",")
 }
+
+// MarshalText writes [Selector.String].
+func (s Selector) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads what [ParseSelector] reads.
+func (s *Selector) UnmarshalText(text []byte) (err error) {
+	*s, err = ParseSelector(string(text))
+	return err
+}

@@ -196,3 +196,17 @@ func redact(source string) string {
 	source, _, _ = strings.Cut(userinfoPattern.ReplaceAllString(source, "://"), "?")
 	return source
 }
+
+// Verify reads what [Pack] wrote, and fails unless Fetch would take it under that digest.
+func (f *Fetcher) Verify(snapshot io.Reader, digest string) error {
+	dir, err := os.MkdirTemp("", "nigari-snapshot-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	limits := unpack.Limits(f.options.Limits)
+	return unpack.Into(filepath.Join(dir, "tree"), limits, func(tree *unpack.Tree) error {
+		_, err := readSnapshot(snapshot, digest, tree, limits)
+		return err
+	})
+}

@@ -54,6 +54,26 @@ func steers(name string) bool {
 	})
 }
 
+// SetCredentials replaces [Spec.Credentials] for the commands that follow, so that an apply
+// can have other rights than its plan. They win over the providers' Env, and are masked.
+func (r *Run) SetCredentials(env map[string]string) error {
+	fromProviders, err := r.providersEnv(env)
+	if err == nil {
+		r.tofu.Env = r.environ(fromProviders)
+	}
+	return err
+}
+
+func (r *Run) providersEnv(credentials map[string]string) ([]string, error) {
+	r.mask.Add(slices.Collect(maps.Values(credentials))...)
+	env, err := providersEnv(r.spec.Providers)
+	if err != nil {
+		return nil, err
+	}
+	more, err := providersEnv([]Provider{{Name: "credentials", Env: credentials}})
+	return append(env, more...), err
+}
+
 // providersEnv returns what the providers add to the environment.
 func providersEnv(providers []Provider) ([]string, error) {
 	var env []string

@@ -87,6 +87,9 @@ func (r *Run) pins() (*pins, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.spec.FixedLockFile != nil {
+		own = r.spec.FixedLockFile
+	}
 	if r.spec.Upgrade {
 		return newPins(own, nil)
 	}

@@ -75,7 +75,7 @@ func (r *Run) start(ctx context.Context) error {
 			r.mask.Add(mask.Texts(v)...)
 		}
 	}
-	fromProviders, err := providersEnv(r.spec.Providers)
+	fromProviders, err := r.providersEnv(r.spec.Credentials)
 	if err != nil {
 		return err
 	}

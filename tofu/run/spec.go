@@ -26,6 +26,10 @@ type Spec struct {
 	LockFile []byte
 	// Upgrade ignores LockFile. It does not override the module's own.
 	Upgrade bool
+	// FixedLockFile, if set, takes the place of the module's own lock file.
+	FixedLockFile []byte
+	// Credentials are more environment variables, as for [Run.SetCredentials].
+	Credentials map[string]string
 	// TofuVersion is a constraint on the binary's version, such as "~> 1.11".
 	TofuVersion string
 	// Secrets are masked in Log, events and errors.

@@ -18,6 +18,9 @@ type ApplyOptions struct {
 	NoDependents bool `json:"noDependents,omitempty"`
 	// Selector narrows the bundle to the Workspaces with those labels. The others are not stored.
 	Selector manifest.Selector `json:"selector,omitzero"`
+	// Prune deletes the stored Workspaces, of the bundle's namespaces, that match the Selector
+	// and are not in the bundle. It does so last, and only if nothing else failed.
+	Prune bool `json:"prune,omitempty"`
 	// Approvals, if not nil, lets exactly those plans through. Any other plan with changes waits.
 	Approvals map[manifest.Key]Approval `json:"-"`
 }
@@ -26,77 +29,85 @@ type ApplyOptions struct {
 // If the bundle has faults, the error is [manifest.Errors], and nothing was stored or run.
 // What became of each Workspace is in the report, not in the error.
 func (e *Engine) Apply(ctx context.Context, b *Bundle, o ApplyOptions) (Report, error) {
-	b, err := e.admit(ctx, b, o)
+	return e.Do(ctx, Work{Apply: &ApplyWork{b, o}}, o.Caller)
+}
+
+func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*agenda, error) {
+	v, err := e.admit(ctx, b, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.put(ctx, b, o.Name); err != nil {
-		return nil, err
-	}
-	f, err := e.view().fleet(ctx)
+	f, err := v.fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	chosen, request := f.choose(b, o)
-	return f.reconcile(ctx, chosen, o.Caller, request), nil
-}
-
-// admit narrows a bundle as the options ask, and checks both.
-func (e *Engine) admit(ctx context.Context, b *Bundle, o ApplyOptions) (*Bundle, error) {
-	if len(b.Faults) > 0 {
-		return nil, e.Check(ctx, b)
-	}
-	narrowed, set := *b, *b.Set
-	narrowed.Set = &set
-	set.Workspaces = slices.DeleteFunc(slices.Clone(set.Workspaces), func(ws *manifest.Workspace) bool {
-		return !o.Selector.Matches(ws.Metadata.Labels)
-	})
-	switch n := len(set.Workspaces); {
-	case n == 0 && len(b.Set.Workspaces) > 0:
-		return nil, refused("the selector matches none of the %d workspaces", len(b.Set.Workspaces))
-	case n != 1 && len(o.Targets)+len(o.Replace) > 0:
-		return nil, refused("an address to target or replace belongs to one workspace, and %d are given; narrow them with a file or a selector", n)
-	}
-	return &narrowed, e.Check(ctx, &narrowed)
-}
-
-// choose returns the Workspaces that a bundle bears on, and what is asked of each.
-func (f *fleet) choose(b *Bundle, o ApplyOptions) (keySet, func(manifest.Key) Request) {
+	a := &agenda{fleet: f, named: keySet{}, request: func(key manifest.Key) Request {
+		if o.Approvals == nil {
+			return Request{}
+		}
+		return Request{Approval: new(o.Approvals[key])}
+	}}
 	var keys []manifest.Key
-	for _, ws := range b.Set.Workspaces {
+	for _, ws := range v.bundle.Set.Workspaces {
 		keys = append(keys, ws.Metadata.Key())
 	}
-	named := setOf(keys)
-	chosen := named
+	a.named, a.run = setOf(keys), setOf(keys)
 	if !o.NoDependents && len(o.Targets) == 0 {
-		given := map[Ref]bool{}
-		for _, ref := range b.Refs() {
-			given[ref] = true
-		}
-		for key, used := range f.uses {
-			ruled := given[Ref{manifest.KindNamespace, manifest.Key{Name: key.Namespace}}]
-			uses := ruled || slices.ContainsFunc(used, func(ref Ref) bool { return given[ref] })
-			if uses && o.Selector.Matches(f.intents[key].Workspace.Metadata.Labels) {
-				keys = append(keys, key)
-			}
-		}
-		chosen = f.withDependents(keys)
+		a.run = f.withDependents(append(keys, f.usersOf(v.bundle.Refs(), o.Selector)...))
 	}
-	return chosen, func(key manifest.Key) Request {
-		req := Request{Caller: o.Caller}
-		if named[key] {
-			req.Asked, req.Replan, req.PlanOptions = true, o.Refresh, o.PlanOptions
-		}
-		if o.Approvals != nil {
-			req.Approval = new(o.Approvals[key])
+	common := a.request
+	a.request = func(key manifest.Key) Request {
+		req := common(key)
+		if req.Asked = a.named[key] || a.remove[key]; a.named[key] {
+			req.Replan, req.PlanOptions = o.Refresh, o.PlanOptions
 		}
 		return req
 	}
+
+	a.remove = keySet{}
+	for _, key := range f.leftovers(b, o.Selector) {
+		why := f.intents[key].deletionRefusal()
+		switch {
+		case !o.Prune:
+			a.notes = append(a.notes, Result{Key: key, Outcome: Unchanged, Reason: manifest.ReasonLeftover,
+				Warnings: []string{"it is no longer in the files; `" + command("delete", key) + "`, or --prune with a selector, deletes it"}})
+		case why != "":
+			a.notes = append(a.notes, Result{Key: key, Outcome: Failed, Reason: manifest.ReasonDeletionRefused, Message: "it is not pruned: " + why})
+		default:
+			a.remove[key] = true
+		}
+		if o.Prune {
+			delete(a.run, key)
+		}
+	}
+	a.notes = slices.DeleteFunc(a.notes, func(note Result) bool { return a.run[note.Key] })
+	return a, nil
+}
+
+// usersOf returns the Workspaces with matching labels that read, or are ruled by, any of the objects.
+func (f *fleet) usersOf(objects []Ref, selector manifest.Selector) []manifest.Key {
+	given := map[Ref]bool{}
+	for _, ref := range objects {
+		given[ref] = true
+	}
+	var keys []manifest.Key
+	for key, used := range f.uses {
+		ruled := given[Ref{manifest.KindNamespace, manifest.Key{Name: key.Namespace}}]
+		uses := ruled || slices.ContainsFunc(used, func(ref Ref) bool { return given[ref] })
+		if uses && selector.Matches(f.intents[key].Workspace.Metadata.Labels) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // Refresh makes the periodic run of some Workspaces now, each in its own refresh.mode.
 // It goes on to the dependents of those whose mode is apply.
 func (e *Engine) Refresh(ctx context.Context, keys []manifest.Key, caller Caller) (Report, error) {
+	return e.Do(ctx, Work{Refresh: keys}, caller)
+}
+
+func (e *Engine) refreshAgenda(ctx context.Context, keys []manifest.Key, noDependents bool) (*agenda, error) {
 	f, err := e.view().fleet(ctx)
 	if err != nil {
 		return nil, err
@@ -106,11 +117,13 @@ func (e *Engine) Refresh(ctx context.Context, keys []manifest.Key, caller Caller
 		if f.intents[key] == nil {
 			return nil, e.missing(ctx, workspaceRef(key))
 		}
-		if f.intents[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply {
+		if f.intents[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !noDependents {
 			correcting = append(correcting, key)
 		}
 	}
 	named := setOf(keys)
-	chosen := setOf(append(f.graph.Descendants(correcting...), keys...))
-	return f.reconcile(ctx, chosen, caller, func(key manifest.Key) Request { return Request{Caller: caller, Refresh: named[key]} }), nil
+	return &agenda{
+		fleet: f, named: named, run: setOf(append(f.graph.Descendants(correcting...), keys...)),
+		request: func(key manifest.Key) Request { return Request{Refresh: named[key]} },
+	}, nil
 }

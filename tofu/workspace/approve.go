@@ -12,7 +12,11 @@ import (
 // reconciles the Workspace's dependents. The first result is the Workspace's own; its
 // reason is PlanChangedSinceApproval if the plans differ.
 func (e *Engine) Approve(ctx context.Context, key manifest.Key, planID string, caller Caller) (Report, error) {
-	approval, err := e.approval(ctx, key, planID)
+	return e.Do(ctx, Work{Approve: &ApproveWork{key, planID}}, caller)
+}
+
+func (e *Engine) approveAgenda(ctx context.Context, key manifest.Key, planID string, caller Caller) (*agenda, error) {
+	approval, err := e.approval(ctx, key, planID, caller)
 	if err != nil {
 		return nil, err
 	}
@@ -20,21 +24,22 @@ func (e *Engine) Approve(ctx context.Context, key manifest.Key, planID string, c
 	if err != nil {
 		return nil, err
 	}
-	own := Caller{Name: caller.Name, Observe: caller.Observe}
-	request := func(k manifest.Key) Request {
+	a := &agenda{fleet: f, named: keySet{key: true}, request: func(k manifest.Key) Request {
 		if k == key {
-			return Request{Caller: own, Approval: approval}
+			return Request{Approval: approval}
 		}
-		return Request{Caller: caller}
-	}
+		return Request{}
+	}}
 	if i := f.intents[key]; i != nil && i.Deleting != nil {
-		return f.remove(ctx, f.withWaitingParents([]manifest.Key{key}), caller, request), nil
+		a.remove = f.withWaitingParents([]manifest.Key{key})
+	} else {
+		a.run = f.withDependents([]manifest.Key{key})
 	}
-	return f.reconcile(ctx, f.withDependents([]manifest.Key{key}), caller, request), nil
+	return a, nil
 }
 
 // approval refuses an ID that was never offered, or was applied since it was.
-func (e *Engine) approval(ctx context.Context, key manifest.Key, planID string) (*Approval, error) {
+func (e *Engine) approval(ctx context.Context, key manifest.Key, planID string, caller Caller) (*Approval, error) {
 	i, _, l, err := e.readWorkspace(ctx, key)
 	if err != nil {
 		return nil, err
@@ -43,7 +48,11 @@ func (e *Engine) approval(ctx context.Context, key manifest.Key, planID string) 
 		return nil, refused("workspace %s is suspended", key.Name)
 	}
 	if l.Plan != nil && l.Plan.Open && l.Plan.ID == planID {
-		return &Approval{PlanID: planID, Applies: l.Applies}, nil
+		rules, err := e.view().rules(ctx, key.Namespace)
+		if why := barred(caller, rules.SecondPerson && l.Last.waiting(), l.Plan.Authors); why != "" {
+			err = refused("workspace %s: %s", key.Name, why)
+		}
+		return &Approval{PlanID: planID, Applies: l.Applies}, err
 	}
 	if l.Used[planID] > 0 {
 		return nil, refused("workspace %s: plan %s was applied already, and an approval is used once%s", key.Name, planID, l.offer())

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/state"
-	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -29,11 +27,42 @@ type assessment struct {
 	pin     *pin
 	// module is set if there is a step, but for a deletion with nothing to destroy.
 	module *Module
+	// source is what stateFrom names, and adopt its content if there is no state yet.
+	source *source
+	adopt  []byte
 }
 
 // assess decides what a Workspace needs. An earlier assessment, if there is one, lends its
 // module, so that a tag is resolved once.
 func (v *view) assess(ctx context.Context, key manifest.Key, record *state.Record, l *ledger, req Request, place position, earlier *assessment) (*assessment, error) {
+	a, err := v.begin(ctx, key, record, l, req)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case a.intent.suspended():
+	case a.intent.MovingTo != "":
+		err = v.inPlace(a)
+	case a.intent.MovingFrom != "" && v.forecasts == nil:
+		a.trigger = "rename"
+	case a.intent.Deleting != nil:
+		err = v.assessDeletion(ctx, a, place)
+	case place.cycle != nil:
+		err = cycleSetback(key, place.cycle)
+	default:
+		err = v.assessChange(ctx, a, earlier)
+	}
+	if err == nil && a.module != nil && a.trigger != "" {
+		err = v.inPlace(a)
+	}
+	if s, ok := asSetback(err); ok && ctx.Err() == nil {
+		a.setback, a.step, err = s, step{}, nil
+	}
+	return a, err
+}
+
+// begin reads the manifest and the rules.
+func (v *view) begin(ctx context.Context, key manifest.Key, record *state.Record, l *ledger, req Request) (*assessment, error) {
 	i, err := v.intent(ctx, key)
 	if err != nil {
 		return nil, err
@@ -43,22 +72,28 @@ func (v *view) assess(ctx context.Context, key manifest.Key, record *state.Recor
 	}
 	a := &assessment{key: key, intent: i, record: record}
 	a.situation = situation{spec: i.Workspace.Spec, ledger: l, request: req, now: v.now()}
-	if a.rules, err = v.rules(ctx, key.Namespace); err != nil {
-		return nil, err
-	}
-	switch {
-	case i.suspended():
-	case i.Deleting != nil:
-		err = v.assessDeletion(ctx, a, place)
-	case place.cycle != nil:
-		err = cycleSetback(key, place.cycle)
-	default:
-		err = v.assessChange(ctx, a, earlier)
-	}
-	if s, ok := asSetback(err); ok && ctx.Err() == nil {
-		a.setback, a.step, err = s, step{}, nil
-	}
+	a.rules, err = v.rules(ctx, key.Namespace)
 	return a, err
+}
+
+// inPlace returns a setback unless this engine may run the Workspace under this name.
+func (v *view) inPlace(a *assessment) error {
+	s := &setback{Reason: manifest.ReasonNoWorker, Waits: true}
+	switch pool := a.spec.Pool; {
+	case a.intent.MovingTo != "":
+		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed to "+a.intent.MovingTo
+	case a.intent.MovingFrom != "" && v.forecasts == nil:
+		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed from "+a.intent.MovingFrom
+	case pool == "":
+		return nil
+	case !v.allows(a.rules.Allow.Pools, pool):
+		return setbackf(manifest.ReasonInvalidInput, "its namespace does not allow the pool %s; an admin can add it to allow.pools", pool)
+	case !slices.Contains(v.options.Pools, pool):
+		s.Message = fmt.Sprintf("nothing here serves its pool; it runs once a worker or a server is started with --pool %s", pool)
+	default:
+		return nil
+	}
+	return s
 }
 
 func asSetback(err error) (*setback, bool) { return errors.AsType[*setback](err) }
@@ -93,11 +128,22 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 			return err
 		}
 	}
-	a.inputs.Module = a.pin.Pinned
+	files, err := r.resolveWith(ctx, a.intent, a.pin)
+	if err != nil {
+		return err
+	}
+	a.inputs.edits[ownEdits] = a.intent.Edits
 	a.digests = r.digests()
-	a.digests.Spec, a.digests.Module, a.digests.State = a.intent.digest(), a.pin.Digest, stateVersion(a.record)
+	a.digests.Spec, a.digests.Files = specDigest(a.intent.Workspace), files
+	a.digests.Module, a.digests.State = a.pin.Digest, stateVersion(a.record)
 
-	if a.step = a.next(); a.trigger == "" {
+	a.step = a.next()
+	if a.trigger != "" || a.request.Asked || a.ledger.Setback != nil {
+		if err := v.assessSource(ctx, a); err != nil {
+			return err
+		}
+	}
+	if a.trigger == "" {
 		return nil
 	}
 	if a.module == nil {
@@ -107,9 +153,9 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 		}
 		a.module = module
 	}
-	if a.module.Backend != "" && a.spec.Backend != manifest.BackendReplace && stateVersion(a.record) == 0 {
+	if a.module.Backend != "" && a.spec.Backend != manifest.BackendReplace && !a.hasState() {
 		return setbackf(manifest.ReasonOwnBackend, "its module declares %s, and a run with no state would create everything again; "+
-			"adopt the state (`tofu state pull > FILE`) with `%s`, or set `backend: replace` if there is none",
+			"adopt its state with stateFrom, or with `tofu state pull > FILE` and `%s`, or set `backend: replace` if there is none",
 			a.module.Backend, command("state push", a.key, "FILE"))
 	}
 	return nil
@@ -119,7 +165,8 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 func (v *view) fetch(ctx context.Context, a *assessment, named manifest.Module) error {
 	module, err := v.module(ctx, a, named)
 	if err == nil {
-		a.module, a.pin = module, &pin{Named: named, Pinned: module.Pinned, Digest: module.Digest, Revision: module.Revision}
+		a.module = module
+		a.pin = &pin{Named: named, Pinned: module.Pinned, Digest: module.Digest, Revision: module.Revision, Variables: module.Variables, Reads: module.Reads}
 	}
 	return err
 }
@@ -140,45 +187,4 @@ func (v *view) module(ctx context.Context, a *assessment, named manifest.Module)
 		return nil, setbackf(manifest.ReasonModuleUnavailable, "%v", err)
 	}
 	return module, nil
-}
-
-// undeclared warns of each variable that the module has no use for.
-func (a *assessment) undeclared() []string {
-	var warnings []string
-	for _, name := range a.inputs.Vars.Names() {
-		if a.intent.Deleting == nil && !slices.Contains(a.module.Variables, name) {
-			warnings = append(warnings, fmt.Sprintf("the module declares no variable %q%s", name, nearest.Hint(name, a.module.Variables)))
-		}
-	}
-	return warnings
-}
-
-func (a *assessment) cliOptions() cli.PlanOptions {
-	o := a.planOptions()
-	return cli.PlanOptions{Destroy: a.intent.Deleting != nil, Targets: o.Targets, Replace: o.Replace}
-}
-
-// job returns all of a run but its state and its listeners.
-func (a *assessment) job(ctx context.Context, runID string) (Job, error) {
-	in := a.inputs
-	job := Job{
-		RunID: runID, Workspace: a.key, Module: a.module, Vars: valuesOf(in.Vars), Imports: in.imports,
-		Upgrade: a.planOptions().Upgrade, TofuVersion: in.TofuVersion, Secrets: in.Secrets,
-	}
-	for _, p := range in.Providers {
-		job.Providers = append(job.Providers, Provider{Name: p.Name, Source: p.Source, Version: p.Version, Alias: p.Alias, Config: valuesOf(p.Config), Env: p.Env})
-	}
-	if a.record == nil {
-		return job, nil
-	}
-	// The state may still hold the secrets of the last apply, and a diff would show them.
-	last, err := decodePart[inputs](ctx, a.record, partAttempt)
-	if err != nil {
-		return job, err
-	}
-	if last != nil {
-		job.Secrets = slices.Concat(in.Secrets, last.Secrets)
-	}
-	job.LockFile, err = a.record.Part(ctx, partLockFile)
-	return job, err
 }

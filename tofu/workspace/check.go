@@ -1,40 +1,51 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
 // Check returns all the faults of a bundle as [manifest.Errors]: its own, and those that
 // only the store can show, such as a reference to nothing. It writes nothing.
 func (e *Engine) Check(ctx context.Context, b *Bundle) error {
-	c := &checker{view: e.viewWith(b), faults: slices.Clone(b.Faults)}
+	_, err := e.check(ctx, b)
+	return err
+}
+
+// check also returns a view of the store as it would be with the bundle.
+func (e *Engine) check(ctx context.Context, b *Bundle) (*view, error) {
+	v, err := e.viewWith(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	c := &checker{view: v, faults: slices.Clone(b.Faults)}
 	if len(b.Faults) == 0 {
 		if invalid, ok := errors.AsType[manifest.Errors](b.Set.Validate()); ok {
 			c.faults = invalid
 		}
 	}
-	err := errors.Join(
+	err = errors.Join(
 		all(ctx, b.Set.Workspaces, c.workspace),
 		all(ctx, b.Set.Providers, c.provider),
 		all(ctx, b.Set.Secrets, c.secret),
 		all(ctx, b.Set.RemoteStates, c.remoteState),
-		all(ctx, b.Set.Namespaces, c.namespace),
+		all(ctx, slices.Collect(maps.Keys(b.IfMatch)), c.precondition),
 	)
 	// A malformed name, which is among the faults, is refused by the store too.
 	if err != nil && len(c.faults) == 0 {
-		return err
+		return nil, err
 	}
 	slices.SortFunc(c.faults, func(a, b *manifest.Error) int { return strings.Compare(a.Message, b.Message) })
 	c.faults.Sort()
-	return c.faults.Err()
+	return v, c.faults.Err()
 }
 
 type checker struct {
@@ -54,25 +65,68 @@ func (c *checker) fault(object faulter, field, format string, args ...any) {
 	c.faults = append(c.faults, object.Errorf(field, format, args...))
 }
 
-// unsupported refuses each field that is set, rather than ignore it.
-func (c *checker) unsupported(object faulter, fields map[string]bool) {
-	for field, set := range fields {
-		if set {
-			c.fault(object, field, "%s is not supported yet", field)
-		}
+func (c *checker) precondition(ctx context.Context, ref Ref) error {
+	version, err := c.view.stored.version(ctx, ref)
+	return cmp.Or(err, c.view.bundle.precondition(ref, version))
+}
+
+// url refuses one that the namespace does not allow.
+func (c *checker) url(ctx context.Context, object faulter, namespace, field, url string) error {
+	rules, err := c.view.rules(ctx, namespace)
+	if err == nil && isURL(url) && !c.view.allowsURL(rules, url) {
+		c.fault(object, field, "%s: %v", field, errNotAllowed)
 	}
+	return err
+}
+
+// files checks that what a Workspace names on the caller's machine is at hand.
+func (c *checker) files(ctx context.Context, ws *manifest.Workspace) error {
+	key, spec, b := ws.Metadata.Key(), ws.Spec, c.view.bundle
+	stored, err := c.view.stored.intent(ctx, key)
+	_, given := b.Files[key]
+	needed := len(spec.VarFiles) > 0 || spec.LockFile != "" || spec.StateFrom != "" && !isURL(spec.StateFrom)
+	if needed && !given && len(b.Faults) == 0 && (stored == nil || !sameFiles(stored.Workspace.Spec, spec)) {
+		c.fault(ws, "spec", "it names files in varFiles, lockFile or stateFrom, and their content did not come with it")
+	}
+	return err
+}
+
+// rename checks both sides of one that this Workspace is part of.
+func (c *checker) rename(ctx context.Context, ws *manifest.Workspace) error {
+	key, v := ws.Metadata.Key(), c.view
+	i, _ := v.intent(ctx, key)
+	if i == nil {
+		return nil
+	}
+	if i.MovingTo != "" {
+		c.fault(ws, "metadata.name", "it is being renamed to %s; apply that manifest first", i.MovingTo)
+	}
+	if i.MovingFrom == "" {
+		return nil
+	}
+	former, err := v.stored.intent(ctx, sibling(key, i.MovingFrom))
+	if former == nil || former.MovingTo == key.Name {
+		return err
+	}
+	record, err := getRecord(ctx, v.store, stateRecord(key))
+	switch {
+	case former.suspended() || former.Deleting != nil || former.MovingTo != "" || former.MovingFrom != "":
+		c.fault(ws, "spec.movedFrom", "%s is suspended, or is being deleted or renamed", i.MovingFrom)
+	case stateVersion(record) != 0:
+		c.fault(ws, "spec.movedFrom", "it has a state of its own, which that of %s would replace", i.MovingFrom)
+	}
+	return err
 }
 
 func (c *checker) workspace(ctx context.Context, ws *manifest.Workspace) error {
 	key, spec := ws.Metadata.Key(), ws.Spec
-	c.unsupported(ws, map[string]bool{
-		"spec.varFiles":         len(spec.VarFiles) > 0,
-		"spec.lockFile":         spec.LockFile != "",
-		"spec.stateFrom":        spec.StateFrom != "",
-		"spec.movedFrom":        spec.MovedFrom != nil,
-		"spec.pool":             spec.Pool != "",
-		"spec.outputs.exportTo": spec.Outputs.ExportTo != "",
-	})
+	rules, err := c.view.rules(ctx, key.Namespace)
+	if err != nil {
+		return err
+	}
+	if spec.Pool != "" && !c.view.allows(rules.Allow.Pools, spec.Pool) {
+		c.fault(ws, "spec.pool", "its namespace does not allow the pool %s; an admin can add it to allow.pools", spec.Pool)
+	}
 	remote, err := c.view.remoteState(ctx, key)
 	if remote != nil {
 		c.fault(ws, "metadata.name", "a RemoteState has that name, and a reference could mean either")
@@ -80,38 +134,43 @@ func (c *checker) workspace(ctx context.Context, ws *manifest.Workspace) error {
 	return errors.Join(err,
 		c.claim(ctx, ws, "spec.outputs.secretName", outputsSecret(ws), key.Name),
 		c.snapshot(ctx, ws),
+		c.files(ctx, ws),
+		c.rename(ctx, ws),
+		c.url(ctx, ws, key.Namespace, "spec.stateFrom", spec.StateFrom),
+		c.url(ctx, ws, key.Namespace, "spec.outputs.exportTo", spec.Outputs.ExportTo),
 		c.references(ctx, ws, key, workspaceReferences(ws)))
 }
 
 func (c *checker) provider(ctx context.Context, p *manifest.Provider) error {
-	c.unsupported(p, map[string]bool{"spec.credentials": p.Spec.Credentials.Helper != ""})
-	return c.references(ctx, p, p.Metadata.Key(), providerReferences(p))
+	rules, err := c.view.rules(ctx, p.Metadata.Namespace)
+	if helper := p.Spec.Credentials.Helper; err == nil && helper != "" && !c.view.allows(rules.Allow.Helpers, helper) {
+		c.fault(p, "spec.credentials.helper", "its namespace does not allow the helper %s; an admin can add it to allow.helpers", helper)
+	}
+	return errors.Join(err, c.references(ctx, p, p.Metadata.Key(), providerReferences(p)))
 }
 
 func (c *checker) secret(ctx context.Context, s *manifest.Secret) error {
-	c.unsupported(s, map[string]bool{"from": len(s.From) > 0})
+	for key, from := range s.From {
+		if from.URL == "" && len(c.view.bundle.Faults) == 0 {
+			c.fault(s, "from."+key, "the value of %q is on the caller's machine, and did not come with it", key)
+		}
+		if err := c.url(ctx, s, s.Metadata.Namespace, "from."+key, from.URL); err != nil {
+			return err
+		}
+	}
 	return c.claim(ctx, s, "metadata.name", s.Metadata.Key(), "")
 }
 
 func (c *checker) remoteState(ctx context.Context, r *manifest.RemoteState) error {
-	ws, err := load[intent](ctx, c.view.store, workspaceRef(r.Metadata.Key()))
+	ws, err := c.view.stored.intent(ctx, r.Metadata.Key())
 	if ws != nil {
 		c.fault(r, "metadata.name", "a Workspace has that name, and a reference could mean either")
 	}
 	return err
 }
 
-func (c *checker) namespace(_ context.Context, n *manifest.Namespace) error {
-	c.unsupported(n, map[string]bool{
-		"spec.secondPerson":  n.Spec.SecondPerson,
-		"spec.allow.pools":   len(n.Spec.Allow.Pools) > 0,
-		"spec.allow.helpers": len(n.Spec.Allow.Helpers) > 0,
-	})
-	return nil
-}
-
 func (c *checker) claim(ctx context.Context, object faulter, field string, key manifest.Key, owner string) error {
-	stored, err := load[storedSecret](ctx, c.view.store, secretRef(key))
+	stored, err := lookup[storedSecret](ctx, c.view.stored, secretRef(key))
 	if err != nil {
 		return err
 	}
@@ -162,7 +221,7 @@ func (c *checker) references(ctx context.Context, object faulter, from manifest.
 		var err error
 		switch ref.Kind {
 		case manifest.KindProvider:
-			var p *manifest.Provider
+			var p *storedProvider
 			p, err = v.provider(ctx, ref.Key)
 			found = p != nil
 		case manifest.KindSecret:
@@ -196,33 +255,4 @@ func (v *view) producerExists(ctx context.Context, key manifest.Key) (bool, erro
 	}
 	remote, err := v.remoteState(ctx, key)
 	return remote != nil, err
-}
-
-// missing is the error for an object that does not exist, with the nearest that does.
-func (e *Engine) missing(ctx context.Context, ref Ref) error { return e.view().missing(ctx, ref) }
-
-func (v *view) missing(ctx context.Context, ref Ref) error {
-	place := Ref{ref.Kind, sibling(ref.Key, "")}
-	names, _ := once(v, place.record()+"/", func() (*[]string, error) {
-		var names []string
-		if v.bundle != nil {
-			for _, given := range v.bundle.Refs() {
-				if given.Kind == ref.Kind && given.Key.Namespace == ref.Key.Namespace {
-					names = append(names, given.Key.Name)
-				}
-			}
-		}
-		// The hint is a courtesy: a failure to list must not hide what is missing.
-		stored, _ := v.keys(ctx, folder(ref.Kind), ref.Key.Namespace)
-		for _, key := range stored {
-			names = append(names, key.Name)
-		}
-		return &names, nil
-	})
-	where := ""
-	if ns := ref.Key.Namespace; ns != "" && ns != manifest.DefaultNamespace {
-		where = " in namespace " + ns
-	}
-	others := slices.DeleteFunc(slices.Clone(*names), func(name string) bool { return name == ref.Key.Name })
-	return notFound("there is no %s %q%s%s", strings.ToLower(ref.Kind), ref.Key.Name, where, nearest.Hint(ref.Key.Name, others))
 }

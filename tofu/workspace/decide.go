@@ -13,6 +13,7 @@ type digests struct {
 	Secrets   string `json:"secrets"`
 	Outputs   string `json:"outputs"`
 	Providers string `json:"providers"`
+	Files     string `json:"files"`
 	// State is the version of the state.
 	State int64 `json:"state"`
 }
@@ -24,6 +25,8 @@ func (d digests) changedSince(old digests) string {
 		return "module changed"
 	case d.Spec != old.Spec:
 		return "manifest changed"
+	case d.Files != old.Files:
+		return "file changed"
 	case d.Outputs != old.Outputs:
 		return "parent's output changed"
 	case d.Secrets != old.Secrets:

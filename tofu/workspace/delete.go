@@ -4,13 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/nigari-dev/nigari/dag"
-	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -25,44 +21,54 @@ type Deletion struct {
 
 // Deletions returns what [Engine.Delete] would delete, in that order, or its refusal.
 func (e *Engine) Deletions(ctx context.Context, refs []Ref) ([]Deletion, error) {
+	a, err := e.deleteAgenda(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
+	var deletions []Deletion
+	order, _ := a.fleet.teardown(ctx, a.remove).Order()
+	for _, key := range order {
+		if a.remove[key] {
+			deletions = append(deletions, Deletion{workspaceRef(key), policyOf(a.fleet.intents[key].Workspace.Spec), !a.named[key]})
+		}
+	}
+	for _, o := range a.objects {
+		deletions = append(deletions, Deletion{Ref: o.Ref})
+	}
+	return deletions, nil
+}
+
+func (e *Engine) deleteAgenda(ctx context.Context, refs []Ref) (*agenda, error) {
 	f, err := e.view().fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
+	a := &agenda{fleet: f, request: func(manifest.Key) Request { return Request{Asked: true} }}
 	var keys []manifest.Key
-	var others []Deletion
 	var refusals []error
 	for _, ref := range refs {
-		if ref.Kind == manifest.KindWorkspace {
-			if i := f.intents[ref.Key]; i != nil {
-				keys = append(keys, ref.Key)
-				if why := i.deletionRefusal(); why != "" {
-					refusals = append(refusals, refused("%s: %s", ref, why))
-				}
+		switch i := f.intents[ref.Key]; {
+		case ref.Kind != manifest.KindWorkspace:
+			version, err := f.deletable(ctx, ref, refs)
+			if refusals = append(refusals, err); version != "" {
+				a.objects = append(a.objects, object{ref, version})
 			}
-			continue
-		}
-		exists, err := f.deletable(ctx, ref, refs)
-		if refusals = append(refusals, err); exists {
-			others = append(others, Deletion{Ref: ref})
+		case i == nil:
+			a.notes = append(a.notes, Result{Key: ref.Key, Outcome: Unchanged, Message: "it does not exist"})
+		case i.deletionRefusal() != "":
+			refusals = append(refusals, refused("%s: %s", ref, i.deletionRefusal()))
+		default:
+			keys = append(keys, ref.Key)
 		}
 	}
 	if err := errors.Join(refusals...); err != nil {
 		return nil, err
 	}
-	if len(keys)+len(others) == 0 && len(refs) > 0 {
+	if len(keys)+len(a.objects) == 0 && len(refs) > 0 {
 		return nil, e.missing(ctx, refs[0])
 	}
-
-	var deletions []Deletion
-	named, chosen := setOf(keys), f.withWaitingParents(keys)
-	order, _ := f.acyclic().Reverse().Order()
-	for _, key := range order {
-		if chosen[key] {
-			deletions = append(deletions, Deletion{workspaceRef(key), policyOf(f.intents[key].Workspace.Spec), !named[key]})
-		}
-	}
-	return append(deletions, others...), nil
+	a.named, a.remove = setOf(keys), f.withWaitingParents(keys)
+	return a, nil
 }
 
 func policyOf(spec manifest.WorkspaceSpec) manifest.DeletionPolicy {
@@ -80,29 +86,31 @@ func (i *intent) deletionRefusal() string {
 		return "it would destroy resources that it imported; set destroyImported, remove the imports, or use deletionPolicy: Orphan"
 	case i.suspended():
 		return "it is suspended"
+	case i.MovingFrom != "" || i.MovingTo != "":
+		return "it is being renamed; apply the new manifest first"
 	}
 	return ""
 }
 
-// deletable reports whether an object other than a Workspace exists, and may go with the others.
-func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (bool, error) {
+// deletable returns the version of an object other than a Workspace, if it exists and may
+// go with the others.
+func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (string, error) {
 	switch ref.Kind {
 	case manifest.KindSecret:
 		s, err := f.view.secret(ctx, ref.Key)
 		if s != nil && s.Owner != "" {
-			return false, refused("%s holds the outputs of workspace %s, and goes with it", ref, s.Owner)
+			return "", refused("%s holds the outputs of workspace %s, and goes with it", ref, s.Owner)
 		} else if err != nil {
-			return false, err
+			return "", err
 		}
 	case manifest.KindNamespace:
 		for key := range f.intents {
 			if key.Namespace == ref.Key.Name && !slices.Contains(others, workspaceRef(key)) {
-				return false, refused("%s still sets the rules for workspace %s", ref, key.Name)
+				return "", refused("%s still sets the rules for workspace %s", ref, key.Name)
 			}
 		}
 	}
-	object, err := load[json.RawMessage](ctx, f.view.store, ref)
-	return object != nil, err
+	return f.view.version(ctx, ref)
 }
 
 // withWaitingParents adds the ancestors whose own deletion waits for these.
@@ -123,51 +131,34 @@ func (f *fleet) withWaitingParents(keys []manifest.Key) keySet {
 // Objects of other kinds go once all the Workspaces have, since a destroy may need them.
 // If any object is refused, nothing is done.
 func (e *Engine) Delete(ctx context.Context, refs []Ref, caller Caller) (Report, error) {
-	deletions, err := e.Deletions(ctx, refs)
-	if err != nil {
-		return nil, err
-	}
-	chosen := keySet{}
-	var others []Ref
-	for _, d := range deletions {
-		if d.Kind == manifest.KindWorkspace {
-			chosen[d.Key] = true
-		} else {
-			others = append(others, d.Ref)
+	return e.Do(ctx, Work{Delete: refs}, caller)
+}
+
+func (e *Engine) markDeleting(ctx context.Context, key manifest.Key, caller Caller) error {
+	return e.amend(ctx, key, caller.Name, func(i *intent) {
+		if i.Deleting == nil {
+			i.Deleting, i.Edits = &manifest.Decision{By: caller.Name, Time: e.now()}, i.Edits.with(caller, e.now())
 		}
-	}
-	err = all(ctx, slices.Collect(maps.Keys(chosen)), func(ctx context.Context, key manifest.Key) error {
-		return e.amend(ctx, key, caller.Name, func(i *intent) {
-			if i.Deleting == nil {
-				i.Deleting = &manifest.Decision{By: caller.Name, Time: e.now()}
-			}
-		})
-	})
-	if err != nil {
-		return nil, err
-	}
-	f, err := e.view().fleet(ctx)
-	if err != nil {
-		return nil, err
-	}
-	report := f.remove(ctx, chosen, caller, func(manifest.Key) Request { return Request{Caller: caller, Asked: true} })
-	gone := !slices.ContainsFunc(report, func(r Result) bool { return r.Outcome != Deleted })
-	for _, ref := range refs {
-		if ref.Kind == manifest.KindWorkspace && !chosen[ref.Key] {
-			report = append(report, Result{Key: ref.Key, Outcome: Unchanged, Message: "it does not exist"})
-		}
-	}
-	if !gone {
-		return report, nil
-	}
-	return report, all(ctx, others, func(ctx context.Context, ref Ref) error {
-		return replace[json.RawMessage](ctx, e, ref, caller.Name, nil)
 	})
 }
 
-// remove reconciles the chosen Workspaces, each the moment its children are done.
-func (f *fleet) remove(ctx context.Context, chosen keySet, caller Caller, request func(manifest.Key) Request) Report {
-	// Among the members of a cycle, each goes before the parents that it was last applied with.
+// deleteObjects deletes those that are as they were, if all the Workspaces before them are gone.
+func (e *Engine) deleteObjects(ctx context.Context, before Report, objects []object, by string) error {
+	if slices.ContainsFunc(before, func(r Result) bool { return r.Outcome != Deleted }) {
+		return nil
+	}
+	return all(ctx, objects, func(ctx context.Context, o object) error {
+		if version, err := e.view().version(ctx, o.Ref); version != o.Version || err != nil {
+			return err
+		}
+		defer e.note(ctx, o.Ref)
+		return update(ctx, e, o.Ref, by, func(*json.RawMessage) (*json.RawMessage, error) { return nil, nil })
+	})
+}
+
+// teardown returns the graph in which each Workspace comes after its children. Among the
+// chosen members of a cycle, each goes before the parents that it was last applied with.
+func (f *fleet) teardown(ctx context.Context, chosen keySet) *dag.Graph[manifest.Key] {
 	g := &dag.Graph[manifest.Key]{}
 	acyclic := f.acyclic()
 	for _, key := range f.graph.Nodes() {
@@ -181,41 +172,5 @@ func (f *fleet) remove(ctx context.Context, chosen keySet, caller Caller, reques
 	if _, err := g.Order(); err != nil {
 		g = acyclic
 	}
-	return f.walk(ctx, g.Reverse(), chosen, caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		return f.view.reconcile(ctx, key, request(key), position{cycle: f.cycles[key], fleet: f})
-	})
-}
-
-// remove ends a Workspace whose resources are destroyed, or are to be left. The state's
-// history stays. The manifest goes last, so that a deletion that is cut short is taken up again.
-func (h *hold) remove(a *assessment) (Result, error) {
-	ctx, cancel := h.writing()
-	defer cancel()
-	result := Result{Key: h.key, Outcome: Deleted, Message: "it had no state", Warnings: h.warnings}
-	if version := stateVersion(h.lock.Record()); version != 0 {
-		result.Message = fmt.Sprintf("its resources are left as they are; to manage them again, run `%s` and apply its manifest",
-			command("state restore", h.key, strconv.FormatInt(version, 10)))
-	}
-	if uncertainty := h.ledger.uncertainty(); uncertainty != "" {
-		result.Warnings = append(result.Warnings, uncertainty)
-	}
-	if err := h.lock.Write(ctx, state.Change{Delete: true, Author: h.by, Run: h.id}); err != nil {
-		return result, err
-	}
-	gone := false
-	err := update(ctx, h.Engine, workspaceRef(h.key), h.by, func(i *intent) (*intent, error) {
-		if gone = i == nil || i.Deleting != nil; gone {
-			return nil, nil
-		}
-		return i, nil
-	})
-	if err != nil || !gone {
-		return result, err
-	}
-	return result, update(ctx, h.Engine, secretRef(outputsSecret(a.intent.Workspace)), h.by, func(s *storedSecret) (*storedSecret, error) {
-		if s != nil && s.Owner == h.key.Name {
-			return nil, nil
-		}
-		return s, nil
-	})
+	return g.Reverse()
 }

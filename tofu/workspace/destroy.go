@@ -2,8 +2,12 @@ package workspace
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -47,11 +51,16 @@ func (v *view) childrenGone(ctx context.Context, key manifest.Key, f *fleet) (er
 	}
 	var names []string
 	for _, child := range f.graph.Children(key) {
-		i, err := load[intent](ctx, v.store, workspaceRef(child))
+		i, err := v.intent(ctx, child)
+		if v.forecasts == nil {
+			i, err = load[intent](ctx, v.store, workspaceRef(child))
+		} else if i != nil && i.Deleting != nil {
+			continue
+		}
 		if err != nil {
 			return err
 		}
-		if i == nil || child == key {
+		if i == nil || child == key || i.MovingTo != "" {
 			continue
 		}
 		// Members of a cycle would wait for one another for ever, so only what was applied counts.
@@ -84,13 +93,21 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 	}
 	r := v.resolver(a.key)
 	r.anyOutputs = true
+	r.inputs.edits[ownEdits] = a.intent.Edits
 	if last == nil { // the state was pushed, and never run
-		err := r.resolve(ctx, a.spec)
-		a.inputs, a.digests = &r.inputs, r.digests()
-		a.inputs.Module, a.inputs.imports = a.spec.Module, nil
+		a.inputs = &r.inputs
+		if err := r.resolve(ctx, a.spec); err != nil {
+			return err
+		}
+		if err := v.fetch(ctx, a, a.spec.Module); err != nil {
+			return err
+		}
+		_, err := r.resolveWith(ctx, a.intent, a.pin)
+		a.digests, a.inputs.imports = r.digests(), nil
 		return err
 	}
 
+	last.edits = r.inputs.edits
 	r.inputs = *last
 	r.inputs.Providers = slices.Clone(last.Providers)
 	for i, old := range last.Providers {
@@ -109,4 +126,68 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 	}
 	a.inputs, a.digests = &r.inputs, r.digests()
 	return nil
+}
+
+// orphaned is the result of a deletion that destroys nothing.
+func (h *hold) orphaned() Result {
+	result := Result{Key: h.key, Outcome: Deleted, Message: "it had no state", Warnings: h.warnings}
+	if version := stateVersion(h.lock.Record()); version != 0 {
+		result.Message = fmt.Sprintf("its resources are left as they are; to manage them again, run `%s` and apply its manifest",
+			command("state restore", h.key, strconv.FormatInt(version, 10)))
+	}
+	if uncertainty := h.ledger.uncertainty(); uncertainty != "" {
+		result.Warnings = append(result.Warnings, uncertainty)
+	}
+	return result
+}
+
+// finishDeletion ends a Workspace whose resources are destroyed, or are to be left.
+func (h *hold) finishDeletion(a *assessment, result Result) (Result, error) {
+	return result, h.remove(a.intent, func(i *intent) bool { return i.Deleting != nil }, func(ctx context.Context) error {
+		if s := a.request.service; s != nil {
+			return s.finish(ctx, result)
+		}
+		return nil
+	})
+}
+
+// remove deletes the Workspace's record, whose history stays. Its manifest goes last, so that
+// a deletion that is cut short is taken up again, and only if it is still meant to. Its
+// requests go with it, so each gets its result first.
+func (h *hold) remove(old *intent, meant func(*intent) bool, finish func(context.Context) error) error {
+	ctx, cancel := h.writing()
+	defer cancel()
+	if err := h.lock.Write(ctx, state.Change{Delete: true, Author: h.by, Run: h.id}); err != nil {
+		return err
+	}
+	gone := false
+	err := update(ctx, h.Engine, workspaceRef(h.key), h.by, func(i *intent) (*intent, error) {
+		if gone = i == nil || meant(i); !gone {
+			return i, nil
+		}
+		return nil, errors.Join(finish(ctx), h.endRequests(ctx, i))
+	})
+	if err != nil || !gone {
+		return err
+	}
+	return update(ctx, h.Engine, secretRef(outputsSecret(old.Workspace)), h.by, func(s *storedSecret) (*storedSecret, error) {
+		if s != nil && s.Owner == h.key.Name {
+			return nil, nil
+		}
+		return s, nil
+	})
+}
+
+// endRequests gives a result to the other operations' requests, which go with the manifest.
+func (h *hold) endRequests(ctx context.Context, i *intent) error {
+	if i == nil {
+		return nil
+	}
+	return all(ctx, i.Requests, func(ctx context.Context, q queued) error {
+		if q.Operation == h.id {
+			return nil
+		}
+		s := &service{Engine: h.Engine, key: h.key, queued: q}
+		return s.finish(ctx, Result{Key: h.key, Outcome: Deleted, Message: "it was deleted or renamed meanwhile"})
+	})
 }

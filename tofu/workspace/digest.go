@@ -64,11 +64,13 @@ func (d digester) sum(store *state.Store) string {
 	return hex.EncodeToString(store.MAC(d.hash.Sum(nil)))
 }
 
+func (d digester) plain() string { return hex.EncodeToString(d.hash.Sum(nil)) }
+
 // specDigest leaves out suspend, so that lifting it starts no run by itself.
 func specDigest(ws *manifest.Workspace) string {
 	spec := ws.Spec
 	spec.Suspend = false
 	d := newDigester()
 	d.json(spec)
-	return hex.EncodeToString(d.hash.Sum(nil))
+	return d.plain()
 }

@@ -32,9 +32,13 @@ type Options struct {
 	Policy Policy
 	// Secrets supplies the secrets that the store does not hold.
 	Secrets Secrets
-	// Objects reads the states that RemoteStates name.
+	// Objects reaches the URLs that manifests name.
 	Objects Objects
-	// Restrict refuses every URL in a manifest that its Namespace does not allow.
+	// Helpers are the credential helpers that Providers may name.
+	Helpers map[string]Helper
+	// Pools are those whose Workspaces this engine runs, beside those that name none.
+	Pools []string
+	// Restrict refuses every URL, helper and pool in a manifest that its Namespace does not allow.
 	// Set it where those who write manifests must not use the engine's own credentials.
 	Restrict bool
 	// Parallelism bounds the runs in progress. The default is 4.
@@ -45,6 +49,9 @@ type Options struct {
 	Retention Retention
 	// Now tells the time. The default is [time.Now].
 	Now func() time.Time
+	// Changed, if set, is told at once of each change that this engine notes for
+	// [Engine.Changes]. It must not block.
+	Changed func(Ref)
 	// Logger hears of failed housekeeping. The default discards it.
 	Logger *slog.Logger
 }
@@ -62,12 +69,32 @@ type Secrets interface {
 	Secret(ctx context.Context, key manifest.Key) (map[string][]byte, error)
 }
 
-// Objects reaches single objects in buckets other than the store.
+// Objects reaches what lies outside the store.
 type Objects interface {
 	// Open reads the object at url. An error is [io/fs.ErrNotExist] or
 	// [io/fs.ErrPermission] where it is known to be.
 	Open(ctx context.Context, url string) (io.ReadCloser, error)
+	// Write writes the object at url. Unless it may replace one, it fails if there is one.
+	Write(ctx context.Context, url string, data []byte, replace bool) error
+	// Value reads the value that a Secret's from.url names.
+	Value(ctx context.Context, url string) ([]byte, error)
 }
+
+// Helper issues short-lived credentials.
+type Helper interface {
+	// Credentials returns environment variables for one step of a run. They are masked,
+	// never stored, and make no run due.
+	Credentials(ctx context.Context, workspace manifest.Key, purpose Purpose) (map[string]string, error)
+}
+
+// Purpose says what credentials are for.
+type Purpose string
+
+// The purposes.
+const (
+	ForPlan  Purpose = "plan"
+	ForApply Purpose = "apply"
+)
 
 // Engine reconciles the Workspaces of one store. It is safe for concurrent use, and any
 // number of engines may share a store.

@@ -14,6 +14,8 @@ import (
 // Modules fetches root modules.
 type Modules interface {
 	Fetch(ctx context.Context, ref ModuleRef) (*Module, error)
+	// Verify reads a snapshot, and fails unless it is sound and has that digest.
+	Verify(snapshot io.Reader, digest string) error
 }
 
 // ModuleRef asks for a module on behalf of a namespace.
@@ -37,8 +39,20 @@ type Module struct {
 	Variables, Outputs []string
 	// Backend says where it declares a backend or cloud block, if it does.
 	Backend string
+	// Reads are its nigari_outputs blocks.
+	Reads []Read
 	// Files is passed from [Modules] to the [Executor], and means nothing to the engine.
 	Files any
+}
+
+// Read is a block in which a module reads another Workspace's outputs.
+type Read struct {
+	// Workspace is the literal "NAME" or "NAMESPACE//NAME". Variable is set instead, or beside
+	// it as its default, if a root variable gives it. With neither, it is another expression.
+	Workspace string `json:"workspace,omitempty"`
+	Variable  string `json:"variable,omitempty"`
+	// Position is "FILE:LINE".
+	Position string `json:"position"`
 }
 
 // Executor runs OpenTofu on this machine.
@@ -83,6 +97,12 @@ type Job struct {
 	LockFile    []byte
 	Upgrade     bool
 	TofuVersion string
+	// FixedLockFile takes the place of the module's own, if it is set.
+	FixedLockFile []byte
+	// Credentials are more environment variables, whose values are secret.
+	Credentials map[string]string
+	// Outputs reads what a producer shares with this Workspace, as [Engine.SharedOutputs] does.
+	Outputs func(ctx context.Context, producer manifest.Key) (*Shared, error)
 	// Secrets must not show in the log, in events or in errors.
 	Secrets []string
 	State   State
@@ -113,6 +133,12 @@ type Session interface {
 	Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error)
 	// Apply applies the last plan, and leaves a [Leftover] if it started.
 	Apply(ctx context.Context) error
+	// Exec runs a command in the module's directory, and leaves a [Leftover] if it started.
+	Exec(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error
+	// SetCredentials replaces the job's, for all that follows.
+	SetCredentials(env map[string]string) error
+	// Versions maps each provider in use to its version.
+	Versions() map[string]string
 	// Outputs returns those of the latest state.
 	Outputs(ctx context.Context) (outputs.Set, error)
 	// LockFile returns the dependency lock file in use.

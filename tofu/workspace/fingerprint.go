@@ -3,7 +3,6 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -70,9 +69,7 @@ func (a *assessment) fingerprint(store *state.Store, plan *cli.Plan, dependencie
 		fp.Inputs[name] = f.part(name, func(d digester) { d.text(texts...) })
 	}
 	input("the workspace", a.key.String(), strconv.FormatBool(a.intent.Deleting != nil))
-	if stateVersion(a.record) != 0 {
-		input("the state's lineage", a.record.State.Lineage)
-	}
+	input("the state's lineage", a.lineage())
 	input("the module", a.module.Digest)
 	for _, name := range slices.Sorted(maps.Keys(dependencies)) {
 		input(name, dependencies[name])
@@ -196,28 +193,4 @@ func (e *Engine) keptFingerprint(ctx context.Context, key manifest.Key, id strin
 		return nil, nil
 	}
 	return f, err
-}
-
-// putJSON writes a blob, unless there is one of that name.
-func (e *Engine) putJSON(ctx context.Context, name string, v any) error {
-	data, err := json.Marshal(v)
-	if err == nil {
-		err = e.store.PutBlob(ctx, name, bytes.NewReader(data))
-	}
-	if errors.Is(err, state.ErrExists) {
-		return nil
-	}
-	return err
-}
-
-func getJSON[T any](ctx context.Context, store *state.Store, name string) (*T, error) {
-	var data bytes.Buffer
-	if err := copyBlob(ctx, store, &data, name); err != nil {
-		return nil, err
-	}
-	v := new(T)
-	if err := json.Unmarshal(data.Bytes(), v); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return v, nil
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -47,6 +48,8 @@ func (v *view) fleet(ctx context.Context) (*fleet, error) {
 		for _, ws := range v.bundle.Set.Workspaces {
 			keys = append(keys, ws.Metadata.Key())
 		}
+		slices.SortFunc(keys, compareKeys)
+		keys = slices.Compact(keys)
 	}
 	return v.graphOf(ctx, keys)
 }
@@ -61,7 +64,7 @@ func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error)
 	for len(keys) > 0 {
 		nodes, err := each(ctx, keys, func(ctx context.Context, key manifest.Key) (n node, err error) {
 			if n.intent, err = v.intent(ctx, key); n.intent != nil {
-				n.uses, err = v.uses(ctx, n.intent.Workspace)
+				n.uses, err = v.uses(ctx, n.intent)
 			}
 			return n, err
 		})
@@ -82,7 +85,7 @@ func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error)
 				}
 			}
 		}
-		keys = slices.Collect(maps.Keys(unread))
+		keys = slices.SortedFunc(maps.Keys(unread), compareKeys)
 	}
 	f.cycles = maps.Collect(f.graph.Cycles())
 	return f, nil
@@ -95,6 +98,10 @@ func (e *Engine) Graph(ctx context.Context) (*dag.Graph[manifest.Key], error) {
 		return nil, err
 	}
 	return f.graph, nil
+}
+
+func compareKeys(a, b manifest.Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 type keySet map[manifest.Key]bool
@@ -125,18 +132,14 @@ func (f *fleet) acyclic() *dag.Graph[manifest.Key] {
 	return g
 }
 
-// reconcile reconciles the chosen Workspaces, each the moment its parents are done.
-func (f *fleet) reconcile(ctx context.Context, chosen keySet, caller Caller, request func(manifest.Key) Request) Report {
-	return f.walk(ctx, f.acyclic(), chosen, caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		return f.view.reconcile(ctx, key, request(key), position{cycle: f.cycles[key]})
-	})
-}
-
 // walk visits the chosen Workspaces in the order of an acyclic graph. It goes on below one
 // that failed, so that each descendant can record why it does not run.
 func (f *fleet) walk(ctx context.Context, g *dag.Graph[manifest.Key], chosen keySet, caller Caller,
 	visit func(context.Context, manifest.Key) (Result, error),
 ) Report {
+	if len(chosen) == 0 {
+		return nil
+	}
 	order, _ := g.Order()
 	order = slices.DeleteFunc(order, func(key manifest.Key) bool { return !chosen[key] })
 	for _, key := range order {
@@ -145,14 +148,12 @@ func (f *fleet) walk(ctx context.Context, g *dag.Graph[manifest.Key], chosen key
 	var mu sync.Mutex
 	results := map[manifest.Key]Result{}
 	finish := func(key manifest.Key, result Result, err error) {
-		if result.Key = key; err != nil {
-			result.Outcome, result.Reason, result.Message = Failed, "", err.Error()
-			if blocked, ok := errors.AsType[*dag.BlockedError[manifest.Key]](err); ok {
-				result.Outcome, result.Reason = Blocked, manifest.ReasonDependencyNotReady
-				result.Message = nameFrom(key.Namespace, blocked.Failed) + " did not finish"
-			} else if ctx.Err() != nil && result.RunID == "" {
-				result.Outcome, result.Reason, result.Message = Interrupted, manifest.ReasonInterrupted, "stopped before it ran"
-			}
+		result = result.after(key, err)
+		if blocked, ok := errors.AsType[*dag.BlockedError[manifest.Key]](err); ok {
+			result.Outcome, result.Reason = Blocked, manifest.ReasonDependencyNotReady
+			result.Message = nameFrom(key.Namespace, blocked.Failed) + " did not finish"
+		} else if err != nil && ctx.Err() != nil && result.RunID == "" {
+			result = withdrawn(key)
 		}
 		mu.Lock()
 		results[key] = result

@@ -42,11 +42,20 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 	}
 	l.Rejected = ""
 
+	if why := barred(r.request.Caller, r.rules.SecondPerson, l.Plan.Authors); required != "" && why != "" {
+		if r.request.Approval != nil || r.request.Confirm != nil {
+			required += ", and " + why
+		}
+		return wait(manifest.ReasonAwaitingApproval, required)
+	}
 	if approval := r.request.Approval; approval != nil {
 		why, err := r.mismatch(ctx, *approval, fp)
-		if err != nil || why == "" {
+		if err != nil {
+			return false, err
+		}
+		if why == "" {
 			r.approved(id)
-			return err == nil, err
+			return true, nil
 		}
 		l.Held = &verdict{Inputs: r.digests, Reason: manifest.ReasonPlanChangedSinceApproval}
 		return wait(manifest.ReasonPlanChangedSinceApproval, why)
@@ -125,5 +134,4 @@ func (r *run) mismatch(ctx context.Context, approval Approval, fp *fingerprint) 
 
 func (r *run) approved(planID string) {
 	r.entry.Approval = &manifest.Decision{By: r.request.Name, Time: r.view.now(), Plan: planID}
-	r.ledger.LastApproval = r.entry.Approval
 }

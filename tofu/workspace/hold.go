@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
@@ -38,7 +40,10 @@ type hold struct {
 
 // take waits for other runs, and recovers what an earlier one left. A third party's lock
 // is a [*state.LockedError].
-func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, operation string) (*hold, error) {
+func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, operation, runID string) (*hold, error) {
+	if !key.Valid() {
+		return nil, e.missing(ctx, workspaceRef(key))
+	}
 	slow := time.AfterFunc(pollInterval, func() {
 		caller.tell(Event{Key: key, Phase: PhaseLocking, Message: "waiting for another run to end"})
 	})
@@ -48,7 +53,7 @@ func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, oper
 	if err != nil {
 		return nil, err
 	}
-	h := &hold{Engine: e, key: key, by: caller.Name, site: site}
+	h := &hold{Engine: e, key: key, id: runID, by: caller.Name, site: site}
 	if err := h.acquire(ctx, operation); err != nil {
 		site.Release()
 		return nil, err
@@ -69,11 +74,16 @@ func (e *Engine) claim(ctx context.Context, key manifest.Key) (Site, error) {
 }
 
 func (h *hold) acquire(ctx context.Context, operation string) error {
+	given := h.id
 	for {
 		var err error
-		h.id = newRunID(h.now())
+		// Two workers may try one queued run, and asking twice with one ID would give both the lock.
+		lockID := newRunID(h.now())
+		if h.id = cmp.Or(given, lockID); given != "" {
+			lockID = fmt.Sprintf("%s+%08x", given, rand.Uint32())
+		}
 		h.lock, err = h.store.Lock(ctx, stateRecord(h.key), state.LockInfo{
-			ID: h.id, Who: h.by, Operation: operation, Info: h.site.Token(), Lease: h.options.Lease,
+			ID: lockID, Who: h.by, Operation: operation, Info: h.site.Token(), Lease: h.options.Lease,
 		})
 		locked, ok := errors.AsType[*state.LockedError](err)
 		if !ok || locked.Holder.Lease == 0 {
@@ -137,11 +147,20 @@ func (h *hold) close() {
 		}
 	}
 	h.site.Release()
+	h.Touch(h.leased, h.key)
+}
+
+// edited notes the caller as an author of the Workspace's next plan, if it has a manifest.
+func (h *hold) edited(ctx context.Context, caller Caller) {
+	err := h.amend(ctx, h.key, h.by, func(i *intent) { i.Edits = i.Edits.with(caller, h.now()) })
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		h.options.Logger.Warn("the author of a change is not recorded", "workspace", h.key, "error", err)
+	}
 }
 
 // holding runs edit under the Workspace's lock, which it then gives up.
 func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, operation string, edit func(*hold) error) error {
-	h, err := e.take(ctx, key, caller, operation)
+	h, err := e.take(ctx, key, caller, operation, "")
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
 		return &failure{locked, fmt.Sprintf("workspace %s: %s", key.Name, lockedMessage(key, locked.Holder))}
 	}

@@ -2,16 +2,12 @@ package workspace
 
 import (
 	"context"
-	"maps"
+	"errors"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/mask"
-	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -25,9 +21,11 @@ type inputs struct {
 	Vars        outputs.Set     `json:"vars"`
 	Providers   []providerInput `json:"providers,omitempty"`
 	TofuVersion string          `json:"tofuVersion,omitempty"`
+	LockFile    []byte          `json:"lockFile,omitempty"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
 
+	edits        map[string]edits
 	imports      []Import
 	parents      []manifest.Key
 	placeholders []string
@@ -48,7 +46,10 @@ type resolver struct {
 }
 
 func (v *view) resolver(key manifest.Key) *resolver {
-	return &resolver{view: v, key: key, producers: map[manifest.Key]*producer{}, secrets: newDigester(), outputs: newDigester()}
+	return &resolver{
+		view: v, key: key, inputs: inputs{edits: map[string]edits{}},
+		producers: map[manifest.Key]*producer{}, secrets: newDigester(), outputs: newDigester(),
+	}
 }
 
 func (r *resolver) resolve(ctx context.Context, spec manifest.WorkspaceSpec) error {
@@ -91,6 +92,28 @@ func (r *resolver) resolve(ctx context.Context, spec manifest.WorkspaceSpec) err
 	return r.pullSecret(ctx, spec.Module.PullSecretRef)
 }
 
+// resolveWith adds the inputs that only the module can tell, and returns a digest of what
+// the Workspace's files give it. Keys that it does not declare count for nothing.
+func (r *resolver) resolveWith(ctx context.Context, i *intent, module *pin) (string, error) {
+	in, files := &r.inputs, newDigester()
+	for _, name := range module.Variables {
+		if _, given := in.Vars[name]; !given && i.Files.Vars[name].Value != cty.NilVal {
+			in.Vars[name] = outputs.Output{Value: i.Files.Vars[name].Value}
+			files.text(name)
+			files.value(in.Vars[name].Value)
+		}
+	}
+	in.Module, in.LockFile = module.Pinned, i.Files.LockFile
+	files.text(string(in.LockFile))
+	reads, _ := readsOf(i, module.Reads)
+	for _, key := range reads {
+		if err := r.read(ctx, key); err != nil {
+			return "", err
+		}
+	}
+	return files.sum(r.view.store), nil
+}
+
 func (r *resolver) variable(ctx context.Context, from manifest.VarFrom) error {
 	var value outputs.Output
 	var err error
@@ -114,8 +137,11 @@ func (r *resolver) producer(ctx context.Context, key manifest.Key) (*producer, e
 	if p := r.producers[key]; p != nil {
 		return p, nil
 	}
-	p, err := r.view.producerFor(ctx, r.key, key)
+	p, err := r.view.producerFor(ctx, identity(r.key), key)
+	_, remote := errors.AsType[*RemoteStateError](err)
 	switch {
+	case remote:
+		return nil, setbackf(manifest.ReasonRemoteStateUnavailable, "%v", err)
 	case err != nil:
 		return nil, err
 	case p == nil && key.Namespace != r.key.Namespace:
@@ -158,137 +184,8 @@ func (r *resolver) output(ctx context.Context, key manifest.Key, name string) (o
 		return outputs.Output{}, setbackf(manifest.ReasonOutputsNotShared,
 			"%s withholds the sensitive output %q from %s; its owner can set outputs.sensitive to share", parent, name, r.key)
 	}
-	if out.Sensitive {
-		r.inputs.Secrets = append(r.inputs.Secrets, mask.Texts(out.Value)...)
-	}
-	r.outputs.text(key.String(), name)
-	r.outputs.flag(out.Sensitive)
-	r.outputs.value(out.Value)
+	r.consume(key, name, out)
 	return out, nil
-}
-
-// secret returns one key of a Secret or of an outputs secret, as a string.
-func (r *resolver) secret(ctx context.Context, ref manifest.SecretKeyRef) (outputs.Output, error) {
-	s, err := r.view.secret(ctx, sibling(r.key, ref.Name))
-	switch {
-	case err != nil:
-		return outputs.Output{}, err
-	case s == nil:
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput, "secret %s does not exist", ref.Name)
-	case s.Owner != "":
-		out, err := r.output(ctx, sibling(r.key, s.Owner), ref.Key)
-		if err != nil {
-			return out, err
-		}
-		return outputs.Output{Value: cty.StringVal(out.Raw()), Sensitive: out.Sensitive}, nil
-	}
-	data, ok := s.Secret.Data[ref.Key]
-	if !ok {
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput, "%s", noSuchKey(ref.Name, ref.Key, s.Secret))
-	}
-	text := string(data)
-	if !utf8.ValidString(text) {
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput,
-			"key %q of secret %s is not UTF-8 text, which is all that OpenTofu takes; store it in base64", ref.Key, ref.Name)
-	}
-	if cty.NormalizeString(text) != text {
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput,
-			"key %q of secret %s is not in Unicode form NFC, so OpenTofu would alter it; normalise it or store it in base64", ref.Key, ref.Name)
-	}
-	r.inputs.Secrets = append(r.inputs.Secrets, text)
-	r.secrets.text(ref.Name, ref.Key, text)
-	return outputs.Output{Value: cty.StringVal(text), Sensitive: true}, nil
-}
-
-func noSuchKey(name, key string, s *manifest.Secret) string {
-	keys := slices.Sorted(maps.Keys(s.Data))
-	return "secret " + name + " has no key \"" + key + "\"; it has " + listOf(keys) + nearest.Hint(key, keys)
-}
-
-func (r *resolver) pullSecret(ctx context.Context, ref *manifest.LocalRef) error {
-	if ref == nil {
-		return nil
-	}
-	s, err := r.view.secret(ctx, sibling(r.key, ref.Name))
-	if err != nil {
-		return err
-	}
-	if s == nil || s.Secret == nil {
-		return setbackf(manifest.ReasonInvalidInput, "the pull secret %s does not exist, or is an outputs secret", ref.Name)
-	}
-	r.inputs.PullSecret = s.Secret.Data
-	for _, key := range slices.Sorted(maps.Keys(s.Secret.Data)) {
-		r.secrets.text(ref.Name, key, string(s.Secret.Data[key]))
-	}
-	return nil
-}
-
-// providerInput is a Provider with its secrets filled in.
-type providerInput struct {
-	Name    string            `json:"name"`
-	Source  string            `json:"source,omitempty"`
-	Version string            `json:"version,omitempty"`
-	Alias   string            `json:"alias,omitempty"`
-	Config  outputs.Set       `json:"config"`
-	Env     map[string]string `json:"env,omitempty"`
-	// Identity digests its configuration, with credentials by reference.
-	Identity string `json:"identity"`
-}
-
-func (r *resolver) provider(ctx context.Context, name string) (providerInput, error) {
-	stored, err := r.view.provider(ctx, sibling(r.key, name))
-	if err != nil {
-		return providerInput{}, err
-	}
-	if stored == nil {
-		return providerInput{}, setbackf(manifest.ReasonInvalidInput, "provider %s does not exist", name)
-	}
-	spec := stored.Spec
-	p := providerInput{Name: name, Source: spec.Source, Version: spec.Version, Alias: spec.Alias, Config: outputs.Set{}, Env: map[string]string{}}
-	identity := newDigester()
-	identity.json(spec)
-	secret := func(ref *manifest.SecretKeyRef) (outputs.Output, error) {
-		value, err := r.secret(ctx, *ref)
-		if err == nil && !value.Sensitive {
-			identity.value(value.Value)
-		}
-		return value, err
-	}
-	for attribute, value := range spec.Config {
-		p.Config[attribute] = outputs.Output{Value: value.Value}
-	}
-	for _, from := range spec.ConfigFrom {
-		if p.Config[from.Attribute], err = secret(from.SecretRef); err != nil {
-			return p, err
-		}
-	}
-	maps.Copy(p.Env, spec.Env)
-	for _, from := range spec.EnvFrom {
-		value, err := secret(from.SecretRef)
-		if err != nil {
-			return p, err
-		}
-		if p.Env[from.Name] = value.Value.AsString(); strings.ContainsRune(p.Env[from.Name], 0) {
-			return p, setbackf(manifest.ReasonInvalidInput, "provider %s: %s holds a NUL byte, which no environment can", name, from.Name)
-		}
-	}
-	p.Identity = identity.sum(r.view.store)
-	return p, nil
-}
-
-// conflictingEnv refuses two values for one variable, since a run has one environment.
-func conflictingEnv(providers []providerInput) error {
-	setBy := map[string]providerInput{}
-	for _, p := range providers {
-		for _, name := range slices.Sorted(maps.Keys(p.Env)) {
-			if other, ok := setBy[name]; ok && other.Env[name] != p.Env[name] {
-				return setbackf(manifest.ReasonInvalidInput,
-					"providers %s and %s give %s different values, and a run has one environment; use config or configFrom", other.Name, p.Name, name)
-			}
-			setBy[name] = p
-		}
-	}
-	return nil
 }
 
 // digests returns those of the values that were read.

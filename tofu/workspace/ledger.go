@@ -26,6 +26,15 @@ type ledger struct {
 	// Parents are those that the state was last brought in line with.
 	Parents []manifest.Key `json:"parents,omitempty"`
 
+	// Providers maps each provider to the version last used.
+	Providers map[string]string `json:"providers,omitempty"`
+	// Applied maps the manifest, and each Secret and Provider, to its last edit that is applied.
+	Applied map[string]time.Time `json:"applied,omitempty"`
+	// Source is stateFrom's state as it was adopted.
+	Source        *source `json:"source,omitempty"`
+	MovedFrom     string  `json:"movedFrom,omitempty"`
+	ExportLineage string  `json:"exportLineage,omitempty"`
+
 	// Held makes any plan from the same inputs wait, whatever the manifest says.
 	Held *verdict `json:"held,omitempty"`
 	// Rejected is the hash of a plan that is not to be offered again.
@@ -103,7 +112,12 @@ func setbackf(reason manifest.Reason, format string, args ...any) *setback {
 
 // passing reports whether the setback may lift with no change in the store.
 func (s *setback) passing() bool {
-	return s.Reason == manifest.ReasonModuleUnavailable || s.Reason == manifest.ReasonRemoteStateUnavailable
+	switch s.Reason {
+	case manifest.ReasonModuleUnavailable, manifest.ReasonRemoteStateUnavailable,
+		manifest.ReasonStateSourceUnavailable, manifest.ReasonSecretUnavailable:
+		return true
+	}
+	return false
 }
 
 // pin ties a module as the manifest names it to the content that this last gave.
@@ -112,6 +126,9 @@ type pin struct {
 	Pinned   manifest.Module `json:"pinned"`
 	Digest   string          `json:"digest"`
 	Revision string          `json:"revision,omitempty"`
+	// Variables and Reads spare fetching the module to learn what its inputs are.
+	Variables []string `json:"variables,omitempty"`
+	Reads     []Read   `json:"reads,omitempty"`
 }
 
 // ledgerPlan is the last plan, with what it takes to make it again.
@@ -119,6 +136,7 @@ type ledgerPlan struct {
 	manifest.PlanStatus
 	Options     PlanOptions `json:"options,omitzero"`
 	Destructive bool        `json:"destructive,omitempty"`
+	Authors     []person    `json:"authors,omitempty"`
 	// Open tells that it has changes, and was neither applied nor rejected.
 	Open bool `json:"open,omitempty"`
 }

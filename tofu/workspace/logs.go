@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -31,8 +29,7 @@ func logChunk(key manifest.Key, runID string, n int) string {
 // A failure to store it never fails the run.
 type runLog struct {
 	hold *hold
-	stop chan struct{}
-	done chan struct{}
+	stop func()
 
 	mu      sync.Mutex
 	pending []byte
@@ -42,20 +39,8 @@ type runLog struct {
 }
 
 func (h *hold) openLog() *runLog {
-	l := &runLog{hold: h, stop: make(chan struct{}), done: make(chan struct{})}
-	go func() {
-		defer close(l.done)
-		ticker := time.NewTicker(2 * pollInterval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				l.flush()
-			case <-l.stop:
-				return
-			}
-		}
-	}()
+	l := &runLog{hold: h}
+	l.stop = every(2*pollInterval, l.flush)
 	return l
 }
 
@@ -80,8 +65,12 @@ func (l *runLog) flush() {
 	h := l.hold
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(h.leased), h.options.Lease)
 	defer cancel()
-	l.chunks++
-	if err := h.store.PutBlob(ctx, logChunk(h.key, h.id, l.chunks), bytes.NewReader(chunk)); err != nil {
+	var err error
+	for taken := true; taken; taken = errors.Is(err, state.ErrExists) { // by an earlier try of a queued run
+		l.chunks++
+		err = h.store.PutBlob(ctx, logChunk(h.key, h.id, l.chunks), bytes.NewReader(chunk))
+	}
+	if err != nil {
 		h.options.Logger.Warn("part of a log is not stored", "workspace", h.key, "run", h.id, "error", err)
 		return
 	}
@@ -91,8 +80,7 @@ func (l *runLog) flush() {
 }
 
 func (l *runLog) close() {
-	close(l.stop)
-	<-l.done
+	l.stop()
 	l.mu.Lock()
 	if l.tail != nil {
 		l.pending = fmt.Appendf(l.pending, "\n… (the log passed %d MiB; its end follows)\n%s", maxLog>>20, l.tail)
@@ -104,13 +92,19 @@ func (l *runLog) close() {
 // Log writes a run's output to w, with secrets masked. An empty runID means the latest run.
 // With follow, it goes on until that run has ended.
 func (e *Engine) Log(ctx context.Context, key manifest.Key, runID string, w io.Writer, follow bool) error {
-	runID, err := e.findRun(ctx, key, runID)
-	if err != nil {
-		return err
+	if runID == "" {
+		runs, err := e.Runs(ctx, key, 1)
+		if err != nil {
+			return err
+		}
+		if len(runs) == 0 {
+			return notFound("workspace %s has not run yet", key.Name)
+		}
+		runID = runs[0].ID
 	}
 	for after := ""; ; {
 		// Ask first: once a run has ended, all its chunks are there.
-		current, err := e.running(ctx, key)
+		run, err := e.Run(ctx, key, runID)
 		if err != nil {
 			return err
 		}
@@ -124,47 +118,11 @@ func (e *Engine) Log(ctx context.Context, key manifest.Key, runID string, w io.W
 			}
 			after = chunk.Name
 		}
-		if !follow || current == nil || current.ID != runID {
+		if !follow || run.Outcome != Running && run.Outcome != Queued {
 			return nil
 		}
 		if err := pause(ctx); err != nil {
 			return err
 		}
 	}
-}
-
-func (e *Engine) findRun(ctx context.Context, key manifest.Key, runID string) (string, error) {
-	current, err := e.running(ctx, key)
-	if err != nil {
-		return "", err
-	}
-	if current != nil && (runID == "" || runID == current.ID) {
-		return current.ID, nil
-	}
-	blobs, err := e.runBlobs(ctx, key)
-	if err != nil {
-		return "", err
-	}
-	for _, blob := range blobs {
-		if runID == "" || runID == runIDOf(blob) {
-			return runIDOf(blob), nil
-		}
-	}
-	if _, _, _, err := e.readWorkspace(ctx, key); err != nil && (len(blobs) == 0 || !errors.Is(err, ErrNotFound)) {
-		return "", err
-	}
-	if len(blobs) == 0 {
-		return "", notFound("workspace %s has not run yet", key.Name)
-	}
-	return "", notFound("workspace %s has no run %q; `%s` lists them", key.Name, strings.TrimSpace(runID), command("runs", key))
-}
-
-func copyBlob(ctx context.Context, store *state.Store, w io.Writer, name string) error {
-	r, err := store.OpenBlob(ctx, name)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	_, err = io.Copy(w, r)
-	return err
 }

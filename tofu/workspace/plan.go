@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/nigari-dev/nigari/outputs"
-	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -17,31 +17,34 @@ import (
 // writes nothing to the store. A child is planned with its parent's planned outputs. Where
 // one is not known yet, the published one or the default stands in, and the result is provisional.
 func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, error) {
-	b, err := e.admit(ctx, b, o)
+	a, err := e.applyAgenda(ctx, b, o)
 	if err != nil {
 		return nil, err
 	}
-	v := e.viewWith(b)
+	f, v := a.fleet, a.fleet.view
 	v.forecasts = &sync.Map{}
-	// A suspension outlasts the manifests that are stored over it.
-	err = all(ctx, b.Set.Workspaces, func(ctx context.Context, ws *manifest.Workspace) error {
-		stored, err := load[intent](ctx, e.store, workspaceRef(ws.Metadata.Key()))
-		if stored != nil {
-			overlay(v, workspaceRef(ws.Metadata.Key()), &intent{Workspace: ws, Spec: specDigest(ws), Suspended: stored.Suspended})
-		}
-		return err
+	request := func(key manifest.Key) Request {
+		req := a.request(key)
+		req.Caller = o.Caller
+		return req
+	}
+	report := f.walk(ctx, f.acyclic(), a.run, o.Caller, func(ctx context.Context, key manifest.Key) (Result, error) {
+		return v.preview(ctx, key, request(key), position{cycle: f.cycles[key], fleet: f})
 	})
-	if err != nil {
-		return nil, err
+	for key := range a.remove {
+		doomed := *f.intents[key]
+		doomed.Deleting = &manifest.Decision{By: o.Name, Time: e.now()}
+		overlay(v, workspaceRef(key), &doomed)
 	}
-	f, err := v.fleet(ctx)
-	if err != nil {
-		return nil, err
-	}
-	chosen, request := f.choose(b, o)
-	return f.walk(ctx, f.acyclic(), chosen, o.Caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		return v.preview(ctx, key, request(key), position{cycle: f.cycles[key]})
-	}), nil
+	pruned := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, o.Caller, func(ctx context.Context, key manifest.Key) (Result, error) {
+		result, err := v.preview(ctx, key, request(key), position{fleet: f})
+		result.Message = "it is no longer in the files, and would be pruned: " + result.Message
+		if result.Outcome == NoChanges {
+			result.Outcome = Planned
+		}
+		return result, err
+	})
+	return slices.Concat(report, pruned, a.notes), nil
 }
 
 // forecast is what a Workspace's outputs will be once it is applied.
@@ -53,8 +56,8 @@ type forecast struct {
 	provisional bool
 }
 
-// expected returns the outputs in which to look for a name, and whether they are the very
-// ones that an apply would use.
+// expected returns the outputs in which to look for a name, or with none for all, and
+// whether they are the very ones that an apply would use.
 func (v *view) expected(key manifest.Key, p *producer, name string) (set outputs.Set, exact bool) {
 	if p.published != nil {
 		set = p.published.Outputs
@@ -66,14 +69,18 @@ func (v *view) expected(key manifest.Key, p *producer, name string) (set outputs
 	if !ok {
 		return set, p.notReady == nil
 	}
-	if f := found.(*forecast); f.known != nil && !f.unknown[name] {
+	if f := found.(*forecast); f.known != nil && !f.unknown[name] && (name != "" || len(f.unknown) == 0) {
 		return f.known, !f.provisional
 	}
 	return set, false
 }
 
 func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place position) (Result, error) {
-	record, l, err := v.readLedger(ctx, key)
+	holder := key
+	if i, _ := v.intent(ctx, key); i != nil && i.MovingFrom != "" {
+		holder = sibling(key, i.MovingFrom)
+	}
+	record, l, err := v.readLedger(ctx, holder)
 	if err != nil {
 		return Result{}, err
 	}
@@ -104,7 +111,7 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 		}
 		f.known, f.provisional, result.Provisional = published.Outputs, a.inputs.provisional, a.inputs.provisional
 	case a.module == nil || a.setback != nil:
-		result = Result{Outcome: Planned, Reason: manifest.ReasonPending, Message: "it is to be deleted"}
+		result = Result{Outcome: Planned, Reason: manifest.ReasonPending, Message: "it would be deleted, and nothing destroyed"}
 		if a.setback != nil {
 			result = a.idle()
 		}
@@ -131,12 +138,14 @@ func (v *view) trial(ctx context.Context, a *assessment, f *forecast) (Result, e
 	defer site.Release()
 
 	start := v.now()
-	job, err := a.job(ctx, newRunID(start))
-	if err != nil {
+	job, err := v.job(ctx, a, newRunID(start), ForPlan)
+	if s, ok := asSetback(err); ok {
+		return s.result(a.key), nil
+	} else if err != nil {
 		return Result{}, err
 	}
-	job.State, job.Log = readOnly{a.record}, io.Discard
-	result := Result{Warnings: a.undeclared(), Placeholders: a.inputs.placeholders, Provisional: a.inputs.provisional}
+	job.State, job.Log = readOnly{a}, io.Discard
+	result := Result{Warnings: a.warnings(), Placeholders: a.inputs.placeholders, Provisional: a.inputs.provisional}
 	if a.ledger.Applying != nil {
 		result.Warnings = append(result.Warnings, "run "+a.ledger.Applying.Run.ID+" has not finished its apply, so the state may be behind")
 	}
@@ -160,6 +169,7 @@ func (v *view) trial(ctx context.Context, a *assessment, f *forecast) (Result, e
 		return failed(manifest.ReasonPlanFailed, err)
 	}
 	result.Plan, result.Duration = new(planStatus(plan, v.now())), v.now().Sub(start)
+	result.Warnings = append(result.Warnings, a.providerChanges(session)...)
 	if err := a.foresee(ctx, f, session, plan); err != nil {
 		return failed(manifest.ReasonPlanFailed, err)
 	}
@@ -168,7 +178,7 @@ func (v *view) trial(ctx context.Context, a *assessment, f *forecast) (Result, e
 		return result, nil
 	}
 
-	result.Outcome, result.Message, result.Diff = Planned, plan.Summary().String(), plan.Diff(session.Mask)
+	result.Outcome, result.Message, result.Diff = Planned, plan.Summary().String(), a.diff(session, plan)
 	if a.reportOnly && a.inStep() {
 		result.Outcome, result.Reason = Drifted, manifest.ReasonDriftDetected
 		f.known, f.unknown = nil, nil
@@ -200,18 +210,20 @@ func (a *assessment) foresee(ctx context.Context, f *forecast, session Session, 
 	}
 	f.known, f.unknown, f.provisional = a.publishable(set), map[string]bool{}, a.inputs.provisional
 	for _, change := range plan.Outputs {
-		f.unknown[change.Name] = change.Action != cli.Delete && !change.After.IsWhollyKnown()
+		if change.Action != cli.Delete && !change.After.IsWhollyKnown() {
+			f.unknown[change.Name] = true
+		}
 	}
 	maps.DeleteFunc(f.known, func(name string, _ outputs.Output) bool { return f.unknown[name] })
 	return nil
 }
 
-// readOnly is the state of a record, which may be nil.
-type readOnly struct{ record *state.Record }
+// readOnly is the state that a run would start from.
+type readOnly struct{ *assessment }
 
 func (s readOnly) Read(ctx context.Context) ([]byte, error) {
-	if s.record == nil {
-		return nil, nil
+	if stateVersion(s.record) == 0 {
+		return s.adopt, nil
 	}
 	return s.record.ReadState(ctx)
 }

@@ -20,7 +20,7 @@ type producer struct {
 }
 
 // producerFor returns nil if there is no such producer that the reader may know of.
-func (v *view) producerFor(ctx context.Context, reader, key manifest.Key) (*producer, error) {
+func (v *view) producerFor(ctx context.Context, reader auth.Identity, key manifest.Key) (*producer, error) {
 	i, err := v.intent(ctx, key)
 	if err != nil {
 		return nil, err
@@ -44,16 +44,13 @@ func (v *view) producerFor(ctx context.Context, reader, key manifest.Key) (*prod
 	return p, err
 }
 
-func (v *view) remoteProducerFor(ctx context.Context, reader, key manifest.Key) (*producer, error) {
+func (v *view) remoteProducerFor(ctx context.Context, reader auth.Identity, key manifest.Key) (*producer, error) {
 	remote, err := v.remoteState(ctx, key)
 	if remote == nil || !visible(remote.Sharing(), reader) {
 		return nil, err
 	}
 	p := &producer{sharing: remote.Sharing()}
 	p.published, err = v.remoteOutputs(ctx, remote)
-	if fault, ok := asRemoteStateError(err); ok {
-		return nil, &setback{Reason: manifest.ReasonRemoteStateUnavailable, Message: fault.Error()}
-	}
 	return p, err
 }
 

@@ -38,7 +38,8 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 	defer cancel()
 	set, err := r.session.Outputs(writing)
 	if err == nil {
-		r.parts[partOutputs], err = json.Marshal(r.publishable(set))
+		set = r.publishable(set)
+		r.parts[partOutputs], err = json.Marshal(set)
 	}
 	if err != nil {
 		delete(r.parts, partOutputs)
@@ -48,6 +49,11 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 	l.Published = &publication{}
 	if s := r.hold.lock.Record().State; s != nil {
 		l.Published = &publication{Serial: s.Serial, Lineage: s.Lineage}
+	}
+	r.noteEdits(true)
+	if err := r.export(writing, set); err != nil {
+		r.fail(ctx, manifest.ReasonExportFailed, fmt.Errorf("%s, but its outputs are not exported to exportTo: %w", message, err))
+		return r.keepInputs()
 	}
 	l.Drift, l.Held, l.Rejected, l.backoff = "", nil, "", backoff{}
 	if outcome == NoChanges && r.inStep() {
@@ -66,7 +72,7 @@ func (r *run) keepInputs() (err error) {
 	if r.intent.Deleting != nil {
 		return nil
 	}
-	r.ledger.Parents = r.inputs.parents
+	r.ledger.Parents, r.ledger.Providers = r.inputs.parents, r.session.Versions()
 	if lockFile := r.session.LockFile(); lockFile != nil {
 		r.parts[partLockFile] = lockFile
 	}

@@ -36,14 +36,54 @@ func (e *Engine) Get(ctx context.Context, key manifest.Key) (*manifest.Workspace
 // none, in all. A Secret comes with its keys and without its values; the outputs secrets
 // are among them, with the type "nigari.dev/outputs".
 func (e *Engine) List(ctx context.Context, kind, namespace string, selector manifest.Selector) (*manifest.Set, error) {
-	if kind == manifest.KindNamespace {
-		namespace = ""
-	}
-	keys, err := e.keys(ctx, folder(kind), namespace)
+	set, _, err := e.Page(ctx, kind, namespace, selector, "", 0)
+	return set, err
+}
+
+// Page is [Engine.List] for up to limit objects, or with 0 all, after the cursor that the
+// page before gave as next. The last page has none.
+func (e *Engine) Page(ctx context.Context, kind, namespace string, selector manifest.Selector, after string, limit int) (set *manifest.Set, next string, err error) {
+	keys, err := e.Keys(ctx, kind, namespace)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	set := &manifest.Set{}
+	cursor := func(key manifest.Key) string { return key.Namespace + "/" + key.Name }
+	keys = slices.DeleteFunc(keys, func(key manifest.Key) bool { return cursor(key) <= after })
+	set = &manifest.Set{}
+	for found := 0; len(keys) > 0 && (limit <= 0 || found < limit); {
+		n := len(keys)
+		if limit > 0 {
+			n = min(n, limit-found)
+		}
+		batch, err := e.read(ctx, kind, keys[:n], selector)
+		if err != nil {
+			return nil, "", err
+		}
+		set.Workspaces = append(set.Workspaces, batch.Workspaces...)
+		set.Providers = append(set.Providers, batch.Providers...)
+		set.Secrets = append(set.Secrets, batch.Secrets...)
+		set.RemoteStates = append(set.RemoteStates, batch.RemoteStates...)
+		set.Namespaces = append(set.Namespaces, batch.Namespaces...)
+		refs, _ := objectsOf(batch)
+		found, next, keys = found+len(refs), cursor(keys[n-1]), keys[n:]
+	}
+	if len(keys) == 0 {
+		next = ""
+	}
+	return set, next, nil
+}
+
+// Object returns one object of any kind, as [Engine.List] would, in a set of its own.
+func (e *Engine) Object(ctx context.Context, ref Ref) (*manifest.Set, error) {
+	set, err := e.read(ctx, ref.Kind, []manifest.Key{ref.Key}, manifest.Selector{})
+	if refs, _ := objectsOf(set); err == nil && len(refs) == 0 {
+		return nil, e.missing(ctx, ref)
+	}
+	return set, err
+}
+
+func (e *Engine) read(ctx context.Context, kind string, keys []manifest.Key, selector manifest.Selector) (set *manifest.Set, err error) {
+	set = &manifest.Set{}
 	switch kind {
 	case manifest.KindWorkspace:
 		set.Workspaces, err = collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*manifest.Workspace, error) {
@@ -67,7 +107,11 @@ func (e *Engine) List(ctx context.Context, kind, namespace string, selector mani
 			return s, nil
 		})
 	case manifest.KindProvider:
-		set.Providers, err = listPlain(ctx, e, kind, keys, selector, func(p *manifest.Provider) manifest.Metadata { return p.Metadata })
+		var stored []*storedProvider
+		stored, err = listPlain(ctx, e, kind, keys, selector, func(p *storedProvider) manifest.Metadata { return p.Provider.Metadata })
+		for _, p := range stored {
+			set.Providers = append(set.Providers, p.Provider)
+		}
 	case manifest.KindRemoteState:
 		set.RemoteStates, err = listPlain(ctx, e, kind, keys, selector, func(r *manifest.RemoteState) manifest.Metadata { return r.Metadata })
 	case manifest.KindNamespace:
@@ -150,7 +194,7 @@ func (e *Engine) Outputs(ctx context.Context, key manifest.Key) (*outputs.State,
 	}
 	published, err := published(ctx, record, l)
 	if published == nil && err == nil {
-		err = notFound("workspace %s has published no outputs: none of its runs has succeeded yet", key.Name)
+		err = unpublished(key)
 	}
 	return published, err
 }

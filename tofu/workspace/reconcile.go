@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 // Reconcile does what one Workspace needs, and returns when that is done. If another run
 // holds its lock, it waits. When ctx ends, a run stops gracefully, with its state saved.
 //
+// With the zero Request it first serves what [Engine.Submit] queued. While such a request
+// waits for its turn, it does nothing, and the outcome is [Queued].
+//
 // What went wrong with the Workspace is in the Result and in its status. The error is for
 // a Workspace that does not exist ([ErrNotFound]), a store that fails, or a ctx that
 // ended before a run began.
@@ -22,6 +26,10 @@ func (e *Engine) Reconcile(ctx context.Context, key manifest.Key, req Request) (
 	if err != nil {
 		return Result{}, err
 	}
+	if i, _ := v.intent(ctx, key); i != nil && len(i.Requests) > 0 && req.scheduled() {
+		return v.serve(ctx, key, i, req.Caller, place)
+	}
+	req.yields = req.scheduled()
 	return v.reconcile(ctx, key, req, place)
 }
 
@@ -34,9 +42,12 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 	if err != nil {
 		return Result{}, err
 	}
+	if req.service != nil && req.service.Withdrawn && l.Applying == nil {
+		return withdrawn(key), v.noteIdle(ctx, a, a.withdraw)
+	}
 	mayRecover := l.Applying != nil || l.Uncertain != nil && req.Asked
 	if a.trigger == "" && !mayRecover {
-		return a.idle(), v.noteIdle(ctx, a)
+		return a.idle(), v.noteIdle(ctx, a, a.observe)
 	}
 
 	free, err := v.slot(ctx)
@@ -44,7 +55,7 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 		return Result{}, err
 	}
 	defer free()
-	h, err := v.take(ctx, key, req.Caller, runOperation+a.trigger)
+	h, err := v.take(ctx, key, req.Caller, runOperation+a.trigger, req.runID())
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
 		return v.lockedOut(ctx, a, locked.Holder)
 	}
@@ -53,10 +64,28 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 	}
 	defer h.close()
 
+	if s := req.service; s != nil {
+		if result, err := s.earlierRun(ctx); result != nil || err != nil {
+			return *cmp.Or(result, &Result{}), err
+		}
+	}
+	if from := a.intent.MovingFrom; from != "" && !a.intent.suspended() {
+		if err := h.move(ctx, sibling(key, from), req.Caller); err != nil {
+			return Result{}, fmt.Errorf("renaming %s: %w", from, err)
+		}
+	}
+
 	// All that was read before the lock may be out of date, so read it again.
 	fresh := v.view()
 	if a, err = fresh.assess(ctx, key, h.lock.Record(), h.ledger, req, place, a); err != nil {
 		return Result{}, err
+	}
+	if req.yields && len(a.intent.Requests) > 0 {
+		return Result{Key: key, Outcome: Queued}, nil
+	}
+	if s := req.service; s != nil && (a.intent.request(s.Operation) == nil || a.intent.request(s.Operation).Withdrawn) {
+		a.withdraw()
+		return withdrawn(key), h.release(state.Change{})
 	}
 	a.observe()
 	switch {
@@ -64,10 +93,22 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 		result := a.idle()
 		result.Warnings = h.warnings
 		return result, h.release(state.Change{})
+	case a.intent.MovingFrom != "":
+		return Result{}, refused("another rename of workspace %s began meanwhile", key.Name)
 	case a.module == nil:
-		return h.remove(a)
+		return h.finishDeletion(a, h.orphaned())
 	}
 	return newRun(fresh, h, a).perform(ctx)
+}
+
+// withdraw keeps a scheduler from making the run that its submitter called off.
+func (a *assessment) withdraw() {
+	if a.trigger == "" || a.module == nil || a.unchanged() {
+		return
+	}
+	a.observe()
+	a.ledger.Last = &verdict{Inputs: a.digests, Reason: manifest.ReasonInterrupted, Message: withdrawn(a.key).Message}
+	a.ledger.Module, a.ledger.backoff = a.pin, backoff{}
 }
 
 // observe notes in the ledger which manifest was assessed, and with what setback.
@@ -85,6 +126,8 @@ func (a *assessment) observe() {
 		}
 		if a.request.Asked || !a.now.Before(s.RetryAt) {
 			s.backoff = s.failed(a.now)
+		} else {
+			s.Message = l.Setback.Message
 		}
 	}
 	l.Generation, l.Spec, l.Setback = a.intent.Workspace.Metadata.Generation, a.intent.digest(), a.setback
@@ -107,12 +150,12 @@ func (a *assessment) idle() Result {
 
 // noteIdle brings the status up to date without the lock. If another holds the lock or
 // has written since, theirs is the newer knowledge.
-func (e *Engine) noteIdle(ctx context.Context, a *assessment) error {
+func (e *Engine) noteIdle(ctx context.Context, a *assessment, edit func()) error {
 	before, err := a.ledger.encode(a.now)
 	if err != nil {
 		return err
 	}
-	a.observe()
+	edit()
 	after, err := a.ledger.encode(a.now)
 	if err != nil || bytes.Equal(before, after) {
 		return err
@@ -123,6 +166,7 @@ func (e *Engine) noteIdle(ctx context.Context, a *assessment) error {
 	if _, locked := errors.AsType[*state.LockedError](err); locked || errors.Is(err, state.ErrConflict) {
 		return nil
 	}
+	e.Touch(ctx, a.key)
 	return err
 }
 

@@ -28,6 +28,14 @@ func (r Ref) String() string { return strings.ToLower(r.Kind) + " " + r.Key.Name
 // record is the key of the object's log, such as "workspaces/prod/app".
 func (r Ref) record() string { return path.Join(folder(r.Kind), r.Key.Namespace, r.Key.Name) }
 
+// valid reports whether an object could have that name. Joining any other might name a stranger's.
+func (r Ref) valid() bool {
+	if r.Kind == manifest.KindNamespace {
+		return r.Key.Namespace == "" && manifest.Key{Namespace: r.Key.Name, Name: r.Key.Name}.Valid()
+	}
+	return r.Key.Valid()
+}
+
 func folder(kind string) string { return strings.ToLower(kind) + "s" }
 
 func workspaceRef(key manifest.Key) Ref { return Ref{manifest.KindWorkspace, key} }
@@ -60,7 +68,19 @@ const readers = 64
 type intent struct {
 	Workspace *manifest.Workspace `json:"workspace"`
 	// Spec is a digest of all in the spec that makes a run due.
-	Spec      string             `json:"spec"`
+	Spec string `json:"spec"`
+	// Files holds no state: StateFile identifies that, and it is kept as a blob.
+	Files     Files   `json:"files,omitzero"`
+	StateFile *source `json:"stateFile,omitempty"`
+	// Reads are the parents that its module names.
+	Reads  []manifest.Key `json:"reads,omitempty"`
+	Source string         `json:"source,omitempty"`
+	Edits  edits          `json:"edits,omitempty"`
+	// MovingFrom and MovingTo are set on the two sides of a rename until it is complete.
+	MovingFrom string `json:"movingFrom,omitempty"`
+	MovingTo   string `json:"movingTo,omitempty"`
+
+	Requests  []queued           `json:"requests,omitempty"`
 	Suspended *manifest.Decision `json:"suspended,omitempty"`
 	Deleting  *manifest.Decision `json:"deleting,omitempty"`
 	Cancel    *cancellation      `json:"cancel,omitempty"`
@@ -86,6 +106,12 @@ type lockout struct {
 type storedSecret struct {
 	Secret *manifest.Secret `json:"secret,omitempty"`
 	Owner  string           `json:"owner,omitempty"`
+	Edits  edits            `json:"edits,omitempty"`
+}
+
+type storedProvider struct {
+	Provider *manifest.Provider `json:"provider"`
+	Edits    edits              `json:"edits,omitempty"`
 }
 
 // getRecord returns nil if there is no such record.
@@ -115,6 +141,9 @@ func decodePart[T any](ctx context.Context, record *state.Record, part string) (
 
 // load returns nil if there is no such object.
 func load[T any](ctx context.Context, store *state.Store, ref Ref) (*T, error) {
+	if !ref.valid() {
+		return nil, nil
+	}
 	record, err := getRecord(ctx, store, ref.record())
 	if err != nil {
 		return nil, err
@@ -125,6 +154,9 @@ func load[T any](ctx context.Context, store *state.Store, ref Ref) (*T, error) {
 // update replaces an object with what edit makes of it; nil, either way, is no object.
 // edit is called again if another writer came between. An equal object is not written.
 func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func(*T) (*T, error)) error {
+	if !ref.valid() {
+		return e.missing(ctx, ref)
+	}
 	for {
 		record, err := getRecord(ctx, e.store, ref.record())
 		if err != nil {
@@ -176,7 +208,7 @@ func versionOf(record *state.Record) int64 {
 
 // keys lists the records in a folder, of one namespace or of all. Some may be deleted.
 func (e *Engine) keys(ctx context.Context, folder, namespace string) ([]manifest.Key, error) {
-	names, err := e.store.Keys(ctx, path.Join(folder, namespace)+"/")
+	names, err := e.store.Keys(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/")
 	if err != nil {
 		return nil, err
 	}

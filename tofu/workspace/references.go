@@ -66,10 +66,13 @@ func providerReferences(p *manifest.Provider) []reference {
 // the outputs secrets of others. Those of kind Workspace are its parents. A Workspace
 // of another namespace that shares nothing with it is none, so that a stranger can
 // neither wait on it nor hold up its deletion.
-func (v *view) uses(ctx context.Context, ws *manifest.Workspace) ([]Ref, error) {
-	key := ws.Metadata.Key()
+func (v *view) uses(ctx context.Context, i *intent) ([]Ref, error) {
+	key, todo := i.Workspace.Metadata.Key(), workspaceReferences(i.Workspace)
+	for _, parent := range i.Reads {
+		todo = append(todo, reference{Ref: workspaceRef(parent)})
+	}
 	var used []Ref
-	for todo := workspaceReferences(ws); len(todo) > 0; todo = todo[1:] {
+	for ; len(todo) > 0; todo = todo[1:] {
 		switch ref := todo[0].Ref; ref.Kind {
 		case manifest.KindProvider:
 			p, err := v.provider(ctx, ref.Key)
@@ -77,7 +80,7 @@ func (v *view) uses(ctx context.Context, ws *manifest.Workspace) ([]Ref, error) 
 				return nil, err
 			}
 			if used = append(used, ref); p != nil {
-				todo = append(todo, providerReferences(p)...)
+				todo = append(todo, providerReferences(p.Provider)...)
 			}
 		case manifest.KindSecret:
 			s, err := v.secret(ctx, ref.Key)
@@ -94,7 +97,7 @@ func (v *view) uses(ctx context.Context, ws *manifest.Workspace) ([]Ref, error) 
 			}
 			if parent == nil {
 				used = append(used, Ref{manifest.KindRemoteState, ref.Key})
-			} else if visible(parent.Workspace.Sharing(), key) {
+			} else if visible(parent.Workspace.Sharing(), identity(key)) {
 				used = append(used, ref)
 			}
 		}
@@ -102,9 +105,9 @@ func (v *view) uses(ctx context.Context, ws *manifest.Workspace) ([]Ref, error) 
 	return used, nil
 }
 
-// visible reports whether a Workspace may know that a producer exists.
-func visible(sharing auth.Sharing, to manifest.Key) bool {
-	return sharing.Namespace == to.Namespace || sharing.Admits(identity(to))
+// visible reports whether a reader may know that a producer exists.
+func visible(sharing auth.Sharing, to auth.Identity) bool {
+	return sharing.Namespace == to.Namespace || sharing.Admits(to)
 }
 
 func identity(key manifest.Key) auth.Identity {

@@ -29,10 +29,6 @@ func (e *RemoteStateError) Error() string {
 
 func (e *RemoteStateError) Unwrap() error { return e.Err }
 
-func asRemoteStateError(err error) (*RemoteStateError, bool) {
-	return errors.AsType[*RemoteStateError](err)
-}
-
 // remoteOutputs reads a state that something else writes. It never writes or locks it.
 func (v *view) remoteOutputs(ctx context.Context, remote *manifest.RemoteState) (*outputs.State, error) {
 	key := remote.Metadata.Key()
@@ -40,15 +36,8 @@ func (v *view) remoteOutputs(ctx context.Context, remote *manifest.RemoteState) 
 	if err != nil {
 		return nil, err
 	}
-	if v.options.Restrict && !urlAllowed(rules.Allow.URLs, remote.Spec.URL) {
-		return nil, &RemoteStateError{key, "state_bucket_not_allowed",
-			fmt.Errorf("namespace %s does not allow its URL; an admin can add it to allow.urls", key.Namespace)}
-	}
-	read, err := once(v, remote.Spec.URL, func() (*outputs.State, error) {
-		if v.options.Objects == nil {
-			return nil, errors.New("this engine was given no way to read buckets")
-		}
-		r, err := v.options.Objects.Open(ctx, remote.Spec.URL)
+	read, err := once(v, key.Namespace+" "+remote.Spec.URL, func() (*outputs.State, error) {
+		r, err := v.openObject(ctx, rules, remote.Spec.URL)
 		if err != nil {
 			return nil, err
 		}
@@ -63,6 +52,8 @@ func (v *view) remoteOutputs(ctx context.Context, remote *manifest.RemoteState) 
 
 func remoteCode(err error) string {
 	switch {
+	case errors.Is(err, errNotAllowed):
+		return "state_bucket_not_allowed"
 	case errors.Is(err, fs.ErrNotExist):
 		return "state_not_found"
 	case errors.Is(err, fs.ErrPermission):
@@ -77,17 +68,17 @@ func remoteCode(err error) string {
 	return "state_unreadable"
 }
 
-// urlAllowed reports whether a pattern covers the URL. A * in a pattern's path stands for
-// any text. The scheme, the bucket and the query must be the pattern's own, since a query
+// urlAllowed reports whether a pattern covers the URL. A * in its host or its path stands
+// for any text there. The scheme and the query must be the pattern's own, since a query
 // can name another endpoint or prefix; only a region may be added.
 func urlAllowed(patterns []string, address string) bool {
 	u, err := url.Parse(address)
-	if err != nil || u.User != nil || u.Opaque != "" || u.Path != path.Clean(u.Path) || strings.Contains(u.Path, `\`) {
+	if err != nil || u.User != nil || u.Opaque != "" || u.Path != "" && u.Path != path.Clean(u.Path) || strings.Contains(u.Path, `\`) {
 		return false
 	}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		p, err := url.Parse(pattern)
-		if err != nil || p.Scheme != u.Scheme || p.Host != u.Host || !glob(p.Path, u.Path) {
+		if err != nil || p.Scheme != u.Scheme || !glob(p.Host, u.Host) || !glob(p.Path, u.Path) {
 			return false
 		}
 		query := u.Query()

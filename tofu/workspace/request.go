@@ -10,6 +10,11 @@ import (
 type Caller struct {
 	// Name is recorded with each change, run and approval.
 	Name string
+	// Issuers names those who issued the Caller's token, nearest first. Where a Namespace
+	// requires a second person, none of them counts as one.
+	Issuers []string
+	// CannotApprove keeps the Caller from letting through a plan that needs approval.
+	CannotApprove bool
 	// Observe, if set, is told of progress, from several goroutines at once.
 	Observe func(Event)
 	// Confirm, if set, is asked before any plan is applied, from several goroutines at once.
@@ -47,6 +52,24 @@ type Request struct {
 	PlanOptions
 	// Approval lets one plan through. If the new plan is another, nothing is applied.
 	Approval *Approval `json:"approval,omitempty"`
+
+	// service is set if the request was queued.
+	service *service
+	// yields makes it give way to any request that is queued meanwhile.
+	yields bool
+}
+
+// runID is that of a queued request's run, and otherwise empty.
+func (r Request) runID() string {
+	if r.service == nil {
+		return ""
+	}
+	return r.service.Operation
+}
+
+// scheduled reports whether nothing is asked but what is due.
+func (r Request) scheduled() bool {
+	return r.service == nil && !r.Asked && !r.Refresh && !r.Replan && !r.any() && r.Approval == nil && r.Confirm == nil
 }
 
 // PlanOptions change what a plan does. Any of them forces a run.
@@ -91,6 +114,8 @@ type Event struct {
 	Resource string `json:"resource,omitempty"`
 	// Message is a line for people. It is empty when only the phase changed.
 	Message string `json:"message,omitempty"`
+	// Review is a question of an interactive [Operation]; see [Engine.Answer].
+	Review *Review `json:"review,omitempty"`
 	// Result is set with PhaseDone.
 	Result *Result `json:"result,omitempty"`
 }

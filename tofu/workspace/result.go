@@ -15,6 +15,14 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrRefused reports a request that the object's present condition does not allow.
 	ErrRefused = errors.New("refused")
+	// ErrBusy reports a Workspace that has a request queued or a run in progress.
+	ErrBusy = errors.New("busy")
+	// ErrConflict reports an object that does not meet [Bundle.IfMatch].
+	ErrConflict = errors.New("conflict")
+	// ErrNotShared reports a producer that does not list a reader of its own namespace.
+	ErrNotShared = errors.New("not shared")
+	// ErrUnpublished comes with [ErrNotFound] for a Workspace that has no outputs yet.
+	ErrUnpublished = errors.New("no outputs yet")
 )
 
 // failure is a sentinel with a message of its own.
@@ -51,6 +59,7 @@ const (
 	Failed      Outcome = "Failed"
 	Interrupted Outcome = "Interrupted"
 	Running     Outcome = "Running" // only of a [Run] in progress
+	Queued      Outcome = "Queued"  // nothing was done, since a request waits for its turn
 )
 
 // Result is the end of one Workspace's reconciling. It holds no secret.
@@ -74,6 +83,14 @@ type Result struct {
 	Placeholders []string `json:"placeholders,omitempty"`
 	// Provisional tells that the plan rests on outputs that a parent has yet to produce.
 	Provisional bool `json:"provisional,omitempty"`
+}
+
+// after returns the result as it stands once reconciling has ended with err, which may be nil.
+func (r Result) after(key manifest.Key, err error) Result {
+	if r.Key = key; err != nil {
+		r.Outcome, r.Reason, r.Message = Failed, "", err.Error()
+	}
+	return r
 }
 
 // Report holds a result for each Workspace, in the order in which they depend on one another.

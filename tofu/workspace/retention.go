@@ -40,6 +40,9 @@ func (e *Engine) tidy(ctx context.Context, key manifest.Key, l *ledger) {
 		return
 	}
 	_, err := e.pruneWorkspace(ctx, key)
+	if err == nil {
+		_, err = e.pruneNews(ctx)
+	}
 	if err == nil && l.Module != nil && l.Module.Named.IsLocal() && l.Runs%(5*tidyEvery) == 0 {
 		_, err = e.pruneSnapshots(ctx, key.Namespace)
 	}
@@ -69,7 +72,31 @@ func (e *Engine) Prune(ctx context.Context) (removed int, err error) {
 		}
 	}
 	snapshots, err := e.pruneSnapshots(ctx, "")
-	return sum(counts) + snapshots, err
+	if err != nil {
+		return sum(counts), err
+	}
+	news, err := e.pruneNews(ctx)
+	return sum(counts) + snapshots + news, err
+}
+
+// operationsKept is how long the progress of an operation can be asked for, and how long its
+// requests wait for a scheduler.
+const operationsKept = 7 * 24 * time.Hour
+
+// pruneNews removes the old entries of the feed, and old operations. Their names start with the time.
+func (e *Engine) pruneNews(ctx context.Context) (removed int, err error) {
+	for folder, kept := range map[string]time.Duration{feedFolder: feedKept, "operations/": operationsKept} {
+		limit := folder + e.now().Add(-kept).Format(runLayout)
+		for page, full := 1, true; full; page = 1000 {
+			blobs, err := e.store.Blobs(ctx, folder, "", page)
+			blobs = slices.DeleteFunc(blobs, func(b state.BlobInfo) bool { return b.Name >= limit })
+			if err := cmp.Or(err, e.deleteBlobs(ctx, blobs)); err != nil {
+				return removed, err
+			}
+			removed, full = removed+len(blobs), len(blobs) == page
+		}
+	}
+	return removed, nil
 }
 
 func sum(counts []int) (total int) {
@@ -104,7 +131,7 @@ func (e *Engine) pruneWorkspace(ctx context.Context, key manifest.Key) (int, err
 
 	kept := map[string]bool{}
 	if record != nil && record.Lock != nil {
-		kept[record.Lock.ID] = true
+		kept[runOf(record.Lock)] = true
 	}
 	for _, open := range []*openApply{l.Applying, l.Uncertain} {
 		if open != nil {
@@ -123,6 +150,13 @@ func (e *Engine) pruneWorkspace(ctx context.Context, key manifest.Key) (int, err
 	old = append(old, slices.DeleteFunc(plans[min(limit, len(plans)):], func(plan state.BlobInfo) bool {
 		return l.Plan != nil && path.Base(plan.Name) == l.Plan.ID
 	})...)
+	if stateVersion(record) != 0 {
+		adopted, err := e.store.Blobs(ctx, under("adoptions", key, ""), "", 0)
+		if err != nil {
+			return 0, err
+		}
+		old = append(old, adopted...)
+	}
 	if err := e.deleteBlobs(ctx, old); err != nil {
 		return 0, err
 	}

@@ -1,9 +1,11 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
@@ -33,7 +35,7 @@ func newRun(v *view, h *hold, a *assessment) *run {
 	return &run{
 		assessment: a, view: v, hold: h, parts: map[string][]byte{},
 		entry:  Run{ID: h.id, Trigger: a.trigger, By: h.by, Start: h.now(), Outcome: Running},
-		result: Result{Key: a.key, RunID: h.id, Warnings: a.undeclared()},
+		result: Result{Key: a.key, RunID: h.id, Warnings: a.warnings()},
 	}
 }
 
@@ -73,7 +75,7 @@ func (r *run) perform(ctx context.Context) (Result, error) {
 		r.result.Warnings = append(r.result.Warnings, "the run is missing from the history: "+err.Error())
 	}
 	if r.result.Outcome == Deleted {
-		_, err = h.remove(r.assessment)
+		_, err = h.finishDeletion(r.assessment, r.result)
 	} else {
 		r.ledger.Runs++
 		r.ledger.CheckedAt = r.entry.End
@@ -97,12 +99,18 @@ func (r *run) inLog() bool {
 
 func (r *run) planAndApply(ctx context.Context) error {
 	r.enter(PhasePreparing)
-	job, err := r.job(ctx, r.hold.id)
-	if err != nil {
+	if err := errors.Join(r.adoptSource(), r.noteReads(ctx)); err != nil {
+		return err
+	}
+	r.noteModule(ctx)
+	job, err := r.view.job(ctx, r.assessment, r.hold.id, ForPlan)
+	if s, ok := asSetback(err); ok {
+		r.fail(ctx, s.Reason, s)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	job.State, job.Log, job.OnEvent = r.hold, r.log, r.relay
-	r.noteModule(ctx)
 	if r.session, err = r.hold.site.Start(ctx, job); err != nil {
 		r.session = nil
 		r.fail(ctx, manifest.ReasonInitFailed, err)
@@ -110,15 +118,19 @@ func (r *run) planAndApply(ctx context.Context) error {
 	}
 
 	r.enter(PhasePlanning)
-	options := r.planOptions()
+	options, authors := r.planOptions(), r.authors()
+	r.noteEdits(false)
 	plan, err := r.session.Plan(ctx, r.cliOptions())
 	if err != nil {
 		r.fail(ctx, manifest.ReasonPlanFailed, err)
 		return nil
 	}
-	diff := plan.Diff(r.session.Mask)
+	diff := r.diff(r.session, plan)
+	r.result.Warnings = append(r.result.Warnings, r.providerChanges(r.session)...)
 	r.parts[partDiff] = []byte(diff)
-	r.ledger.Plan = &ledgerPlan{PlanStatus: planStatus(plan, r.view.now()), Options: options, Destructive: plan.Destructive(), Open: plan.HasChanges()}
+	r.ledger.Plan = &ledgerPlan{
+		PlanStatus: planStatus(plan, r.view.now()), Options: options, Authors: authors, Destructive: plan.Destructive(), Open: plan.HasChanges(),
+	}
 	r.result.Plan = &r.ledger.Plan.PlanStatus
 	r.ledger.DriftError = ""
 	if !plan.HasChanges() {
@@ -148,6 +160,19 @@ func planStatus(plan *cli.Plan, now time.Time) manifest.PlanStatus {
 	return manifest.PlanStatus{Time: now, Add: s.Add, Change: s.Change, Destroy: s.Destroy, Import: s.Import, Move: s.Move, Forget: s.Forget, Outputs: s.Outputs}
 }
 
+// noteReads corrects the graph where a tag has moved to a module that reads other Workspaces.
+func (r *run) noteReads(ctx context.Context) error {
+	reads, _ := readsOf(r.intent, r.pin.Reads)
+	if r.intent.Deleting != nil || slices.Equal(reads, r.intent.Reads) {
+		return nil
+	}
+	return r.view.amend(ctx, r.key, r.hold.by, func(i *intent) {
+		if i.Spec == r.intent.Spec {
+			i.Reads = reads
+		}
+	})
+}
+
 // noteModule records the module that runs and, where the run keeps to its pin only to
 // report, whether the tag has moved on.
 func (r *run) noteModule(ctx context.Context) {
@@ -175,12 +200,18 @@ func (r *run) noteModule(ctx context.Context) {
 
 // apply records that it begins, so that a crash cannot go unnoticed, and applies the plan.
 func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
-	if ctx.Err() != nil {
-		r.fail(ctx, manifest.ReasonInterrupted, ctx.Err())
+	credentials, err := r.view.credentials(ctx, r.assessment, ForApply)
+	if err == nil && credentials != nil {
+		err = r.session.SetCredentials(credentials)
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		r.fail(ctx, manifest.ReasonCredentialsUnavailable, err)
 		return nil
 	}
 	h, l := r.hold, r.ledger
-	r.entry.Plan = r.result.Plan
+	if r.entry.Plan = r.result.Plan; r.entry.Approval != nil {
+		l.LastApproval = r.entry.Approval
+	}
 	l.use(l.Plan.ID)
 	l.Applying = &openApply{Run: r.entry, Inputs: r.digests}
 	l.Plan.Open, l.Held, l.Rejected, l.Uncertain = false, nil, "", nil
@@ -234,63 +265,6 @@ func (r *run) closeApply() error {
 	}
 	l.Applying = nil
 	return nil
-}
-
-// conclude sets the result, and the verdict on these inputs and the state as it now is.
-func (r *run) conclude(outcome Outcome, reason manifest.Reason, message string) {
-	r.report(outcome, reason, message)
-	r.ledger.Last = &verdict{Inputs: r.digests, Reason: reason, Message: message}
-	r.ledger.Last.Inputs.State = stateVersion(r.hold.lock.Record())
-}
-
-// report sets the result alone, and leaves Ready as it is.
-func (r *run) report(outcome Outcome, reason manifest.Reason, message string) {
-	r.result.Outcome, r.result.Reason, r.result.Message = outcome, reason, message
-}
-
-// fail ends a run that went wrong, or whose context ended.
-func (r *run) fail(ctx context.Context, reason manifest.Reason, err error) {
-	l, now := r.ledger, r.view.now()
-	outcome, ended, message := Failed, manifest.ApplyFailed, wordsOf(err)
-	l.backoff = l.failed(now)
-	if ctx.Err() != nil {
-		outcome, ended, reason = Interrupted, manifest.ApplyInterrupted, manifest.ReasonInterrupted
-		message = r.interruption(context.Cause(ctx))
-	}
-	if r.session != nil {
-		message = r.session.Mask(message)
-	}
-	message = clip(message)
-
-	if r.applied {
-		l.LastApply = &manifest.ApplyStatus{Time: now, Result: ended}
-	} else if r.inStep() {
-		// What was applied still stands, so the children need not wait.
-		if outcome != Interrupted {
-			l.DriftError = message
-		}
-		r.report(outcome, reason, message)
-		return
-	}
-	r.conclude(outcome, reason, message)
-}
-
-// wordsOf returns OpenTofu's own words, where it spoke.
-func wordsOf(err error) string {
-	if tofu, ok := errors.AsType[*cli.Error](err); ok && tofu.Output != "" {
-		return "tofu " + tofu.Command + " failed:\n" + tofu.Output
-	}
-	return err.Error()
-}
-
-// clip bounds a message, which is stored with every later status. The log has it whole.
-func clip(message string) string {
-	const most = 16 << 10
-	runes := []rune(message)
-	if len(runes) <= most {
-		return message
-	}
-	return string(runes[:most/2]) + "\n… (the run's log has the rest)\n" + string(runes[len(runes)-most/2:])
 }
 
 func (r *run) enter(phase Phase) {

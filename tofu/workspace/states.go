@@ -35,6 +35,7 @@ func (e *Engine) PushState(ctx context.Context, key manifest.Key, doc []byte, fo
 		return refused("workspace %s: the state to push is empty", key.Name)
 	}
 	return e.holding(ctx, key, caller, "state push", func(h *hold) error {
+		h.edited(ctx, caller)
 		return h.release(state.Change{State: doc, Force: force})
 	})
 }
@@ -55,6 +56,7 @@ func (e *Engine) RestoreState(ctx context.Context, key manifest.Key, version int
 		return err
 	}
 	return e.holding(ctx, key, caller, "state restore", func(h *hold) error {
+		h.edited(ctx, caller)
 		return noVersion(key, version, h.lock.Restore(ctx, version, caller.Name))
 	})
 }

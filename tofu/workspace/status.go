@@ -110,7 +110,7 @@ func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.
 		cs.set(now, manifest.Ready, manifest.ConditionFalse, reason, message)
 	}
 	switch pending := pendingWork(i, record, l); {
-	case l.Applying != nil && (lock == nil || lock.ID != l.Applying.Run.ID):
+	case l.Applying != nil && (lock == nil || runOf(lock) != l.Applying.Run.ID):
 		notReady(manifest.ReasonInterrupted, "run "+l.Applying.Run.ID+" ended in the middle of an apply; the next run recovers what it left")
 	case l.Applying != nil || pending == "":
 	case i.suspended():
@@ -139,6 +139,8 @@ func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.
 // pendingWork says what has changed that the ledger's Ready does not speak of.
 func pendingWork(i *intent, record *state.Record, l *ledger) string {
 	switch {
+	case i.MovingFrom != "":
+		return "it is being renamed from " + i.MovingFrom
 	case l.Spec == "":
 		return "it has not run yet"
 	case l.Spec != i.digest() && i.Deleting != nil:

@@ -12,34 +12,14 @@ import (
 type view struct {
 	*Engine
 	objects sync.Map // Ref or URL to func() (*T, error)
-	// bundle and forecasts are set only for [Engine.Plan].
-	bundle    *Bundle
+	bundle  *Bundle
+	// stored is the view without the bundle, if there is one.
+	stored *view
+	// forecasts is set only for [Engine.Plan].
 	forecasts *sync.Map // manifest.Key to *forecast
 }
 
 func (e *Engine) view() *view { return &view{Engine: e} }
-
-// viewWith shows the store as it would be once b is stored.
-func (e *Engine) viewWith(b *Bundle) *view {
-	v := &view{Engine: e, bundle: b}
-	for _, ws := range b.Set.Workspaces {
-		overlay(v, secretRef(outputsSecret(ws)), &storedSecret{Owner: ws.Metadata.Name})
-		overlay(v, workspaceRef(ws.Metadata.Key()), &intent{Workspace: ws, Spec: specDigest(ws)})
-	}
-	for _, s := range b.Set.Secrets {
-		overlay(v, secretRef(s.Metadata.Key()), &storedSecret{Secret: s})
-	}
-	for _, p := range b.Set.Providers {
-		overlay(v, Ref{manifest.KindProvider, p.Metadata.Key()}, p)
-	}
-	for _, n := range b.Set.Namespaces {
-		overlay(v, Ref{manifest.KindNamespace, n.Metadata.Key()}, n)
-	}
-	for _, r := range b.Set.RemoteStates {
-		overlay(v, Ref{manifest.KindRemoteState, r.Metadata.Key()}, r)
-	}
-	return v
-}
 
 func overlay[T any](v *view, ref Ref, object *T) {
 	v.objects.Store(ref, func() (*T, error) { return object, nil })
@@ -59,8 +39,8 @@ func (v *view) intent(ctx context.Context, key manifest.Key) (*intent, error) {
 	return lookup[intent](ctx, v, workspaceRef(key))
 }
 
-func (v *view) provider(ctx context.Context, key manifest.Key) (*manifest.Provider, error) {
-	return lookup[manifest.Provider](ctx, v, Ref{manifest.KindProvider, key})
+func (v *view) provider(ctx context.Context, key manifest.Key) (*storedProvider, error) {
+	return lookup[storedProvider](ctx, v, Ref{manifest.KindProvider, key})
 }
 
 func (v *view) remoteState(ctx context.Context, key manifest.Key) (*manifest.RemoteState, error) {
@@ -99,7 +79,7 @@ func (v *view) standingClaim(ctx context.Context, key manifest.Key, s *storedSec
 		return s, nil
 	}
 	owner, err := v.intent(ctx, sibling(key, s.Owner))
-	if owner == nil || outputsSecret(owner.Workspace) != key {
+	if owner == nil || owner.MovingTo != "" || outputsSecret(owner.Workspace) != key {
 		return nil, err
 	}
 	return s, nil

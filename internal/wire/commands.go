@@ -1,0 +1,89 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/run"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+const (
+	commandTimeout = 5 * time.Minute
+	maxWords       = 64 << 10
+)
+
+// Policy is a shell command that judges plans.
+type Policy struct {
+	Command string
+	Env     []string
+}
+
+// Check allows a plan only if the command exits with 0.
+func (p Policy) Check(ctx context.Context, ws *manifest.Workspace, planJSON []byte) error {
+	var words head
+	return shell(ctx, p.Command, environ(p.Env, ws.Metadata.Key()), bytes.NewReader(planJSON), &words, &words)
+}
+
+// Helper is a shell command that issues credentials.
+type Helper struct {
+	Command string
+	Env     []string
+}
+
+// Credentials returns the object that the command prints. No error repeats its standard output.
+func (h Helper) Credentials(ctx context.Context, key manifest.Key, purpose workspace.Purpose) (map[string]string, error) {
+	var answer, words head
+	if err := shell(ctx, h.Command, append(environ(h.Env, key), "NIGARI_PURPOSE="+string(purpose)), nil, &answer, &words); err != nil {
+		return nil, err
+	}
+	var env map[string]string
+	if json.Unmarshal(answer, &env) != nil || env == nil {
+		return nil, errors.New(`it must print a JSON object of up to 64 KiB, such as {"NAME": "value"}`)
+	}
+	return env, nil
+}
+
+func environ(env []string, key manifest.Key) []string {
+	return slices.Concat(run.Environ(env, true), []string{"NIGARI_WORKSPACE=" + key.Name, "NIGARI_NAMESPACE=" + key.Namespace})
+}
+
+// shell runs an operator's command. If it fails, the error has what it wrote to stderr.
+func shell(ctx context.Context, command string, env []string, stdin io.Reader, stdout, stderr *head) error {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	if runtime.GOOS == "windows" {
+		cmd = exec.CommandContext(ctx, "cmd", "/c", command)
+	}
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, stdin, stdout, stderr, 5*time.Second
+	err := cmd.Run()
+	if err == nil {
+		return nil
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer within %v", commandTimeout)
+	}
+	if said := strings.TrimSpace(string(*stderr)); said != "" {
+		return fmt.Errorf("%s (%w)", said, err)
+	}
+	return fmt.Errorf("its command said nothing (%w)", err)
+}
+
+// head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), maxWords-len(*h))]...)
+	return len(p), nil
+}

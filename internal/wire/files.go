@@ -1,0 +1,158 @@
+package wire
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/yamlfile"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// maxSmallFile bounds a secret's value and a lock file.
+const maxSmallFile = 1 << 20
+
+// fileReader adds to a bundle the files and variables that its manifests name.
+type fileReader struct {
+	bundle *workspace.Bundle
+	env    []string
+	// vars holds each file of variables by its path, so that it is parsed and faulted once.
+	vars map[string]map[string]manifest.Value
+}
+
+func (r *fileReader) fault(fault ...*manifest.Error) {
+	r.bundle.Faults = append(r.bundle.Faults, fault...)
+}
+
+// secret moves the values that are on this machine into the Secret's data, and returns the
+// files that they came from.
+func (r *fileReader) secret(s *manifest.Secret) (files []string) {
+	for key, from := range s.From {
+		var value []byte
+		var err error
+		switch {
+		case from.Env != "":
+			if value = []byte(child.Getenv(r.env, from.Env)); len(value) == 0 {
+				err = fmt.Errorf("the environment variable %s is empty or not set", from.Env)
+			}
+		case from.File != "":
+			files = append(files, pathFrom(s.Origin.Dir, from.File))
+			value, err = readFile(files[len(files)-1], maxSmallFile)
+		default:
+			continue
+		}
+		if err != nil {
+			r.fault(s.Errorf("from."+key, "%s: %v", key, err))
+			continue
+		}
+		if s.Data == nil {
+			s.Data = map[string][]byte{}
+		}
+		s.Data[key] = value
+		delete(s.From, key)
+	}
+	return files
+}
+
+func (r *fileReader) workspace(ws *manifest.Workspace) {
+	files, spec := workspace.Files{}, ws.Spec
+	read := func(field, path string, limit int64) []byte {
+		data, err := readFile(pathFrom(ws.Origin.Dir, path), limit)
+		if err != nil {
+			r.fault(ws.Errorf(field, "%s: %v", field, err))
+		}
+		return data
+	}
+	for i, name := range spec.VarFiles {
+		path := pathFrom(ws.Origin.Dir, name)
+		if _, seen := r.vars[path]; !seen {
+			var err error
+			data := read(fmt.Sprintf("spec.varFiles[%d]", i), name, manifest.MaxSize)
+			r.vars[path], err = manifest.ParseVarFile(pathFrom(filepath.Dir(ws.Origin.File), name), data)
+			if faults, ok := errors.AsType[manifest.Errors](err); ok && data != nil {
+				r.fault(faults...)
+			}
+		}
+		if files.Vars == nil {
+			files.Vars = map[string]manifest.Value{}
+		}
+		maps.Copy(files.Vars, r.vars[path])
+	}
+	if spec.LockFile != "" {
+		files.LockFile = r.text(ws, "spec.lockFile", read("spec.lockFile", spec.LockFile, maxSmallFile))
+	}
+	if spec.StateFrom != "" && !strings.Contains(spec.StateFrom, "://") {
+		files.State = read("spec.stateFrom", spec.StateFrom, state.DefaultMaxSize)
+	}
+	r.bundle.Files[ws.Metadata.Key()] = files
+}
+
+// text undoes what an editor or a checkout on Windows does to a file.
+func (r *fileReader) text(ws *manifest.Workspace, field string, data []byte) []byte {
+	clean, err := yamlfile.Clean(data)
+	if err != nil {
+		r.fault(ws.Errorf(field, "%s: %v", field, err))
+	}
+	return clean
+}
+
+func pathFrom(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func readFile(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	tooLarge := fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(data)) > limit {
+		return nil, tooLarge
+	}
+	return data, nil
+}
+
+// Source identifies the paths that manifests were read from, the same in every checkout.
+// Standard input has no identity.
+func Source(paths []string) string {
+	if slices.Contains(paths, "-") {
+		return ""
+	}
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = withinCheckout(path)
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(names, "\x00"))))[:16]
+}
+
+// withinCheckout returns a path from the top of its git checkout, or else from the root.
+func withinCheckout(path string) string {
+	path, _ = filepath.Abs(path)
+	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return filepath.ToSlash(filepath.Base(dir) + strings.TrimPrefix(path, dir))
+		}
+	}
+	return path
+}

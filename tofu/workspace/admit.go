@@ -1,0 +1,113 @@
+package workspace
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// admit narrows a bundle as the options ask, checks it, and returns a view of the store as
+// it would be with it.
+func (e *Engine) admit(ctx context.Context, b *Bundle, o ApplyOptions) (*view, error) {
+	if len(b.Faults) > 0 {
+		return nil, e.Check(ctx, b)
+	}
+	narrowed, set := *b, *b.Set
+	narrowed.Set = &set
+	set.Workspaces = slices.DeleteFunc(slices.Clone(set.Workspaces), func(ws *manifest.Workspace) bool {
+		return !o.Selector.Matches(ws.Metadata.Labels)
+	})
+	switch n := len(set.Workspaces); {
+	case o.Prune && (o.Selector.Empty() || len(b.Set.Workspaces) == 0):
+		return nil, refused("pruning needs a selector, and files that hold a Workspace, so that a slip cannot delete everything")
+	case n == 0 && len(b.Set.Workspaces) > 0 && !o.Prune:
+		return nil, refused("the selector matches none of the %d workspaces", len(b.Set.Workspaces))
+	case n != 1 && len(o.Targets)+len(o.Replace) > 0:
+		return nil, refused("an address to target or replace belongs to one workspace, and %d are given; narrow them with a file or a selector", n)
+	}
+	v, err := e.check(ctx, &narrowed)
+	if err != nil {
+		return nil, err
+	}
+	return v, all(ctx, set.Workspaces, v.inferReads)
+}
+
+// viewWith shows the store as it would be once b is stored.
+func (e *Engine) viewWith(ctx context.Context, b *Bundle) (*view, error) {
+	v := &view{Engine: e, bundle: b, stored: e.view()}
+	for _, ws := range b.Set.Workspaces {
+		overlay(v, secretRef(outputsSecret(ws)), &storedSecret{Owner: ws.Metadata.Name})
+	}
+	for _, s := range b.Set.Secrets {
+		overlay(v, secretRef(s.Metadata.Key()), &storedSecret{Secret: s})
+	}
+	for _, p := range b.Set.Providers {
+		overlay(v, Ref{manifest.KindProvider, p.Metadata.Key()}, &storedProvider{Provider: p})
+	}
+	for _, n := range b.Set.Namespaces {
+		overlay(v, Ref{manifest.KindNamespace, n.Metadata.Key()}, n)
+	}
+	for _, r := range b.Set.RemoteStates {
+		overlay(v, Ref{manifest.KindRemoteState, r.Metadata.Key()}, r)
+	}
+	return v, all(ctx, b.Set.Workspaces, func(ctx context.Context, ws *manifest.Workspace) error {
+		key := ws.Metadata.Key()
+		stored, err := v.stored.intent(ctx, key)
+		next := b.intentOver(stored, ws)
+		overlay(v, workspaceRef(key), next)
+		if err == nil && ws.Spec.MovedFrom != nil {
+			if next.MovingFrom, err = v.stored.formerName(ctx, ws); next.MovingFrom != "" {
+				overlay[intent](v, workspaceRef(sibling(key, next.MovingFrom)), nil)
+			}
+		}
+		return err
+	})
+}
+
+// intentOver returns what storing ws makes of an intent, which may be nil. It calls off a
+// deletion that has not taken place, and lifts no suspension.
+func (b *Bundle) intentOver(old *intent, ws *manifest.Workspace) *intent {
+	next, stored := intent{}, *ws
+	stored.Status, stored.Metadata.Generation = manifest.Status{}, 0
+	if old != nil {
+		next, stored.Metadata.Generation = *old, old.Workspace.Metadata.Generation
+	}
+	if files, given := b.Files[ws.Metadata.Key()]; given || old == nil || !sameFiles(old.Workspace.Spec, ws.Spec) {
+		next.Files, next.StateFile = Files{Vars: files.Vars, LockFile: files.LockFile}, sourceOf(files.State)
+	}
+	d := newDigester()
+	d.text(specDigest(ws))
+	d.json(next.Files)
+	d.json(next.StateFile)
+	next.Workspace, next.Spec, next.Deleting, next.Source = &stored, d.plain(), nil, b.Source
+	if old == nil || next.Spec != old.Spec || ws.Spec.Suspend != old.Workspace.Spec.Suspend {
+		stored.Metadata.Generation++
+	}
+	return &next
+}
+
+func sameFiles(a, b manifest.WorkspaceSpec) bool {
+	return slices.Equal(a.VarFiles, b.VarFiles) && a.LockFile == b.LockFile && a.StateFrom == b.StateFrom
+}
+
+// leftovers returns the stored Workspaces, of the files' namespaces, that the files no
+// longer hold: those that the selector matches or, with none, that came from the same place.
+func (f *fleet) leftovers(files *Bundle, selector manifest.Selector) []manifest.Key {
+	given, namespaces := keySet{}, map[string]bool{}
+	for _, ws := range files.Set.Workspaces {
+		key := ws.Metadata.Key()
+		given[key], namespaces[key.Namespace] = true, true
+		if from := ws.Spec.MovedFrom; from != nil {
+			given[sibling(key, from.Name)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(f.intents), compareKeys), func(key manifest.Key) bool {
+		i := f.intents[key]
+		if selector.Empty() && (files.Source == "" || i.Source != files.Source) {
+			return true
+		}
+		return given[key] || !namespaces[key.Namespace] || !selector.Matches(i.Workspace.Metadata.Labels)
+	})
+}

@@ -1,0 +1,123 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/internal/nearest"
+	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// warnings tells of each variable of the manifest that the module has no use for, and of
+// each dependency that cannot be inferred.
+func (a *assessment) warnings() []string {
+	if a.intent.Deleting != nil {
+		return nil
+	}
+	_, warnings := readsOf(a.intent, a.pin.Reads)
+	for _, name := range a.inputs.Vars.Names() {
+		if !slices.Contains(a.module.Variables, name) {
+			warnings = append(warnings, fmt.Sprintf("the module declares no variable %q%s", name, nearest.Hint(name, a.module.Variables)))
+		}
+	}
+	if from := a.spec.MovedFrom; from != nil && a.ledger.Last == nil && a.intent.MovingFrom == "" && !a.hasState() {
+		warnings = append(warnings, fmt.Sprintf("movedFrom names %s, which does not exist, so it starts with no state", from.Name))
+	}
+	return warnings
+}
+
+func (a *assessment) cliOptions() cli.PlanOptions {
+	o := a.planOptions()
+	return cli.PlanOptions{Destroy: a.intent.Deleting != nil, Targets: o.Targets, Replace: o.Replace}
+}
+
+// job returns all of a run but its state and its listeners.
+func (e *Engine) job(ctx context.Context, a *assessment, runID string, purpose Purpose) (Job, error) {
+	in := a.inputs
+	job := Job{
+		RunID: runID, Workspace: a.key, Module: a.module, Vars: valuesOf(in.Vars), Imports: in.imports,
+		FixedLockFile: in.LockFile, Upgrade: a.planOptions().Upgrade, TofuVersion: in.TofuVersion, Secrets: in.Secrets,
+		Outputs: func(ctx context.Context, key manifest.Key) (*Shared, error) {
+			return e.SharedOutputs(ctx, key, identity(a.key))
+		},
+	}
+	for _, p := range in.Providers {
+		job.Providers = append(job.Providers, Provider{Name: p.Name, Source: p.Source, Version: p.Version, Alias: p.Alias, Config: valuesOf(p.Config), Env: p.Env})
+	}
+	// The state may still hold the secrets of the last apply, and a diff would show them.
+	last, err := decodePart[inputs](ctx, a.record, partAttempt)
+	if err != nil {
+		return job, err
+	}
+	if last != nil {
+		job.Secrets = slices.Concat(in.Secrets, last.Secrets)
+	}
+	if a.record != nil {
+		if job.LockFile, err = a.record.Part(ctx, partLockFile); err != nil {
+			return job, err
+		}
+	}
+	job.Credentials, err = e.credentials(ctx, a, purpose)
+	return job, err
+}
+
+// credentials asks the helpers that the Workspace's Providers name. Its error is a setback.
+func (e *Engine) credentials(ctx context.Context, a *assessment, purpose Purpose) (map[string]string, error) {
+	var env map[string]string
+	asked := map[string]bool{"": true}
+	for _, p := range a.inputs.Providers {
+		if asked[p.Helper] {
+			continue
+		}
+		asked[p.Helper] = true
+		helper := e.options.Helpers[p.Helper]
+		if helper == nil || !e.allows(a.rules.Allow.Helpers, p.Helper) {
+			return nil, setbackf(manifest.ReasonCredentialsUnavailable,
+				"provider %s: the credential helper %q is not registered here, or its namespace does not allow it", p.Name, p.Helper)
+		}
+		more, err := helper.Credentials(ctx, a.key, purpose)
+		if err != nil {
+			return nil, setbackf(manifest.ReasonCredentialsUnavailable, "provider %s: credential helper %s: %v", p.Name, p.Helper, err)
+		}
+		if env == nil {
+			env = map[string]string{}
+		}
+		maps.Copy(env, more)
+	}
+	return env, nil
+}
+
+// allows reports whether a namespace may use something of the operator's.
+func (e *Engine) allows(patterns []string, name string) bool {
+	return !e.options.Restrict || slices.ContainsFunc(patterns, func(pattern string) bool { return glob(pattern, name) })
+}
+
+// allowsURL is allows for a URL.
+func (e *Engine) allowsURL(rules manifest.NamespaceSpec, url string) bool {
+	return !e.options.Restrict || urlAllowed(rules.Allow.URLs, url)
+}
+
+// providerChanges tells of each provider whose version is not the one last used.
+func (a *assessment) providerChanges(session Session) []string {
+	var changes []string
+	versions := session.Versions()
+	for _, address := range sortedKeys(versions) {
+		if old, used := a.ledger.Providers[address]; used && old != versions[address] {
+			changes = append(changes, fmt.Sprintf("provider %s changes from %s to %s", address, old, versions[address]))
+		}
+	}
+	return changes
+}
+
+// diff renders a plan for people.
+func (a *assessment) diff(session Session, plan *cli.Plan) string {
+	var text strings.Builder
+	for _, change := range a.providerChanges(session) {
+		text.WriteString("  # " + change + "\n\n")
+	}
+	return text.String() + plan.Diff(session.Mask)
+}
