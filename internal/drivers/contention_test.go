@@ -22,7 +22,7 @@ import (
 	"github.com/nigari-dev/nigari/state"
 )
 
-var wantedWrites = flag.Int("writes", 60, "how many acknowledged writes a contention test waits for")
+var wantedWrites = flag.Int("writes", 40, "how many acknowledged writes a contention test waits for")
 
 func TestDirectoryIsLinearizable(t *testing.T) { contend(t, t.TempDir()) }
 

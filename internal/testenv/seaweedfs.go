@@ -1,12 +1,14 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +38,6 @@ func SeaweedFS(t testing.TB) S3 {
 	startServer(t, func(dir string) (*exec.Cmd, func() error) {
 		cmd := exec.Command(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 			"-master.volumeSizeLimitMB=1024", "-volume.max=100", "-volume.minFreeSpace=0", "-s3", "-s3.port.iceberg=0", "-s3.iam=false")
-		// To grow more than one volume so soon after its start stalls the server for 20 seconds.
 		cmd.Env = append(s.Env[:2:2], "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 		addresses := map[string]string{}
 		for _, service := range []string{"master", "volume", "filer", "s3"} {
@@ -48,7 +49,13 @@ func SeaweedFS(t testing.TB) S3 {
 		s.Endpoint = "http://" + addresses["s3"]
 		// The filer takes unsigned requests. Storing a file makes the bucket and waits for its volume.
 		file := "http://" + addresses["filer"] + "/buckets/state/ready"
+		started := time.Now()
 		return cmd, func() error {
+			// A key that is written before the lock service is up stays locked for 20 seconds.
+			log, _ := os.ReadFile(filepath.Join(dir, serverLog))
+			if !strings.Contains(string(log), "applying master ring update") && time.Since(started) < 20*time.Second {
+				return errors.New("its lock service is not up")
+			}
 			if err := request(http.MethodGet, s.Endpoint+"/healthz", "", nil); err != nil {
 				return err
 			}
