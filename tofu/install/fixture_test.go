@@ -51,16 +51,18 @@ func packedMirror(t testing.TB, version string, archive []byte) string {
 	return testtree.Files{widget + "/" + zipName(version): string(archive)}.Dir(t)
 }
 
-// publishToMirror puts acme/widget on a network mirror at /mirror/.
-func publishToMirror(s *testrelease.Site, version string, archive []byte, hashes ...string) {
+// publishToMirror puts acme/widget 1.0.0 on a network mirror at /mirror/.
+func publishToMirror(s *testrelease.Site, archive []byte, hashes ...string) {
+	const version = "1.0.0"
 	base := "/mirror/" + widget + "/"
 	s.PutJSON(base+"index.json", object{"versions": object{version: object{}}})
 	s.PutJSON(base+version+".json", object{"archives": object{platform: object{"url": zipName(version), "hashes": hashes}}})
 	s.Put(base+zipName(version), archive)
 }
 
-// publishToRegistry makes version the newest of acme/widget in a registry. edit may change its description.
-func publishToRegistry(t testing.TB, s *testrelease.Site, version string, archive []byte, edit func(download object)) {
+// publishToRegistry makes 1.2.0 the newest of acme/widget in a registry. edit may change its description.
+func publishToRegistry(t testing.TB, s *testrelease.Site, archive []byte, edit func(download object)) {
+	const version = "1.2.0"
 	sums := append(testrelease.Sum(zipName(version), archive), testrelease.Sum("terraform-provider-widget_"+version+"_plan9_386.zip", nil)...)
 	s.PutJSON("/.well-known/terraform.json", object{"modules.v1": "/modules/", "login.v1": object{"client": "x"}, "providers.v1": "/v1/providers/"})
 	s.PutJSON("/v1/providers/acme/widget/versions", object{"versions": []object{{"version": version}, {"version": "0.0.1"}}})
@@ -187,9 +189,9 @@ func wantEmptyCache(t *testing.T, o install.Options) {
 }
 
 func lockFile(address, version string, hashes ...string) []byte {
-	list := ""
+	var list strings.Builder
 	for _, hash := range hashes {
-		list += fmt.Sprintf("    %q,\n", hash)
+		fmt.Fprintf(&list, "    %q,\n", hash)
 	}
-	return fmt.Appendf(nil, "# A comment.\nprovider %q {\n  version = %q\n  constraints = \">= 0.1\"\n  hashes = [\n%s  ]\n}\n", address, version, list)
+	return fmt.Appendf(nil, "# A comment.\nprovider %q {\n  version = %q\n  constraints = \">= 0.1\"\n  hashes = [\n%s  ]\n}\n", address, version, &list)
 }

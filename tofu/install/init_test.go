@@ -26,15 +26,15 @@ type initResult struct {
 // tofuInit runs the real init for providers of acme, each with a constraint.
 func tofuInit(t *testing.T, env []string, constraints map[string]string) initResult {
 	t.Helper()
-	var required string
+	var required strings.Builder
 	for name, constraint := range constraints {
 		if constraint != "" {
 			constraint = fmt.Sprintf(", version = %q", constraint)
 		}
-		required += fmt.Sprintf("%s = { source = \"acme/%[1]s\"%s }\n", name, constraint)
+		fmt.Fprintf(&required, "%s = { source = \"acme/%[1]s\"%s }\n", name, constraint)
 	}
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "tofu"), "init", "-no-color")
-	cmd.Dir = testtree.Files{"main.tf": "terraform {\nrequired_providers {\n" + required + "}\n}\n"}.Dir(t)
+	cmd.Dir = testtree.Files{"main.tf": "terraform {\nrequired_providers {\n" + required.String() + "}\n}\n"}.Dir(t)
 	cmd.Env = append(slices.Clone(env), "HOME="+cmd.Dir)
 	output, _ := cmd.CombinedOutput()
 	result := initResult{output: strings.Join(strings.Fields(string(output)), " "), locked: map[string]string{}}
@@ -119,7 +119,7 @@ func TestNetworkMirrorServesWhatTofuInitTakes(t *testing.T) {
 	t.Parallel()
 	s := testrelease.Start(t)
 	archive := widgetFiles("1.0.0").Zip(t)
-	publishToMirror(s, "1.0.0", archive, zh(archive))
+	publishToMirror(s, archive, zh(archive))
 	o := options(t, installation(network(s)), s)
 	theirs := tofuInit(t, append(o.Env, "SSL_CERT_FILE="+s.CAFile), map[string]string{"widget": ""})
 	wantLikeTofu(t, wantVersion(t, o, anyWidget, "1.0.0"), theirs.locked["widget"])

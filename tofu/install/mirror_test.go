@@ -126,13 +126,13 @@ func TestNetworkMirrorIsHeldToItsHashes(t *testing.T) {
 	}
 	s := testrelease.Start(t)
 	for _, hashes := range [][]string{nil, {unpacked}, {packed}, {zh(archive)}, {"h9:future", "h1:other", zh(archive)}} {
-		publishToMirror(s, "1.0.0", archive, hashes...)
+		publishToMirror(s, archive, hashes...)
 		if p := wantVersion(t, options(t, installation(network(s)), s), anyWidget, "1.0.0"); p.Hashes[0] != unpacked {
 			t.Errorf("hashes %q, want %s first", p.Hashes, unpacked)
 		}
 	}
 	for _, hash := range []string{"h1:other", zh(nil), "h9:future"} {
-		publishToMirror(s, "1.0.0", archive, hash)
+		publishToMirror(s, archive, hash)
 		wantRefusal(t, options(t, installation(network(s)), s), anyWidget, install.ErrUnverified, "its source")
 	}
 }
@@ -140,7 +140,7 @@ func TestNetworkMirrorIsHeldToItsHashes(t *testing.T) {
 func TestNetworkMirrorTakesATokenOrAPassword(t *testing.T) {
 	t.Parallel()
 	s := testrelease.Start(t)
-	publishToMirror(s, "1.0.0", rawZip(t))
+	publishToMirror(s, rawZip(t))
 	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if _, password, _ := r.BasicAuth(); password == "s3cret" || r.Header.Get("Authorization") == "Bearer s3cret" {
 			return false

@@ -44,10 +44,10 @@ func (r *registry) discover(ctx context.Context) (err error) {
 		return err
 	}
 	serviceHost, _ := normalHost(r.base.Host)
-	r.site = r.installer.site(r.config, origin, serviceHost)
 	if named { // The user's own choice may be a local address.
-		r.site.transport.(*signer).next = guard{r.installer, r.base.Host}
+		origin = r.base
 	}
+	r.site = r.installer.site(r.config, origin, r.host, serviceHost)
 	return nil
 }
 

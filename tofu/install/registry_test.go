@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"runtime"
 	"strings"
@@ -21,7 +22,7 @@ import (
 // startRegistry serves acme/widget 1.2.0.
 func startRegistry(t *testing.T) (*testrelease.Site, install.Request) {
 	s := testrelease.Start(t)
-	publishToRegistry(t, s, "1.2.0", widgetFiles("1.2.0").Zip(t), nil)
+	publishToRegistry(t, s, widgetFiles("1.2.0").Zip(t), nil)
 	return s, install.Request{Source: s.Host + "/Acme/Widget"}
 }
 
@@ -71,11 +72,7 @@ func TestRegistryPackageThatCannotBeTrustedIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := testrelease.Start(t)
-			publishToRegistry(t, s, "1.2.0", archive, func(download object) {
-				for field, value := range c.download {
-					download[field] = value
-				}
-			})
+			publishToRegistry(t, s, archive, func(download object) { maps.Copy(download, c.download) })
 			for file, content := range c.files {
 				s.Put("/files/"+file, content)
 			}
@@ -84,35 +81,38 @@ func TestRegistryPackageThatCannotBeTrustedIsRefused(t *testing.T) {
 	}
 }
 
-func TestOpenTofusLeniencyIsKeptAndCanBeSwitchedOff(t *testing.T) {
-	t.Parallel()
-	for variable, prepare := range map[string]func(*testrelease.Site) func(object){
-		"OPENTOFU_ENFORCE_GPG_VALIDATION": func(*testrelease.Site) func(object) {
-			return func(download object) { download["signing_keys"] = signingKeys() }
-		},
-		"OPENTOFU_ENFORCE_GPG_EXPIRATION": func(s *testrelease.Site) func(object) {
-			s.Key = testrelease.ExpiredKey(t)
-			return nil
-		},
-	} {
-		s := testrelease.Start(t)
-		publishToRegistry(t, s, "1.2.0", widgetFiles("1.2.0").Zip(t), prepare(s))
-		var log bytes.Buffer
-		o := options(t, "")
-		o.Transport, o.Logger = hosts{"registry.opentofu.org": s}, slog.New(slog.NewTextHandler(&log, nil))
-		strict := o
-		strict.Env = append([]string{variable + "=true"}, o.Env...)
-		wantRefusal(t, strict, install.Request{Source: "acme/widget"}, install.ErrUnverified, "key")
-		wantVersion(t, o, install.Request{Source: "acme/widget"}, "1.2.0")
-		if !strings.Contains(log.String(), "level=WARN") {
-			t.Errorf("%s: no warning in %q", variable, log.String())
-		}
-
-		s.Put("/files/SHA256SUMS", append(s.File("/files/SHA256SUMS"), testrelease.Sum("added", nil)...))
-		if _, err := open(t, o).Provider(t.Context(), install.Request{Source: "acme/widget"}); strings.HasSuffix(variable, "EXPIRATION") {
-			wantError(t, err, install.ErrUnverified, "no valid signature")
-		}
+// wantLeniency checks that the default registry's package passes with a warning, unless variable forbids it.
+func wantLeniency(t *testing.T, s *testrelease.Site, variable string) install.Options {
+	t.Helper()
+	var log bytes.Buffer
+	o := options(t, "")
+	o.Transport, o.Logger = hosts{"registry.opentofu.org": s}, slog.New(slog.NewTextHandler(&log, nil))
+	strict := o
+	strict.Env = append([]string{variable + "=true"}, o.Env...)
+	wantRefusal(t, strict, anyWidget, install.ErrUnverified, "key")
+	wantVersion(t, o, anyWidget, "1.2.0")
+	if !strings.Contains(log.String(), "level=WARN") {
+		t.Errorf("no warning in %q", log.String())
 	}
+	return o
+}
+
+func TestDefaultRegistryMayLackAKey(t *testing.T) {
+	t.Parallel()
+	s := testrelease.Start(t)
+	publishToRegistry(t, s, widgetFiles("1.2.0").Zip(t), func(download object) { download["signing_keys"] = signingKeys() })
+	wantLeniency(t, s, "OPENTOFU_ENFORCE_GPG_VALIDATION")
+}
+
+func TestExpiredKeyMustStillHaveSigned(t *testing.T) {
+	t.Parallel()
+	s := testrelease.Start(t)
+	s.Key = testrelease.ExpiredKey(t)
+	publishToRegistry(t, s, widgetFiles("1.2.0").Zip(t), nil)
+	o := wantLeniency(t, s, "OPENTOFU_ENFORCE_GPG_EXPIRATION")
+	s.Put("/files/SHA256SUMS", append(s.File("/files/SHA256SUMS"), testrelease.Sum("added", nil)...))
+	_, err := open(t, o).Provider(t.Context(), anyWidget)
+	wantError(t, err, install.ErrUnverified, "no valid signature")
 }
 
 func TestRegistryAnswersAreToldApart(t *testing.T) {
@@ -246,7 +246,7 @@ func TestRemoteRegistryCannotPointAtPlainHTTPOrThisMachine(t *testing.T) {
 		local.URL + "/files/package.zip":         "points to the local address",
 	} {
 		s := testrelease.Start(t)
-		publishToRegistry(t, s, "1.2.0", local.File("/files/package.zip"), func(download object) { download["download_url"] = target })
+		publishToRegistry(t, s, local.File("/files/package.zip"), func(download object) { download["download_url"] = target })
 		o := options(t, "")
 		o.Transport = hosts{"registry.opentofu.org": s, "files.example": s}
 		wantRefusal(t, o, install.Request{Source: "acme/widget"}, nil, words)

@@ -142,7 +142,7 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.read += int64(n); b.read > b.limit {
 		return 0, tooLarge(b.url, b.limit)
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // Only the bare io.EOF is a clean end.
+	if err != nil && err != io.EOF {
 		err = setback{error: fmt.Errorf("%w: %s broke off after %d bytes: %w", ErrUnreachable, shown(b.url), b.read, err)}
 	}
 	return n, err

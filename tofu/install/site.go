@@ -24,16 +24,20 @@ type site struct {
 	advice    string // for one whom it refuses
 }
 
-// site signs in to base with the password in it, or else with its host's token.
-// Those go to that host and to also, and to no other.
-func (i *Installer) site(c *config, base *url.URL, also ...string) site {
-	host, _ := normalHost(base.Host)
+// site signs in with the password in base, or else with the token of the first of hosts.
+// Those go to hosts and to no other. By default that is base's host.
+func (i *Installer) site(c *config, base *url.URL, hosts ...string) site {
+	if hosts == nil {
+		own, _ := normalHost(base.Host)
+		hosts = []string{own}
+	}
+	host := hosts[0]
 	advice := fmt.Sprintf("check the credentials block for %q in the CLI configuration", host)
 	if !strings.Contains(host, ":") {
 		advice += ", or TF_TOKEN_" + strings.NewReplacer("-", "__", ".", "_").Replace(host)
 	}
 	return site{advice: advice, transport: &signer{
-		next: guard{i, base.Host}, config: c, user: base.User, hosts: append([]string{host}, also...),
+		next: guard{i, base.Host}, config: c, user: base.User, hosts: hosts,
 	}}
 }
 
