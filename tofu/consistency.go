@@ -112,16 +112,20 @@ func fulfilsSet(planned, actual cty.Value) bool {
 		return same(planned, actual)
 	}
 	wanted, got := planned.AsValueSlice(), actual.AsValueSlice()
-	if len(got) > len(wanted) {
-		return false
-	}
-	for i, w := range wanted {
-		// Both are sorted, so the partner is most often in the same place.
-		found := false
-		for j := 0; j < len(got) && !found; j++ {
-			found = fulfils(w, got[(i+j)%len(got)], fulfilsWholly)
+	return len(got) <= len(wanted) &&
+		eachHasPartner(len(wanted), len(got), func(w, g int) bool { return fulfils(wanted[w], got[g], fulfilsWholly) }) &&
+		eachHasPartner(len(got), len(wanted), func(g, w int) bool { return fulfils(wanted[w], got[g], fulfilsWholly) })
+}
+
+// eachHasPartner looks first beside the last partner, since both sets are sorted.
+func eachHasPartner(n, others int, match func(i, other int) bool) bool {
+	other := 0
+	for i := range n {
+		tried := 0
+		for ; tried < others && !match(i, other); tried++ {
+			other = (other + 1) % others
 		}
-		if !found {
+		if tried == others {
 			return false
 		}
 	}

@@ -49,7 +49,7 @@ func Postgres(t testing.TB) PostgresServer {
 		t.Fatal(err)
 	}
 	if output, err := command(initdb, "--no-sync", "--encoding=UTF8", "--auth=scram-sha-256", "--username="+s.User, "--pwfile=password",
-		"-c", "scram_iterations=1", "-c", "fsync=off", "-c", "shared_buffers=16MB", "-c", "unix_socket_directories=").CombinedOutput(); err != nil {
+		"-c", "scram_iterations=1000", "-c", "fsync=off", "-c", "shared_buffers=16MB", "-c", "unix_socket_directories=").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
 	for range 3 { // another process may take the port first

@@ -106,6 +106,7 @@ func misbehave(ctx context.Context, fault, file string) error {
 }
 
 func (t thing) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	resp.Identity.Set(ctx, identity{text(ctx, req.State, "name")})
 	stored, err := os.ReadFile(t.file(ctx, req.State))
 	if errors.Is(err, fs.ErrNotExist) {
 		resp.State.RemoveResource(ctx)
@@ -115,9 +116,7 @@ func (t thing) Read(ctx context.Context, req resource.ReadRequest, resp *resourc
 		return
 	}
 	resp.State.Raw, err = tfprotov6.DynamicValue{MsgPack: stored}.Unmarshal(req.State.Schema.Type().TerraformType(ctx))
-	if !failed(&resp.Diagnostics, err) {
-		resp.Identity.Set(ctx, identity{text(ctx, req.State, "name")})
-	}
+	failed(&resp.Diagnostics, err)
 }
 
 func (t thing) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

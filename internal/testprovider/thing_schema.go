@@ -47,7 +47,7 @@ func (thing) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.
 			"anything":  schema.DynamicAttribute{Optional: true},
 			"secret":    schema.StringAttribute{Optional: true, Sensitive: true},
 			"password":  schema.StringAttribute{Optional: true, Sensitive: true, WriteOnly: true},
-			"seed":      schema.StringAttribute{Optional: true, WriteOnly: true, Description: "Setting it replaces the thing.", PlanModifiers: replace},
+			"seed":      schema.StringAttribute{Optional: true, WriteOnly: true, Description: "Setting it replaces the thing."},
 			"digest":    schema.StringAttribute{Computed: true, Description: "The SHA-256 of the password at the last change."},
 			"revision":  schema.StringAttribute{Computed: true, Description: "The number of changes, counted in private data."},
 			"legacy":    schema.StringAttribute{Optional: true, DeprecationMessage: "Use note."},
@@ -124,6 +124,9 @@ func (thing) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, res
 		return
 	}
 	resp.RequiresReplace.Append(path.Root("region"))
+	if text(ctx, req.Config, "seed") != "" {
+		resp.RequiresReplace.Append(path.Root("seed"))
+	}
 	if text(ctx, req.Config, "fault") == BadPlan {
 		resp.Plan.SetAttribute(ctx, path.Root("name"), "another")
 	}
