@@ -1,14 +1,12 @@
 package testenv
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +25,7 @@ func (s S3) URL(path string) string {
 	return "s3://state/" + path + "?endpoint=" + s.Endpoint + "&use_path_style=true&region=us-east-1"
 }
 
-// SeaweedFS starts an S3 server for the rest of the test. It takes a few seconds.
+// SeaweedFS starts an S3 server for the rest of the test. It takes about 20 seconds, mostly idle.
 func SeaweedFS(t testing.TB) S3 {
 	t.Helper()
 	weed := Tool(t, "weed")
@@ -49,18 +47,15 @@ func SeaweedFS(t testing.TB) S3 {
 		s.Endpoint = "http://" + addresses["s3"]
 		// The filer takes unsigned requests. Storing a file makes the bucket and waits for its volume.
 		file := "http://" + addresses["filer"] + "/buckets/state/ready"
-		started := time.Now()
 		return cmd, func() error {
-			// A key that is written before the lock service is up stays locked for 20 seconds.
-			log, _ := os.ReadFile(filepath.Join(dir, serverLog))
-			if !strings.Contains(string(log), "applying master ring update") && time.Since(started) < 20*time.Second {
-				return errors.New("its lock service is not up")
-			}
 			if err := request(http.MethodGet, s.Endpoint+"/healthz", "", nil); err != nil {
 				return err
 			}
-			if err := request(http.MethodPut, file, "ready", nil); err != nil {
-				return err
+			// Once it has a volume, the master holds up all writes until it has warmed up.
+			for range 2 {
+				if err := request(http.MethodPut, file, "ready", nil); err != nil {
+					return err
+				}
 			}
 			return request(http.MethodDelete, file, "", nil)
 		}

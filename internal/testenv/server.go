@@ -19,9 +19,6 @@ func Setenv(t testing.TB, env []string) {
 	}
 }
 
-// serverLog is the file in a server's directory that takes its output.
-const serverLog = "server.log"
-
 // startServer runs the program that start describes until the test ends, and returns once ready
 // passes. Another process may take a port first, so a program that exits is started anew.
 func startServer(t testing.TB, start func(dir string) (cmd *exec.Cmd, ready func() error)) {
@@ -30,7 +27,7 @@ func startServer(t testing.TB, start func(dir string) (cmd *exec.Cmd, ready func
 	for range 3 {
 		dir := t.TempDir()
 		cmd, ready := start(dir)
-		log, err := os.Create(filepath.Join(dir, serverLog))
+		log, err := os.Create(filepath.Join(dir, "server.log"))
 		if err != nil {
 			t.Fatal(err)
 		}
