@@ -3,6 +3,7 @@ package nigari
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/wire"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/install"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"
@@ -32,6 +34,11 @@ type Options struct {
 
 	// Tofu is the OpenTofu binary. The default is the one in Env's PATH.
 	Tofu string
+	// TofuMirror is where to download OpenTofu from if no binary here meets a Workspace's
+	// spec.tofu.version, or there is none: [install.Releases], or a mirror's URL. Empty downloads nothing.
+	TofuMirror string
+	// TofuKeyFile holds the key that signs the mirror's releases, if that is not OpenTofu's own.
+	TofuKeyFile string
 	// CacheDir holds modules, providers and the runs' directories, and so any state that
 	// awaits rescue. The default is "nigari" in the user's cache directory.
 	CacheDir string
@@ -66,7 +73,7 @@ type Options struct {
 // Engine is a [workspace.Engine] that holds its store open.
 type Engine struct {
 	*workspace.Engine
-	store io.Closer
+	store, binaries io.Closer
 }
 
 // Open returns the engine of a store.
@@ -79,7 +86,15 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{store: closer, Engine: workspace.New(workspace.Options{
+	binaries := install.New(install.Options{
+		CacheDir: filepath.Join(cache, "install"), TofuMirror: o.TofuMirror, TofuKeyFile: o.TofuKeyFile,
+		Env: o.Env, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, Logger: o.Logger,
+	})
+	var find func(context.Context, string) (string, error)
+	if o.TofuMirror != "" {
+		find = binaries.Tofu
+	}
+	return &Engine{store: closer, binaries: binaries, Engine: workspace.New(workspace.Options{
 		Store: store,
 		Modules: wire.Modules(module.Options{
 			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env,
@@ -87,7 +102,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 			DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
 		}),
 		Executor: wire.Executor(run.Options{
-			Binary: o.Tofu, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
+			Binary: o.Tofu, Find: find, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
 			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger,
 		}),
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
@@ -97,7 +112,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 }
 
 // Close closes the store. Call it after every other call has returned.
-func (e *Engine) Close() error { return e.store.Close() }
+func (e *Engine) Close() error { return errors.Join(e.store.Close(), e.binaries.Close()) }
 
 func cacheDir(dir string) (string, error) {
 	if dir != "" {

@@ -56,10 +56,13 @@ type engine interface {
 func (a *app) options() nigari.Options {
 	s := a.settings
 	o := nigari.Options{
-		Store: s.store, Key: s.key, Tofu: s.tofu, CacheDir: s.cacheDir,
+		Store: s.store, Key: s.key, Tofu: s.tofu, TofuKeyFile: s.tofuKey, CacheDir: s.cacheDir,
 		Env: a.process.Env, InheritEnv: true,
 		Parallelism: s.parallelism, PlainHTTP: s.plainHTTP, CAFiles: s.registryCA,
 		Logger: slog.New(slog.NewTextHandler(logLines{a}, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTimeAndLevel})),
+	}
+	if s.tofuMirror != noTofuMirror {
+		o.TofuMirror = s.tofuMirror
 	}
 	if s.policyCommand != "" {
 		o.Policy = nigari.PolicyCommand(s.policyCommand, a.process.Env)

@@ -6,10 +6,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/nigari-dev/nigari/tofu/install"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -17,6 +19,7 @@ import (
 type settings struct {
 	store, namespace, key string
 	tofu, policyCommand   string
+	tofuMirror, tofuKey   string
 	cacheDir              string
 	registryCA, plainHTTP []string
 	parallelism           int
@@ -33,6 +36,8 @@ func (s *settings) declare(root *cobra.Command) {
 	flags.StringVarP(&s.namespace, "namespace", "n", manifest.DefaultNamespace, "the namespace of each `NAME`, and of manifests that give none")
 	flags.StringVar(&s.key, "key", "", "the `URL` of the key that encrypts the store")
 	flags.StringVar(&s.tofu, "tofu", "", "the `PATH` of the OpenTofu binary, if not the tofu on $PATH")
+	flags.StringVar(&s.tofuMirror, "tofu-mirror", defaultTofuMirror(), "the `URL` to download OpenTofu from if none here fits, or off")
+	flags.StringVar(&s.tofuKey, "tofu-key", "", "the `FILE` of the key that signs that mirror's releases, if not OpenTofu's")
 	flags.StringVar(&s.policyCommand, "policy-command", "", "a `COMMAND` that reads each plan's JSON, and denies it by failing")
 	flags.StringSliceVar(&s.registryCA, "registry-ca", nil, "a PEM `FILE` of certificates to trust for registries; repeatable")
 	flags.StringSliceVar(&s.plainHTTP, "plain-http", nil, "a registry `HOST` to reach without TLS; repeatable")
@@ -40,6 +45,16 @@ func (s *settings) declare(root *cobra.Command) {
 	flags.VisitAll(bindVariable)
 	_ = root.MarkPersistentFlagDirname("store")
 	_ = root.MarkPersistentFlagDirname("cache-dir")
+}
+
+const noTofuMirror = "off"
+
+// defaultTofuMirror keeps any Go test that runs these commands from downloading by accident.
+func defaultTofuMirror() string {
+	if testing.Testing() {
+		return noTofuMirror
+	}
+	return install.Releases
 }
 
 // declareParallelism is for the commands that run Workspaces. A run mostly waits for its
@@ -90,6 +105,8 @@ func retype(f *pflag.Flag) []string {
 	case f.Name == "parallelism":
 		return nil
 	case f.Name == "key" || f.Name == "new-key": // the URL of a local key is the key
+		return []string{"--" + f.Name, "URL"}
+	case f.Name == "tofu-mirror" && strings.Contains(f.Value.String(), "@"): // it holds a password
 		return []string{"--" + f.Name, "URL"}
 	case isList:
 		return []string{"--" + f.Name, shellWord(strings.Join(list.GetSlice(), ","))}

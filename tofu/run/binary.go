@@ -55,7 +55,8 @@ func (r *Runner) suitable(ctx context.Context, name string, wanted version.Const
 		return "", err
 	}
 	if v, err := version.NewVersion(text); err != nil || !wanted.Check(v) {
-		return "", fmt.Errorf("%s is version %s, which does not meet %q; install one that does, or change the constraint", path, text, wanted)
+		return "", fmt.Errorf("%s is version %s, which does not meet %q; install one that does "+
+			"(https://opentofu.org/docs/intro/install/), or change the constraint", path, text, wanted)
 	}
 	return path, nil
 }
