@@ -95,7 +95,7 @@ func (e *Ephemeral) Err() error {
 }
 
 // Close ends renewals and has the provider release the resource, once. Its error includes
-// that of [Ephemeral.Err].
+// that of [Ephemeral.Err]. If ctx has ended, nothing is released: call it again.
 func (e *Ephemeral) Close(ctx context.Context) (err error) {
 	e.cancel()
 	select {

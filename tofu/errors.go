@@ -15,7 +15,7 @@ var (
 	// ErrNewerSchema means that a later version of the provider wrote the object.
 	ErrNewerSchema = errors.New("a newer provider wrote the object")
 
-	// ErrClosed means that the provider was closed before the call or during it.
+	// ErrClosed means that the provider was closed before the call, which did nothing.
 	ErrClosed = errors.New("the provider is closed")
 )
 
@@ -66,9 +66,12 @@ func describe(step Step, name string) string {
 	return string(step) + " " + name
 }
 
-// ExitError says that the provider's process ended by itself or was killed.
-// What a [Provider.Apply] in progress had done by then is not known.
+// ExitError says that the provider's process crashed, was killed, or was closed during the call.
 type ExitError struct {
+	// Step is what it was doing, and is empty if it had ended before the call. After
+	// StepApply it is not known what was changed; otherwise nothing was.
+	Step Step
+
 	Provider  string // the program's file name
 	Status    string // such as "exit status 2" or "signal: killed"
 	LastWords string // up to 8 KiB: its panic, or else the last that it printed, less routine logs

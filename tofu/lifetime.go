@@ -23,6 +23,10 @@ func (p *Provider) Err() error {
 	if p.ended.Load() {
 		return ErrClosed
 	}
+	return p.exit()
+}
+
+func (p *Provider) exit() *ExitError {
 	status, words := p.process.Exit()
 	return &ExitError{Provider: p.name, Status: status, LastWords: words}
 }
@@ -66,9 +70,9 @@ func (p *Provider) Shutdown(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// Close ends the process now, and returns once it is gone. Calls in progress fail, and
-// what they were creating is lost; [Provider.Shutdown] waits for them. Close may be
-// called again, and always returns nil.
+// Close ends the process now, and returns once it is gone. Calls in progress fail with
+// an [*ExitError], and what they were creating is lost; [Provider.Shutdown] waits for them.
+// Close may be called again, and always returns nil.
 func (p *Provider) Close() error {
 	p.refuseCalls()
 	if p.Err() == nil {

@@ -53,7 +53,7 @@ func TestCrashIsAnErrorWithTheLastWords(t *testing.T) {
 	check(t, p.Err())
 	kept, err := p.Update(t.Context(), before, value(`{"name": "a", "fault": "crash"}`))
 	exit, ok := errors.AsType[*tofu.ExitError](err)
-	if !ok || exit.Status != "exit status 2" || !strings.HasPrefix(exit.LastWords, "panic: "+testprovider.LastWords) {
+	if !ok || exit.Step != tofu.StepApply || exit.Status != "exit status 2" || !strings.HasPrefix(exit.LastWords, "panic: "+testprovider.LastWords) {
 		t.Fatalf("got %v", err)
 	}
 	if kept == nil || !kept.Value.RawEquals(before.Value) {
@@ -61,7 +61,7 @@ func TestCrashIsAnErrorWithTheLastWords(t *testing.T) {
 	}
 	<-p.Done()
 	p.Close()
-	if _, err := p.Read(t.Context(), before); !errors.As(err, &exit) || !errors.As(p.Err(), &exit) {
+	if _, err := p.Read(t.Context(), before); !errors.As(err, &exit) || exit.Step != "" || !errors.As(p.Err(), &exit) {
 		t.Errorf("later, got %v and %v", err, p.Err())
 	}
 }
@@ -132,7 +132,7 @@ func TestShutdownGivesUpOnAProviderThatHangs(t *testing.T) {
 	if err := p.Shutdown(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("Shutdown gave %v", err)
 	}
-	if _, err := result(); !errors.Is(err, tofu.ErrClosed) {
+	if _, err := result(); !errors.As(err, new(*tofu.ExitError)) {
 		t.Errorf("the call gave %v", err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"github.com/nigari-dev/nigari/internal/ctyjson"
 )
@@ -118,7 +117,7 @@ func encodeTyped(v cty.Value, t cty.Type) (_ *typedJSON, err error) {
 		return nil, err
 	}
 	if out.Value, err = appendState(nil, v, t); err != nil && v.IsWhollyKnown() {
-		out.Packed, err = recovering(func() ([]byte, error) { return msgpack.Marshal(v, t) })
+		out.Packed, err = pack(v, t)
 	}
 	return &out, err
 }
@@ -128,7 +127,7 @@ func (j *typedJSON) decode() (v cty.Value, t cty.Type, err error) {
 		return v, t, err
 	}
 	if len(j.Packed) > 0 {
-		v, err = recovering(func() (cty.Value, error) { return msgpack.Unmarshal(j.Packed, t) })
+		v, err = unpack(j.Packed, t)
 	} else {
 		v, err = decodeState(j.Value, j.Type)
 	}

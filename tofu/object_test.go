@@ -55,7 +55,7 @@ func TestDamagedObjectIsRefused(t *testing.T) {
 		`{"type": "t", "attributes": {"type": ["object", {"a": "bool"}], "value": {"a": []}}}`,
 		`{"type": "t", "attributes": {"type": ["object", {}, ["a"]], "value": {}}}`,
 		`{"type": "t", "attributes": {"type": ["object", {"a": "bool"}], "msgpack": "gQ=="}}`,
-		`{"type": "t", "attributes": {"type": ["object", {"a": ["tuple", ["bool"]]}], "msgpack": "gaFh3f////8="}}`,
+		`{"type": "t", "attributes": {"type": ["object", {"a": ["list", "bool"]}], "msgpack": "gaFh3f////8="}}`,
 	} {
 		if err := json.Unmarshal([]byte(document), new(tofu.Object)); err == nil {
 			t.Errorf("%s was accepted", document)

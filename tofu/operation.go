@@ -2,6 +2,7 @@ package tofu
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -85,6 +86,9 @@ func (op *operation) call(ctx context.Context, step Step, method string, fields 
 		return plugin.Message{}, op.fail(step, nil, "A value does not fit the schema", op.unsent.Error())
 	}
 	response, err := op.provider.invoke(ctx, method, fields...)
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		exit.Step = step
+	}
 	if err != nil {
 		return response, fmt.Errorf("%s: %w", describe(step, op.name), err)
 	}
@@ -120,8 +124,8 @@ func (p *Provider) invoke(ctx context.Context, method string, fields ...plugin.F
 		case <-time.After(exitGrace):
 		}
 	}
-	if exit := p.Err(); exit != nil {
-		return response, exit
+	if p.Err() != nil {
+		return response, p.exit()
 	}
 	if ctx.Err() != nil {
 		return response, ctx.Err()

@@ -71,6 +71,27 @@ func TestProtocol5HasWriteOnlyAttributesDataAndFunctions(t *testing.T) {
 	}
 }
 
+func TestLargeSchemasLoadAndTakeEmptyConfigurations(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"grafana", "kubernetes"} {
+		resources := start(t, testenv.ProviderPath(t, name), tofu.Options{}).Schema().Resources
+		if len(resources) < 50 {
+			t.Errorf("%s has %d resource types", name, len(resources))
+		}
+		for resourceType, s := range resources {
+			v, err := s.Conform(cty.NilVal)
+			if err == nil && v.Type().TestConformance(s.ImpliedType()) != nil {
+				t.Errorf("%s: %#v does not fit", resourceType, v)
+			}
+			for _, problem := range problems(err) {
+				if !strings.Contains(problem, "a value is required") && !strings.Contains(problem, "too few blocks") {
+					t.Errorf("%s: %s", resourceType, problem)
+				}
+			}
+		}
+	}
+}
+
 func TestProcessTakesOneConfiguration(t *testing.T) {
 	t.Parallel()
 	ctx, p := t.Context(), start(t, testprovider.Path(t), tofu.Options{})

@@ -1,9 +1,11 @@
 package tofu
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
+	rawmsgpack "github.com/vmihailenco/msgpack/v5"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"github.com/zclconf/go-cty/cty/msgpack"
@@ -25,7 +27,7 @@ func (op *operation) value(name string, v cty.Value) plugin.Field {
 }
 
 func (op *operation) typed(name string, v cty.Value, t cty.Type) plugin.Field {
-	data, err := recovering(func() ([]byte, error) { return msgpack.Marshal(v, t) })
+	data, err := pack(v, t)
 	op.unsent = errors.Join(op.unsent, err)
 	return plugin.Within(name, plugin.Set("msgpack", data))
 }
@@ -50,7 +52,7 @@ func (op *operation) decode(step Step, m plugin.Message, t cty.Type) (cty.Value,
 	v, err := recovering(func() (cty.Value, error) {
 		switch {
 		case m.Has("msgpack"):
-			return msgpack.Unmarshal(m.Bytes("msgpack"), t)
+			return unpack(m.Bytes("msgpack"), t)
 		case m.Has("json"):
 			return ctyjson.Unmarshal(m.Bytes("json"), t)
 		}
@@ -105,6 +107,18 @@ func decodePath(m plugin.Message) (path cty.Path) {
 		}
 	}
 	return path
+}
+
+func pack(v cty.Value, t cty.Type) ([]byte, error) {
+	return recovering(func() ([]byte, error) { return msgpack.Marshal(v, t) })
+}
+
+// unpack first checks that the data is all there, since cty allocates whatever a length claims.
+func unpack(data []byte, t cty.Type) (cty.Value, error) {
+	if err := rawmsgpack.NewDecoder(bytes.NewReader(data)).Skip(); err != nil {
+		return cty.NilVal, fmt.Errorf("malformed value: %w", err)
+	}
+	return recovering(func() (cty.Value, error) { return msgpack.Unmarshal(data, t) })
 }
 
 // recovering guards against cty's codecs, which panic on some malformed input.
