@@ -103,3 +103,27 @@ func TestOCIMirrorMadeByOrasInARealRegistry(t *testing.T) {
 		wantVersion(t, o, anyWidget, "1.0.0")
 	}
 }
+
+func TestDockersCredentialsAreUsedOnlyIfAllowed(t *testing.T) {
+	r := testregistry.Start(t)
+	publishToOCI(t, r, "1.0.0", "1.0.0", runtime.GOOS)
+	r.Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		if _, password, _ := req.BasicAuth(); password == "s3cret" {
+			next.ServeHTTP(w, req)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	login := fmt.Sprintf(`{"auths": {%q: {"username": "me", "password": "s3cret"}}}`, r.Host)
+	t.Setenv("DOCKER_CONFIG", testtree.Files{"config.json": login}.Dir(t))
+
+	o := options(t, installation(ociMirror(r.Host)))
+	wantRefusal(t, o, anyWidget, install.ErrUnauthorized, "docker login")
+	o.DockerConfig = true
+	wantVersion(t, o, anyWidget, "1.0.0")
+
+	o = options(t, installation(ociMirror(r.Host))+"oci_default_credentials { discover_ambient_credentials = false }")
+	o.DockerConfig = true
+	wantRefusal(t, o, anyWidget, install.ErrUnauthorized, "docker login")
+}
