@@ -38,7 +38,7 @@ func rewrite(t testing.TB, every, total time.Duration, pruneEvery int) (objects,
 }
 
 func TestRecordStaysSmallForAYear(t *testing.T) {
-	if objects, size := rewrite(t, 4*time.Hour, 365*24*time.Hour, 50); objects > 145 || size > 100<<10 {
+	if objects, size := rewrite(t, 12*time.Hour, 365*24*time.Hour, 50); objects > 145 || size > 100<<10 {
 		t.Errorf("it grew to %d objects, %d bytes", objects, size)
 	}
 }

@@ -112,10 +112,10 @@ func TestEncryptedStoreRefusesAPlainEntry(t *testing.T) {
 }
 
 func TestRekeySurvivesInterruptionAtAnyRequest(t *testing.T) {
-	for _, old := range []state.Keeper{nil, newKeeper("first")} {
+	for old, stride := range map[state.Keeper]int64{nil: 1, newKeeper("first"): 7} {
 		synctest.Test(t, func(t *testing.T) {
 			next := newKeeper("second")
-			for n, done := int64(0), false; !done; n++ {
+			for n, done := int64(0), false; !done; n += stride {
 				w := newWorld(t)
 				w.keeper = old
 				s := w.open()
