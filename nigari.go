@@ -48,6 +48,13 @@ type Options struct {
 	// InheritEnv lends manifests all that the user has: the rest of Env, the credentials of
 	// Docker and git, local repositories, and any bucket. Set it only if the user wrote them.
 	InheritEnv bool
+	// Isolate keeps each run from the store, the key, the cache, this process and other
+	// runs, with bubblewrap; see [CheckIsolation]. Runs still share the network.
+	Isolate bool
+	// Expose names more tools that isolated runs may read, and Hide more secrets that they may not.
+	Expose, Hide []string
+	// NoShortcuts runs OpenTofu in the plain way, which is slower, for the same results.
+	NoShortcuts bool
 
 	// CAFiles hold certificates to trust for registries and git, beside the system's.
 	CAFiles []string
@@ -103,7 +110,8 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		}),
 		Executor: wire.Executor(run.Options{
 			Binary: o.Tofu, Find: find, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
-			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger,
+			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger, NoShortcuts: o.NoShortcuts,
+			Isolate: o.Isolate, Expose: o.Expose, Hide: hidden(o, cache),
 		}),
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
 		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, Changed: o.Changed,
@@ -113,6 +121,19 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 
 // Close closes the store. Call it after every other call has returned.
 func (e *Engine) Close() error { return errors.Join(e.store.Close(), e.binaries.Close()) }
+
+// CheckIsolation returns nil if [Options.Isolate] works here with that Env, or else why not.
+func CheckIsolation(ctx context.Context, env []string) error { return run.CheckIsolation(ctx, env) }
+
+func hidden(o Options, cache string) []string {
+	paths := append([]string{cache}, o.Hide...)
+	for _, place := range []string{cmp.Or(o.Store, ".nigari"), o.Key} {
+		if path, ok := location.Path(place); ok && path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
 
 func cacheDir(dir string) (string, error) {
 	if dir != "" {

@@ -8,6 +8,7 @@ package child
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -23,8 +24,15 @@ type Options struct {
 	// Group sends the interrupt to the child's whole group, as a terminal would.
 	// A script always gets it so, since a shell does not pass a signal on.
 	Group bool
-	// Started is told the child's ID.
+	// Started is told the ID of the child's process group.
 	Started func(pid int)
+	// Sandbox, if set, confines the child. Its interrupt goes to its whole group,
+	// and no process of its is left when Run returns.
+	Sandbox *Sandbox
+	// Tether, the reading end of a pipe, makes the child a servant, whose group is
+	// killed, not interrupted, when the context ends. If this process dies, that
+	// waits until the pipe has no writer left. Windows has no servants.
+	Tether *os.File
 }
 
 // Run starts cmd and waits for it.
@@ -36,14 +44,25 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) error {
 	// Linux sends a parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	g := newGuard(cmd, o.Group || isScript(cmd.Path))
+	o.Group = o.Group || o.Tether != nil || isScript(cmd.Path)
+	g, err := newGuard(cmd, o)
+	if err != nil {
+		if o.Witness != nil {
+			o.Witness.Close()
+		}
+		return err
+	}
 	defer g.dismiss()
 	if err := start(ctx, cmd, o.Witness); err != nil {
 		return err
 	}
-	g.watch(cmd.Process.Pid)
+	group, err := g.watch(cmd.Process.Pid)
+	if err != nil {
+		killGroup(group)
+		return errors.Join(err, cmd.Wait())
+	}
 	if o.Started != nil {
-		o.Started(cmd.Process.Pid)
+		o.Started(group)
 	}
 
 	interrupted := make(chan struct{})
@@ -51,22 +70,48 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) error {
 		defer close(interrupted)
 		g.interrupt()
 	})
-	err := cmd.Wait()
+	err = withSignal(cmd.Wait(), o.Sandbox != nil)
 	undisturbed := stop()
 	if !undisturbed {
 		<-interrupted
 	}
 	// A shell dies of the interrupt at once, while its command is still saving its work.
-	for !undisturbed && o.Witness != nil && DiedOfInterrupt(cmd.ProcessState) {
+	for !undisturbed && o.Witness != nil && Signal(err) == os.Interrupt {
 		if held, _ := Held(o.Witness.Name()); !held {
 			break
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	if code := cmd.ProcessState.ExitCode(); !undisturbed || code < 0 || code > 2 {
-		killGroup(cmd.Process.Pid)
+	if code := cmd.ProcessState.ExitCode(); o.Sandbox == nil && (!undisturbed || code < 0 || code > 2) {
+		killGroup(group)
 	}
 	return err
+}
+
+// signalled is the error of a sandbox whose command a signal ended.
+type signalled struct {
+	error
+	signal os.Signal
+}
+
+func (s signalled) Unwrap() error { return s.error }
+
+func withSignal(err error, sandboxed bool) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && sandboxed {
+		return signalled{err, signalOf(exit.ProcessState, true)}
+	}
+	return err
+}
+
+// Signal returns the signal that ended the child of which [Run] returned err, or nil.
+func Signal(err error) os.Signal {
+	if s, ok := errors.AsType[signalled](err); ok {
+		return s.signal
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return signalOf(exit.ProcessState, false)
+	}
+	return nil
 }
 
 func start(ctx context.Context, cmd *exec.Cmd, witness *os.File) error {

@@ -11,12 +11,15 @@ import (
 // On Windows nothing interrupts the child of a process that dies.
 type guard struct{ pid int }
 
-func newGuard(cmd *exec.Cmd, _ bool) *guard {
+func newGuard(cmd *exec.Cmd, _ Options) (*guard, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
-	return &guard{}
+	return &guard{}, nil
 }
 
-func (g *guard) watch(pid int) { g.pid = pid }
+func (g *guard) watch(pid int) (int, error) {
+	g.pid = pid
+	return pid, nil
+}
 
 func (g *guard) interrupt() {
 	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(g.pid))
@@ -26,5 +29,5 @@ func (*guard) dismiss() {}
 
 func killGroup(int) {}
 
-// DiedOfInterrupt is false: on Windows a process always ends with a status.
-func DiedOfInterrupt(*os.ProcessState) bool { return false }
+// signalOf is nil: on Windows a process always ends with a status.
+func signalOf(*os.ProcessState, bool) os.Signal { return nil }

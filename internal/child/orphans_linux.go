@@ -17,19 +17,23 @@ func KillOrphans(group int, marker string) {
 	if group <= 1 || syscall.Kill(-group, 0) != nil {
 		return
 	}
-	entries, _ := os.ReadDir("/proc")
-	for _, e := range entries {
-		pid, err := strconv.Atoi(e.Name())
-		if err != nil {
-			continue
-		}
-		if id, err := syscall.Getpgid(pid); err != nil || id != group {
-			continue
-		}
-		env, _ := os.ReadFile("/proc/" + e.Name() + "/environ")
+	for _, pid := range members(group) {
+		env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 		if slices.Contains(strings.Split(string(env), "\x00"), marker) {
 			killGroup(group)
 			return
 		}
 	}
+}
+
+func members(group int) (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, e := range entries {
+		if pid, err := strconv.Atoi(e.Name()); err == nil {
+			if id, err := syscall.Getpgid(pid); err == nil && id == group {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
 }

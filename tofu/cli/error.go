@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/child"
 )
 
 // Error is a command that failed. If its context had ended, it wraps the
@@ -41,16 +44,17 @@ func (e *Error) Error() string {
 // Unwrap returns the error and the cause of the context that interrupted the command.
 func (e *Error) Unwrap() []error { return e.causes }
 
-func newError(ctx context.Context, cmd *exec.Cmd, exit error, seen *digest) error {
-	if cmd.ProcessState == nil {
+func newError(ctx context.Context, command string, exit error, seen *digest) error {
+	ended, ok := errors.AsType[*exec.ExitError](exit)
+	if !ok {
 		if cause := context.Cause(ctx); cause != nil && cause != ctx.Err() { //nolint:errorlint // identity is meant
 			exit = fmt.Errorf("%w: %w", exit, cause)
 		}
-		return fmt.Errorf("tofu %s did not start: %w", cmd.Args[1], exit)
+		return fmt.Errorf("tofu %s did not start: %w", command, exit)
 	}
-	e := &Error{Command: cmd.Args[1], ExitCode: cmd.ProcessState.ExitCode(), Diagnostics: seen.errors}
-	if e.ExitCode < 0 {
-		e.Signal = strings.TrimPrefix(cmd.ProcessState.String(), "signal: ")
+	e := &Error{Command: command, ExitCode: ended.ExitCode(), Diagnostics: seen.errors}
+	if signal := child.Signal(exit); signal != nil {
+		e.ExitCode, e.Signal = -1, signal.String()
 	}
 	if ctx.Err() != nil {
 		e.causes = []error{ctx.Err(), context.Cause(ctx)}

@@ -61,7 +61,11 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) erro
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		exit = child.Run(ctx, cmd, child.Options{Witness: transcript, Started: t.OnStart})
+		if t.Launch != nil {
+			exit = t.Launch(ctx, cmd, transcript)
+		} else {
+			exit = child.Run(ctx, cmd, child.Options{Witness: transcript})
+		}
 	}()
 	err = readMessages(child.Follow(written, exited), func(m *message) {
 		t.terraform = t.terraform || m.Terraform != ""
@@ -74,7 +78,7 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) erro
 
 	switch {
 	case exit != nil:
-		return seen, newError(ctx, cmd, exit, seen)
+		return seen, newError(ctx, args[0], exit, seen)
 	case err != nil || read == nil:
 		return seen, err
 	}

@@ -13,6 +13,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -33,8 +35,9 @@ type Tofu struct {
 	VarFiles []string
 	// OnEvent, if set, is told each event in order, before the command returns.
 	OnEvent func(Event)
-	// OnStart, if set, is told the ID of each process, which leads its own group.
-	OnStart func(pid int)
+	// Launch, if set, starts each process and waits for it, as a sandbox must. It
+	// takes over the promise of one interrupt, and closes the transcript.
+	Launch func(ctx context.Context, cmd *exec.Cmd, transcript *os.File) error
 	// Transcript is the file that each command writes to, replacing it; see
 	// [ReadEvents]. The default is a temporary file. It is never a pipe, which
 	// would end OpenTofu, with its state unsaved, if this process died.

@@ -56,6 +56,9 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	} else if left != nil {
 		return ErrUnsettled
 	}
+	if err := r.checkModuleDir(); err != nil {
+		return err
+	}
 	rec := record{RunID: r.spec.RunID, ModuleDir: path.Join(treeDir, r.spec.Module.Dir), Command: user}
 	for _, secret := range r.mask.Secrets() {
 		rec.Secrets = append(rec.Secrets, []byte(secret))

@@ -2,6 +2,7 @@ package run
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,7 +63,8 @@ func (c *cache) offer(dir string, locked []lockEntry) error {
 
 // collect moves the packages that an init downloaded into the cache, and notes in
 // s where each provider now is. locked is what the init started from.
-func (c *cache) collect(s *setup, moduleDir, runDir string, locked []lockEntry) error {
+func (c *cache) collect(s *setup, r *Run, locked []lockEntry) error {
+	moduleDir := r.moduleDir
 	for _, name := range packagesIn(filepath.Join(moduleDir, providersLinks)) {
 		path := filepath.Join(moduleDir, providersLinks, name)
 		entries, err := parseLockFile(s.LockFile)
@@ -78,7 +80,11 @@ func (c *cache) collect(s *setup, moduleDir, runDir string, locked []lockEntry) 
 		if err != nil {
 			return err
 		}
-		if within(runDir, target) {
+		own := within(r.dir.path(pluginDir), target) || within(r.dir.path(treeDir), target)
+		if r.sandbox != nil && !own && !r.config.mirrors(target, name) && !within(c.packagePath(name), target) {
+			return fmt.Errorf("%s leads out of the run's directory, and to no mirror", filepath.Join(providersLinks, name))
+		}
+		if own {
 			published := entry.Hashes
 			if pinned {
 				published = nil // a module's own lock file may claim anything
@@ -107,8 +113,11 @@ func (c *cache) collect(s *setup, moduleDir, runDir string, locked []lockEntry) 
 }
 
 // adopt puts a package into the cache and returns its place there. It fails if
-// the cache is not writable, or has another package by that name.
+// it holds a link, or the cache is not writable or has another package by that name.
 func (c *cache) adopt(name, from string, published []string) (string, bool) {
+	if !onlyFiles(from) {
+		return "", false
+	}
 	own, err := dirhash.HashDir(from, "", dirhash.Hash1)
 	if err != nil {
 		return "", false

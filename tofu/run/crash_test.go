@@ -47,6 +47,7 @@ type orders struct {
 	Hang string
 	// Interrupt has it cancel the apply once the provisioner runs.
 	Interrupt bool
+	Isolate   bool
 }
 
 func TestMain(m *testing.M) {
@@ -89,7 +90,7 @@ func supervise(text string) error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	o := run.Options{Binary: state.Binary, Dir: filepath.Join(state.Dir, "runs"), Env: state.Env}
+	o := run.Options{Binary: state.Binary, Dir: filepath.Join(state.Dir, "runs"), Env: state.Env, Isolate: state.Isolate, CacheDir: filepath.Join(state.Dir, "cache")}
 	d, err := run.New(o).Claim(ctx, "app")
 	if err != nil {
 		return err
@@ -124,7 +125,7 @@ func supervise(text string) error {
 // supervisor starts an apply in another process, and waits until the file cue exists.
 func (r *rig) supervisor(o orders, cue string) (kill func()) {
 	r.Helper()
-	o.Binary, o.Dir, o.Env = r.real, r.dir, r.options.Env
+	o.Binary, o.Dir, o.Env, o.Isolate = r.real, r.dir, r.options.Env, r.options.Isolate
 	text, err := json.Marshal(o)
 	check(r, err)
 	cmd := exec.Command(os.Args[0])

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -34,6 +35,8 @@ const (
 	socketLink = "work/sockets" // leads to the run's temporary directory
 	pluginDir  = "work/plugins"
 	binDir     = "work/bin"
+	homeDir    = "work/home" // of an isolated run
+	tempDir    = "work/tmp"  // and its /tmp
 )
 
 const pollInterval = 20 * time.Millisecond
@@ -44,6 +47,7 @@ var errReleased = errors.New("the run's directory was released")
 type Dir struct {
 	runner *Runner
 	root   string
+	tenant string // the parent of its name
 	token  string
 	claim  *flock.Flock // nil once released
 
@@ -62,7 +66,7 @@ func (r *Runner) Claim(ctx context.Context, name string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{runner: r, root: root, claim: flock.New(filepath.Join(root, claimFile))}
+	d := &Dir{runner: r, root: root, tenant: path.Dir(name), claim: flock.New(filepath.Join(root, claimFile))}
 	if err := d.take(ctx); err != nil {
 		d.claim.Close()
 		return nil, fmt.Errorf("claim the run directory of %s: %w", name, err)

@@ -105,6 +105,12 @@ func providersEnv(providers []Provider) ([]string, error) {
 // environ returns the environment of the run's commands. Of two entries, the later counts.
 func (r *Run) environ(fromProviders []string) []string {
 	env := slices.DeleteFunc(slices.Clone(r.dir.runner.o.Env), func(entry string) bool { return steers(variableName(entry)) })
+	if r.dir.runner.o.Isolate {
+		env = append(env, "HOME="+r.dir.path(homeDir))
+		if r.config.file != "" {
+			env = append(env, "TF_CLI_CONFIG_FILE="+r.config.file)
+		}
+	}
 	env = append(env, fromProviders...)
 	env = append(env,
 		r.dir.marker(), "PWD="+r.moduleDir, "TF_IN_AUTOMATION=1", "CHECKPOINT_DISABLE=1",

@@ -22,8 +22,8 @@ import (
 // wraps an [*exec.ExitError].
 //
 // Like [Run.Apply], it leaves a [Leftover], and the end of ctx interrupts it once.
-// But if stdin is a terminal, the person there is in charge: the command shares
-// the terminal's Ctrl-C, and gets no signal from here.
+// But if stdin is a terminal and the run is not isolated, the person there is in
+// charge: the command shares the terminal's Ctrl-C, and gets no signal from here.
 func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	return r.supervise(ctx, true, func() (ending, error) {
 		r.planned = false
@@ -48,8 +48,8 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 			cmd.ExtraFiles = []*os.File{held}
 		}
 
-		if f, ok := stdin.(*os.File); !ok || !term.IsTerminal(int(f.Fd())) {
-			err = child.Run(ctx, cmd, child.Options{Witness: held, Group: true, Started: r.dir.noteGroup})
+		if f, ok := stdin.(*os.File); !ok || r.sandbox != nil || !term.IsTerminal(int(f.Fd())) {
+			err = child.Run(ctx, cmd, child.Options{Witness: held, Group: true, Started: r.dir.noteGroup, Sandbox: r.sandbox})
 		} else if err = child.Hold(held); err == nil {
 			err = cmd.Run()
 		}
@@ -58,9 +58,9 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 		}
 		err = errors.Join(fmt.Errorf("%s: %w", argv[0], err), context.Cause(ctx))
 		switch state := cmd.ProcessState; {
-		case child.DiedOfInterrupt(state):
+		case child.Signal(err) == os.Interrupt:
 			return interrupted, err
-		case state != nil && (!state.Exited() || state.ExitCode() == 137): // a shell's word for a killed command
+		case state != nil && (child.Signal(err) != nil || state.ExitCode() == 137): // a shell's word for a killed command
 			return killed, err
 		}
 		return exited, err
@@ -83,7 +83,7 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 	switch {
 	case program == "tofu":
 		program = r.tofu.Binary
-	case filepath.Base(program) == program:
+	case filepath.Base(program) == program && r.sandbox == nil: // a sandbox looks among its own files
 		if program, err = child.LookPath(program, env); err != nil {
 			return nil, nil, err
 		}
@@ -94,7 +94,10 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 	if err := errors.Join(r.files.setImports(true), writeFile(vars, r.files.variables)); err != nil {
 		return nil, nil, err
 	}
-	cmd = exec.Command(program, argv[1:]...)
-	cmd.Dir, cmd.Env = r.moduleDir, env
-	return cmd, func() { os.Remove(vars) }, nil
+	cmd = &exec.Cmd{Path: program, Args: append([]string{program}, argv[1:]...), Dir: r.moduleDir, Env: env}
+	return cmd, func() {
+		if r.checkModuleDir() == nil {
+			os.Remove(vars)
+		}
+	}, nil
 }

@@ -85,12 +85,15 @@ func removeTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what this could not mend
-		}
-		return nil
-	})
+	if root, err := os.OpenRoot(filepath.Dir(dir)); err == nil {
+		defer root.Close()
+		_ = fs.WalkDir(root.FS(), filepath.Base(dir), func(path string, d fs.DirEntry, err error) error {
+			if err == nil && d.IsDir() {
+				_ = root.Chmod(path, 0o700) // RemoveAll reports what this could not mend
+			}
+			return nil
+		})
+	}
 	return os.RemoveAll(dir)
 }
 

@@ -69,6 +69,9 @@ func (r *Run) reinitialise(ctx context.Context) error {
 		return err
 	}
 	r.reused = false
+	if err := r.checkModuleDir(); err != nil {
+		return err
+	}
 	if err := removeTree(filepath.Join(r.moduleDir, dataDir)); err != nil {
 		return err
 	}
@@ -83,7 +86,7 @@ func needsInit(err error) bool {
 }
 
 func (r *Run) pins() (*pins, error) {
-	own, err := readIfExists(filepath.Join(r.spec.Module.Root, filepath.FromSlash(r.spec.Module.Dir), lockName))
+	own, err := readWithin(r.spec.Module.Root, filepath.Join(filepath.FromSlash(r.spec.Module.Dir), lockName))
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +122,9 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 		}
 	}
 
+	if err := r.checkDataDir(); err != nil {
+		return err
+	}
 	s, err := readSetup(r.moduleDir)
 	if err != nil {
 		return fmt.Errorf("read the result of init: %w", err)
@@ -127,13 +133,16 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	if c == nil {
 		return nil
 	}
-	if err := c.collect(s, r.moduleDir, r.dir.root, locked); err != nil {
+	if err := c.collect(s, r, locked); err != nil {
 		return fmt.Errorf("cache the providers: %w", err)
 	}
 	return r.writeLockFile(s.LockFile)
 }
 
 func (r *Run) writeLockFile(data []byte) error {
+	if err := r.checkModuleDir(); err != nil {
+		return err
+	}
 	if len(data) == 0 {
 		return removeFile(filepath.Join(r.moduleDir, lockName))
 	}
@@ -147,6 +156,10 @@ func (r *Run) cache() *cache {
 	// A terraform.d holds the module's own providers. Windows may not allow links.
 	if o.NoShortcuts || o.CacheDir == "" || runtime.GOOS == "windows" || exists(filepath.Join(r.moduleDir, "terraform.d")) {
 		return nil
+	}
+	// An init can be made to download anything under any name, so no other tenant may trust it.
+	if o.Isolate {
+		return &cache{filepath.Join(o.CacheDir, "init", hashOf(runtime.GOARCH, r.config.text, r.dir.tenant))}
 	}
 	env := func(name string) string { return child.Getenv(r.tofu.Env, name) }
 	files := []string{env("TF_CLI_CONFIG_FILE")}

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"syscall"
 )
 
 // What an apply keeps in its directory until it is settled. While it runs, these
@@ -118,11 +120,17 @@ func (d *Dir) secure() error {
 	if rec == nil || exists(d.path(erroredFile)) {
 		return err
 	}
-	errored := d.path(rec.ModuleDir + "/" + erroredName)
-	if !exists(errored) {
+	root, err := os.OpenRoot(d.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	errored := rec.ModuleDir + "/" + erroredName
+	// Behind a link that leads out of the directory, it would be another run's.
+	if _, err := root.Lstat(errored); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EIO) {
 		return nil
 	}
-	if err := os.Rename(errored, d.path(erroredFile)); err != nil {
+	if err := root.Rename(errored, erroredFile); err != nil {
 		return fmt.Errorf("rescue the state: %w", err)
 	}
 	if !isRegular(d.path(erroredFile)) {

@@ -100,7 +100,7 @@ func (d *Dir) gather(rec record, unsaved []byte, m *mask.Masker) (*Leftover, evi
 	}
 	var errored []byte
 	if err == nil && isRegular(d.path(erroredFile)) {
-		errored, err = os.ReadFile(d.path(erroredFile))
+		errored, err = readFile(os.OpenFile, d.path(erroredFile), maxState)
 	}
 	if err != nil {
 		return nil, evidence{}, err

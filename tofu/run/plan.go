@@ -19,6 +19,9 @@ func (r *Run) Plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
 }
 
 func (r *Run) plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
+	if err := r.checkModuleDir(); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(r.files.setImports(!o.Destroy), r.backend.load(ctx)); err != nil {
 		return nil, err
 	}

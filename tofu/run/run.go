@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/cli"
@@ -33,6 +34,8 @@ type Run struct {
 	backend   *backend
 	mask      *mask.Masker
 	reporter  *reporter
+	config    cliConfig
+	sandbox   *child.Sandbox // nil if the run is not isolated
 
 	stored  storedState
 	setup   *setup // what init left
@@ -102,9 +105,13 @@ func (r *Run) start(ctx context.Context) error {
 	if err := r.backend.load(ctx); err != nil {
 		return err
 	}
+	r.config = readCLIConfig(r.dir.runner.o.Env)
 	r.tofu = &cli.Tofu{
 		Binary: binary, Dir: r.moduleDir, Env: r.environ(fromProviders), VarFiles: []string{r.dir.path(varsFile)},
-		Transcript: r.dir.path(outputFile), OnStart: r.dir.noteGroup, OnEvent: r.reporter.report,
+		Transcript: r.dir.path(outputFile), Launch: r.launch, OnEvent: r.reporter.report,
+	}
+	if err := r.isolate(); err != nil {
+		return fmt.Errorf("isolate the run: %w", err)
 	}
 	return r.initialise(ctx)
 }
@@ -122,8 +129,8 @@ func (r *Run) prepare() (err error) {
 	if err := copyTree(r.dir.path(treeDir), r.spec.Module.Root); err != nil {
 		return err
 	}
-	if resolved, err := filepath.EvalSymlinks(r.moduleDir); err != nil || !within(r.dir.path(treeDir), resolved) {
-		return fmt.Errorf("the module has no directory %s", r.spec.Module.Dir)
+	if err := r.checkModuleDir(); err != nil {
+		return err
 	}
 	// OpenTofu would take these for its own.
 	for _, name := range []string{dataDir, "terraform.tfstate", "terraform.tfstate.d", erroredName} {

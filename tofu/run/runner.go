@@ -36,6 +36,17 @@ type Options struct {
 	// for each run with providers of its own, a show after each plan, and
 	// providers with TLS and their usual logging.
 	NoShortcuts bool
+	// Isolate confines each run with bubblewrap, which Env's PATH must have; see
+	// [CheckIsolation]. A run then sees its own files, the system's programs and
+	// certificates, the binary, its providers, and the CLI configuration with its
+	// mirrors. It shares the network. Only runs whose names have the same parent,
+	// as "prod/app" and "prod/db" do, share providers and the results of init.
+	Isolate bool
+	// Expose names more files and directories that isolated runs may read.
+	Expose []string
+	// Hide names those that they may not, even below one that they may.
+	// Dir and CacheDir are always hidden.
+	Hide []string
 	// Logger hears of waits and of faults that a run can do without. Nil is silent.
 	Logger *slog.Logger
 }

@@ -45,7 +45,7 @@ func readSetup(dir string) (*setup, error) {
 	s := &setup{Packages: map[string]string{}}
 	for name, into := range map[string]*[]byte{lockName: &s.LockFile, backendRecord: &s.Backend, modulesRecord: &s.Modules} {
 		var err error
-		if *into, err = readIfExists(filepath.Join(dir, name)); err != nil {
+		if *into, err = readWithin(dir, name); err != nil {
 			return nil, err
 		}
 	}
@@ -94,6 +94,8 @@ func digestModules(dir string) (string, error) {
 			target, err := os.Readlink(path)
 			fmt.Fprintf(h, "%q -> %q\n", name, target)
 			return err
+		case !d.Type().IsRegular():
+			return fmt.Errorf("%s is not a file, a directory or a link", path)
 		}
 		f, err := os.Open(path)
 		if err != nil {

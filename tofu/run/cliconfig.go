@@ -1,0 +1,82 @@
+package run
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl"
+	"github.com/hashicorp/hcl/hcl/ast"
+
+	"github.com/nigari-dev/nigari/internal/child"
+)
+
+// cliConfig is the main file of OpenTofu's CLI configuration.
+type cliConfig struct{ file, text string }
+
+func readCLIConfig(env []string) cliConfig {
+	under := func(variable, name string) string {
+		if dir := child.Getenv(env, variable); dir != "" && exists(filepath.Join(dir, name)) {
+			return filepath.Join(dir, name)
+		}
+		return ""
+	}
+	file := cmp.Or(child.Getenv(env, "TF_CLI_CONFIG_FILE"), child.Getenv(env, "TERRAFORM_CONFIG"))
+	if file == "" {
+		file = cmp.Or(under("HOME", ".tofurc"), under("HOME", ".terraformrc"), under("XDG_CONFIG_HOME", "opentofu/tofurc"))
+	}
+	if file == "" {
+		return cliConfig{}
+	}
+	file, _ = filepath.Abs(file)
+	text, _ := os.ReadFile(file) // OpenTofu reports what is wrong with it
+	return cliConfig{file, string(text)}
+}
+
+// paths returns the file, and the directories that it takes providers from.
+func (c cliConfig) paths() []string {
+	if c.file == "" {
+		return nil
+	}
+	paths := []string{c.file}
+	if parsed, err := hcl.Parse(c.text); err == nil {
+		paths = providerDirs(paths, parsed.Node, nil)
+	}
+	return paths
+}
+
+func providerDirs(dirs []string, node ast.Node, keys []string) []string {
+	switch node := node.(type) {
+	case *ast.ObjectType:
+		return providerDirs(dirs, node.List, keys)
+	case *ast.ListType:
+		for _, item := range node.List {
+			dirs = providerDirs(dirs, item, keys)
+		}
+	case *ast.ObjectList:
+		for _, item := range node.Items {
+			inner := slices.Clip(keys)
+			for _, key := range item.Keys {
+				inner = append(inner, strings.Trim(key.Token.Text, `"`))
+			}
+			dirs = providerDirs(dirs, item.Val, inner)
+		}
+	case *ast.LiteralType:
+		place, dir := strings.Join(keys, " "), strings.Trim(node.Token.Text, `"`)
+		if filepath.IsAbs(dir) && (place == "provider_installation filesystem_mirror path" || strings.HasPrefix(place, "provider_installation dev_overrides ")) {
+			return append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// mirrors tells whether dir is where a mirror has the package of that name.
+func (c cliConfig) mirrors(dir, name string) bool {
+	implied := []string{"/usr/local/share/terraform/plugins", "/usr/share/terraform/plugins"}
+	return slices.ContainsFunc(append(c.paths(), implied...), func(mirror string) bool {
+		resolved, err := filepath.EvalSymlinks(filepath.Join(mirror, name))
+		return err == nil && resolved == dir
+	})
+}
