@@ -205,7 +205,7 @@ func (f *Fetcher) Verify(snapshot io.Reader, digest string) error {
 	}
 	defer os.RemoveAll(dir)
 	limits := unpack.Limits(f.options.Limits)
-	return unpack.Into(filepath.Join(dir, "tree"), limits, func(tree *unpack.Tree) error {
+	return unpack.Into(dir, limits, func(tree *unpack.Tree) error {
 		_, err := readSnapshot(snapshot, digest, tree, limits)
 		return err
 	})
