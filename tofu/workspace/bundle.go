@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -94,7 +95,9 @@ func (b *Bundle) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what [Bundle.MarshalJSON] writes. [Engine.Check] validates the objects.
 func (b *Bundle) UnmarshalJSON(data []byte) error {
 	var in bundleJSON
-	if err := json.Unmarshal(data, &in); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields() // a misspelt safeguard must not pass for an absent one
+	if err := decoder.Decode(&in); err != nil {
 		return err
 	}
 	if slices.Contains(in.Workspaces, nil) || slices.Contains(in.Providers, nil) || slices.Contains(in.Secrets, nil) ||

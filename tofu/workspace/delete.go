@@ -25,17 +25,21 @@ func (e *Engine) Deletions(ctx context.Context, refs []Ref) ([]Deletion, error) 
 	if err != nil {
 		return nil, err
 	}
+	return a.deletions(ctx), nil
+}
+
+func (a *agenda) deletions(ctx context.Context) []Deletion {
 	var deletions []Deletion
 	order, _ := a.fleet.teardown(ctx, a.remove).Order()
 	for _, key := range order {
-		if a.remove[key] {
-			deletions = append(deletions, Deletion{workspaceRef(key), policyOf(a.fleet.intents[key].Workspace.Spec), !a.named[key]})
+		if i := a.fleet.intents[key]; a.remove[key] {
+			deletions = append(deletions, Deletion{workspaceRef(key), policyOf(i.Workspace.Spec), !a.named[key] && i.Deleting != nil})
 		}
 	}
 	for _, o := range a.objects {
 		deletions = append(deletions, Deletion{Ref: o.Ref})
 	}
-	return deletions, nil
+	return deletions
 }
 
 func (e *Engine) deleteAgenda(ctx context.Context, refs []Ref) (*agenda, error) {

@@ -95,11 +95,10 @@ func (v *view) uses(ctx context.Context, i *intent) ([]Ref, error) {
 			if err != nil {
 				return nil, err
 			}
-			if parent == nil {
-				used = append(used, Ref{manifest.KindRemoteState, ref.Key})
-			} else if visible(parent.Workspace.Sharing(), identity(key)) {
-				used = append(used, ref)
+			if parent == nil || !visible(parent.Workspace.Sharing(), identity(key)) {
+				ref.Kind = manifest.KindRemoteState // no parent, but a change of that name may make it one
 			}
+			used = append(used, ref)
 		}
 	}
 	return used, nil

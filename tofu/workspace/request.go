@@ -15,6 +15,12 @@ type Caller struct {
 	Issuers []string
 	// CannotApprove keeps the Caller from letting through a plan that needs approval.
 	CannotApprove bool
+	// Reaches, if set, keeps the Caller's work to some namespaces. Dependents in the others
+	// are neither planned, run nor reported: a scheduler finds them.
+	Reaches func(namespace string) bool
+	// MayDelete, if set, is asked about each object that the work would delete, one at a
+	// time and before anything is done. Its error refuses all the work.
+	MayDelete func(Deletion) error
 	// Observe, if set, is told of progress, from several goroutines at once.
 	Observe func(Event)
 	// Confirm, if set, is asked before any plan is applied, from several goroutines at once.
