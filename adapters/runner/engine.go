@@ -85,8 +85,12 @@ func withoutTimeAndLevel(groups []string, attr slog.Attr) slog.Attr {
 	return attr
 }
 
-// open returns the engine of the store, after adjust has had its say.
+// open returns the engine of the server, or else of the store after adjust has had its say.
 func (a *app) open(ctx context.Context, adjust func(*nigari.Options)) (engine, error) {
+	if a.settings.server != "" {
+		c, err := a.connect()
+		return remote{c, a}, err
+	}
 	o := a.options()
 	adjust(&o)
 	e, err := nigari.Open(ctx, o)

@@ -38,7 +38,7 @@ sensitive value without --show-sensitive.`,
 		if format.value == "raw" && len(args) == 1 {
 			return usageError(cmd, errors.New("-o raw prints one output, and KEY is missing"))
 		}
-		published, err := e.Outputs(ctx, a.key(args[0]))
+		published, err := readOutputs(ctx, e, a.key(args[0]), *sensitive)
 		if err != nil {
 			return err
 		}

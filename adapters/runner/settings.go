@@ -18,6 +18,7 @@ import (
 // settings are the flags that a NIGARI_* variable can set too.
 type settings struct {
 	store, namespace, key string
+	server, caFile        string
 	tofu, policyCommand   string
 	tofuMirror, tofuKey   string
 	cacheDir              string
@@ -33,6 +34,8 @@ const variableAnnotation = "variable"
 func (s *settings) declare(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.store, "store", "./.nigari", "the store, as `DIR|URL`")
+	flags.StringVar(&s.server, "server", "", "the `URL` of a server to use and not a store, with the token in $NIGARI_TOKEN")
+	flags.StringVar(&s.caFile, "ca-file", "", "a PEM `FILE` of certificates to trust for that server")
 	flags.StringVarP(&s.namespace, "namespace", "n", manifest.DefaultNamespace, "the namespace of each `NAME`, and of manifests that give none")
 	flags.StringVar(&s.key, "key", "", "the `URL` of the key that encrypts the store")
 	flags.StringVar(&s.tofu, "tofu", "", "the `PATH` of the OpenTofu binary, if not the tofu on $PATH")
@@ -87,6 +90,13 @@ func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) erro
 			}
 		}
 	})
+	if flags := cmd.Flags(); flags.Changed("store") && flags.Changed("server") {
+		errs = append(errs, errors.New("give either --store or --server"))
+	} else if flags.Changed("store") {
+		s.server = ""
+	} else if flags.Changed("server") && s.server == "" { // an unset variable must not open a store
+		errs = append(errs, errors.New("--server is empty"))
+	}
 	if s.store == "" {
 		errs = append(errs, errors.New("--store is empty"))
 	}

@@ -24,6 +24,23 @@ func (a *app) openStore(ctx context.Context, key string) (*state.Store, io.Close
 	return store, closer, explainStore(a.settings.store, err)
 }
 
+func (a *app) checkStore(ctx context.Context) (state.Report, error) {
+	if a.settings.server != "" {
+		c, err := a.connect()
+		if err != nil {
+			return state.Report{}, err
+		}
+		defer c.Close()
+		return c.CheckStore(ctx)
+	}
+	store, closer, err := a.openStore(ctx, a.settings.key)
+	if err != nil {
+		return state.Report{}, err
+	}
+	defer closer.Close()
+	return store.Check(ctx)
+}
+
 func (a *app) storeCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
@@ -31,12 +48,7 @@ func (a *app) storeCheckCommand() *cobra.Command {
 		Long:  "Read and verify every record, with its history, and every log and snapshot. It changes nothing.",
 		Args:  takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			store, closer, err := a.openStore(cmd.Context(), a.settings.key)
-			if err != nil {
-				return err
-			}
-			defer closer.Close()
-			report, err := store.Check(cmd.Context())
+			report, err := a.checkStore(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -109,6 +121,9 @@ If it is interrupted, the store works with the new key: run the same command aga
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			if a.settings.server != "" {
+				return errors.New("a server is never sent a key: name its store with --store, and restart it with the new key")
+			}
 			if newKey == "" {
 				newKey = a.settings.key
 			}

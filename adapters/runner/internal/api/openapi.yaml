@@ -368,6 +368,9 @@ paths:
         secrets:write: for each Secret
         remotestates:write: for each RemoteState
         namespaces:write: for each Namespace
+        runs:approve: with approvals
+        workspaces:delete: for each Workspace that is pruned
+        workspaces:destroy: if its deletionPolicy is Destroy
       parameters: [$ref: "#/components/parameters/dryRun"]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ApplyRequest"}}}}
       responses:
@@ -454,7 +457,7 @@ paths:
       summary: The outputs that a Workspace or a RemoteState shares with the caller
       description: >-
         The producer's readers and sensitive decide, whichever namespaces the caller is bound to.
-        One that shares nothing with the caller is answered like one that does not exist.
+        To another tenant, one that shares nothing is answered like one that does not exist.
       x-permission: outputs:read
       x-further-permissions:
         outputs:read-sensitive: or sensitive outputs are withheld
@@ -1187,12 +1190,47 @@ components:
         labels: {type: object, additionalProperties: {type: string}}
         parents: {type: array, items: {$ref: "#/components/schemas/Key"}}
         status: {$ref: "#/components/schemas/Status"}
-    Bundle: {type: object}
+    Bundle:
+      description: Manifests, with all that they name on the caller's machine but snapshots. A Secret has data, not stringData.
+      type: object
+      properties:
+        workspaces: {type: array, items: {$ref: "#/components/schemas/Workspace"}}
+        providers: {type: array, items: {$ref: "#/components/schemas/Provider"}}
+        secrets: {type: array, items: {$ref: "#/components/schemas/Secret"}}
+        namespaces: {type: array, items: {$ref: "#/components/schemas/Namespace"}}
+        remoteStates: {type: array, items: {$ref: "#/components/schemas/RemoteState"}}
+        origins: {type: array, items: {$ref: "#/components/schemas/Origin"}, description: "Where each object was written, for messages: Workspaces, Providers, Secrets, RemoteStates, then Namespaces."}
+        files: {type: array, items: {$ref: "#/components/schemas/Files"}}
+        source: {type: string, description: "Identifies the place that the manifests came from, for the warning about leftovers."}
+    Origin:
+      type: object
+      properties:
+        file: {type: string}
+        line: {type: integer}
+        lines: {type: object, additionalProperties: {type: integer}}
+    Files:
+      type: object
+      required: [key]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        vars: {type: object, additionalProperties: {nullable: true}}
+        lockFile: {type: string, format: byte}
+        state: {type: string, format: byte}
+    KeyedApproval:
+      type: object
+      required: [key, planId, applies]
+      properties:
+        key: {$ref: "#/components/schemas/Key"}
+        planId: {type: string}
+        applies: {type: integer}
     ApplyRequest:
       type: object
       required: [bundle]
       properties:
         bundle: {$ref: "#/components/schemas/Bundle"}
+        faults: {type: array, items: {$ref: "#/components/schemas/Fault"}}
+        approvals: {type: array, items: {$ref: "#/components/schemas/KeyedApproval"}}
+        prune: {type: boolean}
         selector: {type: string}
         refresh: {type: boolean}
         noDependents: {type: boolean}
@@ -1205,6 +1243,7 @@ components:
       required: [keys]
       properties:
         keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+        noDependents: {type: boolean}
     DeleteRequest:
       type: object
       required: [refs]

@@ -1,0 +1,47 @@
+package runner
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+
+	"github.com/spf13/pflag"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/webhook"
+)
+
+// reportFlags say how a long-lived process tells of its work.
+type reportFlags struct {
+	format, level choice
+	receivers     []string
+}
+
+func (f *reportFlags) declare(flags *pflag.FlagSet) {
+	f.format = choice{"text", []string{"text", "json"}}
+	f.level = choice{"info", []string{"debug", "info", "warn", "error"}}
+	flags.Var(&f.format, "log-format", "the format of the log")
+	flags.Var(&f.level, "log-level", "the least that is logged; debug has every read")
+	flags.StringSliceVar(&f.receivers, "webhook", nil, "a `URL` to tell of failures, drift and waiting approvals, signed with $NIGARI_WEBHOOK_SECRET; repeatable")
+}
+
+func (f *reportFlags) logger(w io.Writer) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(f.level.value)) // each choice is a level
+	if f.format.value == "json" {
+		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level}))
+	}
+	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level}))
+}
+
+// webhooks returns nil if there is no receiver.
+func (f *reportFlags) webhooks(getenv func(string) string, e watched.Engine) (*webhook.Sender, error) {
+	if len(f.receivers) == 0 {
+		return nil, nil
+	}
+	secret := getenv("NIGARI_WEBHOOK_SECRET")
+	if secret == "" {
+		return nil, errors.New("--webhook needs NIGARI_WEBHOOK_SECRET to sign with; `openssl rand -hex 32` makes one")
+	}
+	return webhook.New(webhook.Options{URLs: f.receivers, Secret: secret, Logger: e.Logger, Done: e.Metrics.Webhook})
+}

@@ -1,0 +1,147 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/auth/access"
+)
+
+func (a *app) tokenCommand() *cobra.Command {
+	return group("token", "Issue, list and revoke a server's tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+}
+
+func (a *app) tokenCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create NAME",
+		Short: "Issue a token, and print it once",
+		Long: `Issue a token, and print it once. It never holds more than the token that issues it.
+
+It is bound to the namespace of -n, or to those of --namespaces, in which * stands for any text.
+Destroying, unlocking and writing state also need --elevated.`,
+		Example: `  nigari token create alice --role operator -n shop
+  nigari token create dashboard --role viewer --namespaces '*' --expires 365d
+  nigari token create reader --permission outputs:read -n shop`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	var r access.Request
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&r.Role), "role", "", "the `ROLE`: viewer, planner, approver, operator or admin")
+	permissions := flags.StringSlice("permission", nil, "grant only this `PERMISSION`; repeatable")
+	flags.StringSliceVar(&r.Namespaces, "namespaces", nil, "bind it to these `NAMESPACES`, and not to that of -n")
+	flags.BoolVar(&r.Elevated, "elevated", false, "let it destroy, unlock and write state, if its role may")
+	flags.Var((*lifetime)(&r.Lifetime), "expires", "how long it lasts, as in 12h or 30d; the default is 90d")
+	format := formatFlag(cmd, "text", "json")
+	cmd.RunE = a.onAccess(func(ctx context.Context, c accessControl, args []string) error {
+		if r.Role == "" && len(*permissions) == 0 {
+			return usageError(cmd, errors.New("--role or --permission is missing"))
+		}
+		if r.Name = args[0]; len(r.Namespaces) == 0 {
+			r.Namespaces = []string{a.settings.namespace}
+		}
+		for _, p := range *permissions {
+			r.Permissions = append(r.Permissions, auth.Permission(p))
+		}
+		token, secret, err := c.IssueToken(ctx, r)
+		switch {
+		case err != nil:
+			return err
+		case format.value == "json":
+			return a.printData(format.value, struct {
+				access.Token
+				Secret string `json:"secret"`
+			}{token, secret})
+		}
+		a.err.Say("Token %s, for %s, expires at %s. It is shown this once:", token.Name, strings.Join(token.Namespaces, ", "), timestamp(token.Expires))
+		a.out.Say("%s", secret)
+		return nil
+	})
+	return cmd
+}
+
+// lifetime is a flag that takes a duration, or a number of days.
+type lifetime time.Duration
+
+func (l *lifetime) Type() string   { return "DURATION" }
+func (l *lifetime) String() string { return "" }
+
+func (l *lifetime) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		var n uint64
+		n, err = strconv.ParseUint(days, 10, 16)
+		d = time.Duration(n) * 24 * time.Hour
+	}
+	if *l = lifetime(d); err != nil || d <= 0 {
+		return errors.New("expected a length of time, such as 12h or 30d")
+	}
+	return nil
+}
+
+func (a *app) tokenListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "list",
+		Aliases:           []string{"ls"},
+		Short:             "List tokens, without their secrets",
+		Example:           "  nigari token list",
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	format := formatFlag(cmd, "table", "json", "yaml")
+	cmd.RunE = a.onAccess(func(ctx context.Context, c accessControl, _ []string) error {
+		tokens, err := c.Tokens(ctx)
+		switch {
+		case err != nil:
+			return err
+		case format.value != "table":
+			return a.printData(format.value, append([]access.Token{}, tokens...))
+		case len(tokens) == 0:
+			a.err.Say("No tokens.")
+			return nil
+		}
+		var rows [][]terminal.Cell
+		for _, t := range tokens {
+			holds, expires := string(t.Role), "never"
+			if len(t.Permissions) > 0 {
+				holds = strings.Trim(fmt.Sprint(t.Permissions), "[]")
+			}
+			if t.Elevated {
+				holds += ", elevated"
+			}
+			if !t.Expires.IsZero() {
+				expires = ago(t.Expires)
+			}
+			rows = append(rows, terminal.Row(t.Name, string(t.Status), holds, strings.Join(t.Namespaces, ","), expires, cmp.Or(t.Issuers...)))
+		}
+		a.out.Table([]string{"NAME", "STATUS", "HOLDS", "NAMESPACES", "EXPIRES", "ISSUED BY"}, rows)
+		return nil
+	})
+	return cmd
+}
+
+func (a *app) tokenRevokeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "revoke NAME",
+		Short:             "End a token, and all that it issued",
+		Example:           "  nigari token revoke alice",
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.onAccess(func(ctx context.Context, c accessControl, args []string) error {
+			if err := c.RevokeToken(ctx, args[0]); err != nil {
+				return err
+			}
+			a.out.Say("Revoked token %s, and all that it issued.", args[0])
+			return nil
+		}),
+	}
+}
