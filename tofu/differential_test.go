@@ -195,12 +195,12 @@ func newBinarySide(t testing.TB, provider, path string) *binarySide {
 }
 
 func (b *binarySide) write(t testing.TB, configs map[string]string) {
-	module := fmt.Sprintf(`{"provider": {%q: %s}`, b.provider, b.config)
+	module := fmt.Appendf(nil, `{"provider": {%q: %s}`, b.provider, b.config)
 	for address, config := range configs {
 		resourceType, name, _ := strings.Cut(address, ".")
-		module += fmt.Sprintf(`, "resource": {%q: {%q: %s}}`, resourceType, name, config)
+		module = fmt.Appendf(module, `, "resource": {%q: {%q: %s}}`, resourceType, name, config)
 	}
-	check(t, os.WriteFile(filepath.Join(b.dir, "main.tf.json"), []byte(module+"}"), 0o600))
+	check(t, os.WriteFile(filepath.Join(b.dir, "main.tf.json"), append(module, '}'), 0o600))
 }
 
 func (b *binarySide) step(t *testing.T, i int, configs map[string]string) map[string]outcome {

@@ -36,10 +36,10 @@ func ExampleBlock_ConformJSON() {
 		"name":  {Type: cty.String, Required: true},
 		"ports": {Type: cty.List(cty.Number), Optional: true},
 	}}
-	_, err := role.ConformJSON([]byte(`{"nmae": "app", "ports": [80, true]}`))
+	_, err := role.ConformJSON([]byte(`{"nme": "app", "ports": [80, true]}`))
 	fmt.Println(err)
 	// Output:
-	// configuration: nmae: unknown attribute; did you mean "name"?
+	// configuration: nme: unknown attribute; did you mean "name"?
 	// name: a value is required
 	// ports[1]: a number is required, not a bool
 }

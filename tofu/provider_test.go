@@ -349,7 +349,7 @@ func testLargeMessage(t *testing.T, p *tofu.Provider, _ string) {
 
 func testMisuse(t *testing.T, p *tofu.Provider, _ string) {
 	ctx := t.Context()
-	if _, err := p.Create(ctx, "sample_thign", cty.NilVal); !errors.Is(err, tofu.ErrUnknownType) || !strings.HasSuffix(err.Error(), `did you mean "sample_thing"?`) {
+	if _, err := p.Create(ctx, "sample_thng", cty.NilVal); !errors.Is(err, tofu.ErrUnknownType) || !strings.HasSuffix(err.Error(), `did you mean "sample_thing"?`) {
 		t.Errorf("got %v", err)
 	}
 	_, nilObject := p.Read(ctx, nil)
