@@ -101,7 +101,7 @@ const (
 type Engine struct {
 	options Options
 	store   *state.Store
-	slots   chan struct{} // holds one element for each run in progress
+	slots   slots
 }
 
 // New returns an engine. It does nothing until it is called.
@@ -115,20 +115,10 @@ func New(o Options) *Engine {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Engine{options: o, store: o.Store, slots: make(chan struct{}, o.Parallelism)}
+	return &Engine{options: o, store: o.Store, slots: slots{free: o.Parallelism}}
 }
 
 // Store returns the engine's store, for its upkeep.
 func (e *Engine) Store() *state.Store { return e.store }
-
-// slot waits until one more run may be in progress.
-func (e *Engine) slot(ctx context.Context) (free func(), err error) {
-	select {
-	case e.slots <- struct{}{}:
-		return func() { <-e.slots }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
 
 func (e *Engine) now() time.Time { return e.options.Now().UTC() }

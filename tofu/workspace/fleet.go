@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/nigari-dev/nigari/dag"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -18,6 +19,8 @@ type position struct {
 	cycle []manifest.Key
 	// fleet, if it is at hand, spares a deletion reading every manifest to find its children.
 	fleet *fleet
+	// chain, if set, estimates how long this run and those that wait for it will take.
+	chain func() time.Duration
 }
 
 // position finds it from the Workspace's ancestors alone.
@@ -135,7 +138,7 @@ func (f *fleet) acyclic() *dag.Graph[manifest.Key] {
 // walk visits the chosen Workspaces in the order of an acyclic graph. It goes on below one
 // that failed, so that each descendant can record why it does not run.
 func (f *fleet) walk(ctx context.Context, g *dag.Graph[manifest.Key], chosen keySet, caller Caller,
-	visit func(context.Context, manifest.Key) (Result, error),
+	visit func(context.Context, manifest.Key, position) (Result, error),
 ) Report {
 	if len(chosen) == 0 {
 		return nil
@@ -161,11 +164,12 @@ func (f *fleet) walk(ctx context.Context, g *dag.Graph[manifest.Key], chosen key
 		caller.tell(Event{Key: key, Phase: PhaseDone, Result: &result})
 	}
 
-	err := g.Walk(ctx, readers+f.view.options.Parallelism, func(ctx context.Context, key manifest.Key) error {
+	chain := f.view.chains(ctx, g, chosen)
+	err := g.Walk(ctx, 2*readers+f.view.options.Parallelism, func(ctx context.Context, key manifest.Key) error {
 		if !chosen[key] {
 			return nil
 		}
-		result, err := visit(ctx, key)
+		result, err := visit(ctx, key, position{f.cycles[key], f, func() time.Duration { return chain(key) }})
 		finish(key, result, err)
 		if ctx.Err() != nil {
 			return nil

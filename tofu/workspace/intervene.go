@@ -33,7 +33,7 @@ func (e *Engine) Cancel(ctx context.Context, key manifest.Key, caller Caller) er
 // Unlock breaks the lock with that ID, and no other. A run that held it stops, and can no
 // longer write.
 func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string) error {
-	record, err := getRecord(ctx, e.store, stateRecord(key))
+	record, err := e.stateOf(ctx, key)
 	switch {
 	case err != nil:
 		return err

@@ -56,8 +56,10 @@ type ledger struct {
 	DriftError string `json:"driftError,omitempty"`
 	Update     string `json:"update,omitempty"`
 
-	Runs      int64     `json:"runs,omitempty"`
-	CheckedAt time.Time `json:"checkedAt,omitzero"`
+	Runs int64 `json:"runs,omitempty"`
+	// Duration is how long the last run took.
+	Duration  time.Duration `json:"duration,omitempty"`
+	CheckedAt time.Time     `json:"checkedAt,omitzero"`
 	backoff
 
 	// Conditions are kept for the times of their transitions.
@@ -162,9 +164,17 @@ func loadLedger(ctx context.Context, record *state.Record) (*ledger, error) {
 	return l, err
 }
 
+// stateOf returns the record of a Workspace's state, or nil.
+func (e *Engine) stateOf(ctx context.Context, key manifest.Key) (*state.Record, error) {
+	if !key.Valid() {
+		return nil, e.missing(ctx, workspaceRef(key))
+	}
+	return getRecord(ctx, e.store, stateRecord(key))
+}
+
 // readLedger returns a Workspace's record, which is nil if it has none, and its ledger.
 func (e *Engine) readLedger(ctx context.Context, key manifest.Key) (*state.Record, *ledger, error) {
-	record, err := getRecord(ctx, e.store, stateRecord(key))
+	record, err := e.stateOf(ctx, key)
 	if err != nil {
 		return nil, nil, err
 	}

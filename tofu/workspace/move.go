@@ -82,7 +82,9 @@ func (h *hold) copyFrom(ctx context.Context, old *hold) error {
 
 	change := state.Change{Parts: map[string][]byte{}, Force: true}
 	var errs [5]error
-	change.State, errs[0] = record.ReadState(ctx)
+	if copied := h.lock.Record().State; copied == nil || record.State == nil || copied.SHA256 != record.State.SHA256 {
+		change.State, errs[0] = record.ReadState(ctx)
+	}
 	for i, part := range []string{partOutputs, partAttempt, partLockFile, partDiff} {
 		change.Parts[part], errs[i+1] = record.Part(ctx, part)
 	}

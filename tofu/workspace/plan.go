@@ -21,6 +21,7 @@ func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, e
 	if err != nil {
 		return nil, err
 	}
+	a.confine(o.Caller)
 	f, v := a.fleet, a.fleet.view
 	v.forecasts = &sync.Map{}
 	request := func(key manifest.Key) Request {
@@ -28,16 +29,16 @@ func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, e
 		req.Caller = o.Caller
 		return req
 	}
-	report := f.walk(ctx, f.acyclic(), a.run, o.Caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		return v.preview(ctx, key, request(key), position{cycle: f.cycles[key], fleet: f})
+	report := f.walk(ctx, f.acyclic(), a.run, o.Caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
+		return v.preview(ctx, key, request(key), place)
 	})
 	for key := range a.remove {
 		doomed := *f.intents[key]
 		doomed.Deleting = &manifest.Decision{By: o.Name, Time: e.now()}
 		overlay(v, workspaceRef(key), &doomed)
 	}
-	pruned := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, o.Caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		result, err := v.preview(ctx, key, request(key), position{fleet: f})
+	pruned := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, o.Caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
+		result, err := v.preview(ctx, key, request(key), place)
 		result.Message = "it is no longer in the files, and would be pruned: " + result.Message
 		if result.Outcome == NoChanges {
 			result.Outcome = Planned
@@ -116,7 +117,7 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 			result = a.idle()
 		}
 	default:
-		if result, err = v.trial(ctx, a, f); err != nil {
+		if result, err = v.trial(ctx, a, place, f); err != nil {
 			return result, err
 		}
 	}
@@ -125,8 +126,8 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 }
 
 // trial makes a real plan against the state as it was read, and fills in the forecast.
-func (v *view) trial(ctx context.Context, a *assessment, f *forecast) (Result, error) {
-	free, err := v.slot(ctx)
+func (v *view) trial(ctx context.Context, a *assessment, place position, f *forecast) (Result, error) {
+	free, err := v.slots.take(ctx, place.chain)
 	if err != nil {
 		return Result{}, err
 	}

@@ -50,7 +50,7 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 		return a.idle(), v.noteIdle(ctx, a, a.observe)
 	}
 
-	free, err := v.slot(ctx)
+	free, err := v.slots.take(ctx, place.chain)
 	if err != nil {
 		return Result{}, err
 	}

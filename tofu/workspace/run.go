@@ -78,7 +78,7 @@ func (r *run) perform(ctx context.Context) (Result, error) {
 		_, err = h.finishDeletion(r.assessment, r.result)
 	} else {
 		r.ledger.Runs++
-		r.ledger.CheckedAt = r.entry.End
+		r.ledger.CheckedAt, r.ledger.Duration = r.entry.End, r.result.Duration
 		err = h.release(state.Change{Parts: r.parts})
 	}
 	if err != nil {

@@ -102,7 +102,7 @@ func runIDOf(blob state.BlobInfo) string { return strings.TrimSuffix(path.Base(b
 
 // running returns the run that holds the Workspace's lock, or nil.
 func (e *Engine) running(ctx context.Context, key manifest.Key) (*Run, error) {
-	record, err := getRecord(ctx, e.store, stateRecord(key))
+	record, err := e.stateOf(ctx, key)
 	if record == nil || record.Lock == nil || record.Lock.Lease == 0 {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func (e *Engine) PullState(ctx context.Context, key manifest.Key, version int64)
 		doc, err := e.store.ReadVersion(ctx, stateRecord(key), version)
 		return doc, noVersion(key, version, err)
 	}
-	record, err := getRecord(ctx, e.store, stateRecord(key))
+	record, err := e.stateOf(ctx, key)
 	if err != nil {
 		return nil, err
 	}

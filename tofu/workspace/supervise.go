@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/nigari-dev/nigari/state"
 )
 
 var (
@@ -25,6 +27,10 @@ func (r *run) supervise(ctx context.Context) (context.Context, func()) {
 	}
 	h := r.hold
 	stop := every(cancelInterval, func() {
+		// A renewal would notice a broken lock too, but only much later.
+		if _, err := h.store.Held(ctx, stateRecord(h.key), h.lock.Info().ID); errors.Is(err, state.ErrLockLost) {
+			cancel(err)
+		}
 		if i, _ := load[intent](ctx, h.store, workspaceRef(h.key)); i != nil && i.Cancel != nil && i.Cancel.Run == h.id {
 			cancel(fmt.Errorf("%w by %s", errCancelled, i.Cancel.By))
 		}

@@ -63,6 +63,31 @@ type object struct {
 }
 
 func (e *Engine) agenda(ctx context.Context, w Work, caller Caller) (*agenda, error) {
+	a, err := e.wholeAgenda(ctx, w, caller)
+	if err != nil {
+		return nil, err
+	}
+	a.confine(caller)
+	if caller.MayDelete != nil {
+		for _, deletion := range a.deletions(ctx) {
+			if err := caller.MayDelete(deletion); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return a, nil
+}
+
+// confine drops the Workspaces that a caller did not name and does not reach.
+func (a *agenda) confine(caller Caller) {
+	beyond := func(key manifest.Key, _ bool) bool {
+		return caller.Reaches != nil && !a.named[key] && !caller.Reaches(key.Namespace)
+	}
+	maps.DeleteFunc(a.run, beyond)
+	maps.DeleteFunc(a.remove, beyond)
+}
+
+func (e *Engine) wholeAgenda(ctx context.Context, w Work, caller Caller) (*agenda, error) {
 	switch {
 	case w.Apply != nil:
 		return e.applyAgenda(ctx, w.Apply.Bundle, w.Apply.ApplyOptions)
@@ -99,8 +124,8 @@ func (e *Engine) Do(ctx context.Context, w Work, caller Caller) (Report, error) 
 		req.Caller = caller
 		return req
 	}
-	report := f.walk(ctx, f.acyclic(), a.run, caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		return f.view.reconcile(ctx, key, request(key), position{cycle: f.cycles[key]})
+	report := f.walk(ctx, f.acyclic(), a.run, caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
+		return f.view.reconcile(ctx, key, request(key), place)
 	})
 	keys := slices.SortedFunc(maps.Keys(a.remove), compareKeys)
 	if report.Failed() {
@@ -112,8 +137,8 @@ func (e *Engine) Do(ctx context.Context, w Work, caller Caller) (Report, error) 
 	if err := all(ctx, keys, func(ctx context.Context, key manifest.Key) error { return e.markDeleting(ctx, key, caller) }); err != nil {
 		return report, err
 	}
-	removed := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, caller, func(ctx context.Context, key manifest.Key) (Result, error) {
-		return e.view().reconcile(ctx, key, request(key), position{fleet: f})
+	removed := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
+		return e.view().reconcile(ctx, key, request(key), place)
 	})
 	return slices.Concat(report, removed, a.notes), e.deleteObjects(ctx, removed, a.objects, caller.Name)
 }
