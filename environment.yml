@@ -19,4 +19,5 @@ dependencies:
   - vault
   - postgresql
   - bubblewrap
+  - temporalio-cli
   - golangci-lint=2.12.2
