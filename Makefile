@@ -1,15 +1,27 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
+export NIGARI_TOFU_MIRROR := off
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build test lint tools azurite
+.PHONY: demo soak build test lint tools azurite
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./adapters/cmd/...
 
 test: tools
 	go test -race -timeout 15m ./...
+
+# The demo needs OpenTofu alone, and fetches it only if it is not at hand.
+demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
+	@go run ./internal/demo
+
+$(TOOLS)/bin/tofu:
+	@command -v micromamba >/dev/null || { echo "Install OpenTofu (https://opentofu.org/docs/intro/install/) or micromamba first." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $$(grep -o 'opentofu=.*' environment.yml)
+
+soak: tools
+	go test ./internal/soak -v -count 1 -timeout 1h -kills 200
 
 lint: tools
 	go vet ./...

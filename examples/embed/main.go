@@ -6,6 +6,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"os"
 
@@ -14,12 +15,12 @@ import (
 )
 
 func main() {
-	if err := apply(context.Background(), os.Args[1:]); err != nil {
+	if err := apply(context.Background(), os.Args[1:], os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func apply(ctx context.Context, paths []string) error {
+func apply(ctx context.Context, paths []string, out io.Writer) error {
 	engine, err := nigari.Open(ctx, nigari.Options{Store: ".nigari", Create: true, Env: os.Environ()})
 	if err != nil {
 		return err
@@ -31,9 +32,9 @@ func apply(ctx context.Context, paths []string) error {
 		return err
 	}
 	for _, result := range report {
-		fmt.Printf("%s: %s\n", result.Key.Name, result.Outcome)
+		fmt.Fprintf(out, "%s: %s\n", result.Key.Name, result.Outcome)
 		if published, err := engine.Outputs(ctx, result.Key); err == nil {
-			fmt.Print(published.Outputs.Text(false))
+			fmt.Fprint(out, published.Outputs.Text(false))
 		}
 	}
 	return report.Err()
