@@ -16,7 +16,8 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 	"gocloud.dev/blob"
 
-	"github.com/nigari-dev/nigari/internal/drivers"
+	_ "github.com/nigari-dev/nigari/internal/drivers"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/state/statetest"
@@ -31,9 +32,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func backend(t testing.TB, location string) state.Backend {
+func backend(t testing.TB, place string) state.Backend {
 	t.Helper()
-	b, err := drivers.OpenBackend(t.Context(), location)
+	b, err := location.Backend(t.Context(), place)
 	must(t, err)
 	if closer, ok := b.(io.Closer); ok {
 		t.Cleanup(func() { closer.Close() })
@@ -46,9 +47,9 @@ func conforms(t *testing.T, locate func(path string) string) {
 }
 
 // isFault holds a place that cannot be read to an error that nobody takes for an empty one.
-func isFault(t *testing.T, location string) {
+func isFault(t *testing.T, place string) {
 	t.Helper()
-	b := backend(t, location)
+	b := backend(t, place)
 	_, opening := state.Open(t.Context(), b, state.Options{Create: true})
 	_, _, reading := b.Open(t.Context(), "a")
 	for _, err := range []error{opening, reading} {
@@ -74,9 +75,9 @@ func proxy(t testing.TB, target string, intercept func(http.ResponseWriter, *htt
 
 var document = []byte(`{"version":4,"serial":1,"lineage":"l"}`)
 
-func seed(t *testing.T, location string) {
+func seed(t *testing.T, place string) {
 	t.Helper()
-	s, err := state.Open(t.Context(), backend(t, location), state.Options{Create: true})
+	s, err := state.Open(t.Context(), backend(t, place), state.Options{Create: true})
 	must(t, err)
 	_, err = s.Put(t.Context(), "app", state.Change{State: document})
 	must(t, err)
@@ -199,9 +200,9 @@ func TestAzurite(t *testing.T) {
 func TestDirectoryByPathOrURL(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my store")
 	seed(t, dir)
-	for _, location := range []string{"file://" + dir, "file://" + strings.ReplaceAll(dir, " ", "%20")} {
-		if _, err := state.Open(t.Context(), backend(t, location), state.Options{}); err != nil {
-			t.Errorf("%s: %v", location, err)
+	for _, place := range []string{"file://" + dir, "file://" + strings.ReplaceAll(dir, " ", "%20")} {
+		if _, err := state.Open(t.Context(), backend(t, place), state.Options{}); err != nil {
+			t.Errorf("%s: %v", place, err)
 		}
 	}
 }

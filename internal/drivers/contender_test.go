@@ -53,13 +53,13 @@ func monotonic() int64 {
 
 // TestContender is one of contend's processes.
 func TestContender(t *testing.T) {
-	location := os.Getenv("CONTENDED_STORE")
-	if location == "" {
+	place := os.Getenv("CONTENDED_STORE")
+	if place == "" {
 		t.Skip("only contend runs it")
 	}
 	c := &contender{name: flag.Arg(0), journal: os.NewFile(3, "journal")}
 	skew := rand.N(4*lease) - 2*lease
-	network := &network{Backend: backend(t, location), contender: c}
+	network := &network{Backend: backend(t, place), contender: c}
 	var err error
 	c.store, err = state.Open(t.Context(), network, state.Options{Now: func() time.Time { return time.Now().Add(skew) }})
 	must(t, err)

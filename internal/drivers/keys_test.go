@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/drivers"
+	_ "github.com/nigari-dev/nigari/internal/drivers"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/state"
 )
@@ -19,7 +20,7 @@ var rawKey = bytes.Repeat([]byte{0xfb, 0xff}, 16)
 
 func keeper(t *testing.T, url string) state.Keeper {
 	t.Helper()
-	k, err := drivers.OpenKeeper(t.Context(), url)
+	k, err := location.Key(t.Context(), url)
 	must(t, err)
 	return k
 }
@@ -41,7 +42,7 @@ func TestLocalKeyIsTheSameInEverySpelling(t *testing.T) {
 
 func TestBadKeyIsRefusedWithoutBeingRepeated(t *testing.T) {
 	for _, url := range []string{"base64key://", "base64key://aHVudGVyMg==", "aHVudGVyMg==", "base64://aHVudGVyMg==", "://aHVudGVyMg==", "file://" + os.DevNull} {
-		if k, err := drivers.OpenKeeper(t.Context(), url); k != nil || err == nil || strings.Contains(err.Error(), "aHVudGVyMg") {
+		if k, err := location.Key(t.Context(), url); k != nil || err == nil || strings.Contains(err.Error(), "aHVudGVyMg") {
 			t.Errorf("%q: %v, %v", url, k, err)
 		}
 	}

@@ -28,19 +28,19 @@ func recoversByTheManual(t *testing.T, k state.Keeper, env ...string) {
 	}
 	path := filepath.Dir(testenv.Tool(t, "openssl")) + string(filepath.ListSeparator) + os.Getenv("PATH")
 	run := func() ([]byte, error) {
-		cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "-c", script, "recover.sh", dir, "workspaces/default/app")
+		cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "bash"), "-c", script, "recover.sh", dir, "states/default/app")
 		cmd.Env = append(env, "STORE="+dir, "HOME="+dir, "PATH="+path)
 		return cmd.CombinedOutput()
 	}
 
 	s, err := state.Open(t.Context(), backend(t, dir), state.Options{Create: true, Keeper: k})
 	must(t, err)
-	lock, err := s.Lock(t.Context(), "workspaces/default/app", state.LockInfo{Who: `"state":{"object":"decoy"}`})
+	lock, err := s.Lock(t.Context(), "states/default/app", state.LockInfo{Who: `"state":{"object":"decoy"}`})
 	must(t, err)
 	for _, size := range []int{len(document), 128 << 10, 150 << 10} {
 		want := slices.Concat(document, bytes.Repeat([]byte{'\n'}, size-len(document)))
 		must(t, lock.Write(t.Context(), state.Change{State: want, Parts: map[string][]byte{"state": make([]byte, 40<<10)}}))
-		_, err := s.PutSide(t.Context(), "workspaces/default/app", state.Change{State: []byte(`{"serial":9}`)})
+		_, err := s.PutSide(t.Context(), "states/default/app", state.Change{State: []byte(`{"serial":9}`)})
 		must(t, err)
 		if got, err := run(); err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("of %d bytes it recovered %d, %v: %.300q", size, len(got), err, got)

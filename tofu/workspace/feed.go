@@ -16,11 +16,15 @@ import (
 
 const (
 	feedFolder = "feed/"
-	feedLayout = "20060102-150405.000000"
 	// feedOverlap is how far behind the reader's clock an entry may appear, and still be seen.
 	feedOverlap = 20 * time.Second
 	feedKept    = 10 * time.Minute
 )
+
+// feedName starts with digits alone, which lets a bucket begin a listing at it.
+func feedName(t time.Time) string {
+	return fmt.Sprintf("%s%s%06d", feedFolder, t.Format("20060102150405"), t.Nanosecond()/1e3)
+}
 
 // note tells schedulers that objects changed. It is a hint: their slow sweep finds what is lost.
 func (e *Engine) note(ctx context.Context, refs ...Ref) {
@@ -34,7 +38,7 @@ func (e *Engine) note(ctx context.Context, refs ...Ref) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), e.options.Lease)
 	defer cancel()
-	if err := e.putJSON(ctx, fmt.Sprintf("%s%s-%08x", feedFolder, e.now().Format(feedLayout), rand.Uint32()), refs); err != nil {
+	if err := e.putJSON(ctx, fmt.Sprintf("%s-%08x", feedName(e.now()), rand.Uint32()), refs); err != nil {
 		e.options.Logger.Warn("a change is not in the feed", "error", err)
 	}
 }
@@ -47,7 +51,7 @@ func (e *Engine) Touch(ctx context.Context, key manifest.Key) { e.note(ctx, work
 // status does. Changes can repeat one and miss another, so a scheduler also sweeps.
 func (e *Engine) Changes(ctx context.Context, cursor string) (refs []Ref, next string, err error) {
 	now := e.now()
-	from := feedFolder + now.Add(-feedOverlap).Format(feedLayout)
+	from := feedName(now.Add(-feedOverlap))
 	// A cursor is where to list from, and the entries from there on that were seen.
 	seen := strings.Fields(cursor)
 	if len(seen) == 0 {
@@ -79,7 +83,7 @@ func (e *Engine) Changes(ctx context.Context, cursor string) (refs []Ref, next s
 	if err != nil {
 		return nil, cursor, err
 	}
-	const toTheMinute = len(feedFolder + "20060102-1504")
+	const toTheMinute = len(feedFolder + "200601021504")
 	if len(seen[0]) < toTheMinute || seen[0][:toTheMinute] != from[:toTheMinute] {
 		if _, err := e.pruneNews(ctx); err != nil {
 			e.options.Logger.Warn("the feed is not pruned", "error", err)

@@ -85,8 +85,10 @@ const operationsKept = 7 * 24 * time.Hour
 
 // pruneNews removes the old entries of the feed, and old operations. Their names start with the time.
 func (e *Engine) pruneNews(ctx context.Context) (removed int, err error) {
-	for folder, kept := range map[string]time.Duration{feedFolder: feedKept, "operations/": operationsKept} {
-		limit := folder + e.now().Add(-kept).Format(runLayout)
+	for folder, limit := range map[string]string{
+		feedFolder:    feedName(e.now().Add(-feedKept)),
+		"operations/": "operations/" + e.now().Add(-operationsKept).Format(runLayout),
+	} {
 		for page, full := 1, true; full; page = 1000 {
 			blobs, err := e.store.Blobs(ctx, folder, "", page)
 			blobs = slices.DeleteFunc(blobs, func(b state.BlobInfo) bool { return b.Name >= limit })
