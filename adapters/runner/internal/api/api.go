@@ -116,7 +116,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	c := &call{ctx: r.Context(), w: w.(*pacedWriter), r: r, route: route, server: s}
+	c := &call{ctx: r.Context(), w: w.(*pacedWriter), route: route, server: s}
+	c.r = c.w.paceBody(r)
 	err := s.admit(c)
 	if err == nil {
 		err = route.handle(c)

@@ -25,9 +25,18 @@ func pace(w http.ResponseWriter, r *http.Request, patience time.Duration) *paced
 	p := &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w), patience: patience}
 	if r.ContentLength != 0 { // also for a body that nobody reads but net/http, which drains it
 		_ = p.control.SetReadDeadline(time.Now().Add(patience))
-		r.Body = &pacedBody{ReadCloser: r.Body, writer: p}
 	}
 	return p
+}
+
+// paceBody returns a copy of r, since net/http must still know the body of its own.
+func (p *pacedWriter) paceBody(r *http.Request) *http.Request {
+	if r.ContentLength == 0 {
+		return r
+	}
+	paced := *r
+	paced.Body = &pacedBody{ReadCloser: r.Body, writer: p}
+	return &paced
 }
 
 func (p *pacedWriter) WriteHeader(status int) {
