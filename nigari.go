@@ -39,6 +39,9 @@ type Options struct {
 	TofuMirror string
 	// TofuKeyFile holds the key that signs the mirror's releases, if that is not OpenTofu's own.
 	TofuKeyFile string
+	// Provider is a program that serves nigari's own provider when it is started as
+	// terraform-provider-nigari. Runs then need no registry for it.
+	Provider string
 	// CacheDir holds modules, providers and the runs' directories, and so any state that
 	// awaits rescue. The default is "nigari" in the user's cache directory.
 	CacheDir string
@@ -70,6 +73,7 @@ type Options struct {
 	Secrets     workspace.Secrets
 	Helpers     map[string]workspace.Helper
 	Pools       []string
+	PoolsOnly   bool
 	Changed     func(workspace.Ref)
 	Parallelism int
 	Lease       time.Duration
@@ -112,9 +116,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 			Binary: o.Tofu, Find: find, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
 			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger, NoShortcuts: o.NoShortcuts,
 			Isolate: o.Isolate, Expose: o.Expose, Hide: hidden(o, cache),
-		}),
+		}, o.Provider),
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
-		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, Changed: o.Changed,
+		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, PoolsOnly: o.PoolsOnly, Changed: o.Changed,
 		Parallelism: o.Parallelism, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
 	})}, nil
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,23 +12,34 @@ import (
 )
 
 // Executor returns a [run.Runner] with those options, for the engine. It runs the modules
-// that [Modules] fetches.
-func Executor(o run.Options) workspace.Executor { return executor{run.New(o)} }
+// that [Modules] fetches. provider is the program of nigari's own provider, if there is one.
+func Executor(o run.Options, provider string) workspace.Executor {
+	if provider != "" {
+		provider, _ = filepath.Abs(provider)
+		o.Expose = append(slices.Clip(o.Expose), provider)
+	}
+	return executor{run.New(o), run.Builtin{Source: providerSource, Program: provider}}
+}
 
-type executor struct{ runner *run.Runner }
+type executor struct {
+	runner  *run.Runner
+	builtin run.Builtin
+}
 
 func (e executor) Claim(ctx context.Context, name string) (workspace.Site, error) {
 	dir, err := e.runner.Claim(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return site{dir, e.runner, name}, nil
+	return site{dir, e, name}, nil
 }
+
+func (e executor) Unsettled(pattern string) ([]string, error) { return e.runner.Unsettled(pattern) }
 
 type site struct {
 	*run.Dir
-	runner *run.Runner
-	name   string
+	executor
+	name string
 }
 
 func (s site) Outlived(token string) bool {
@@ -45,7 +57,7 @@ func (s site) Leftover() (*workspace.Leftover, error) {
 
 func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, error) {
 	spec := run.Spec{
-		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars,
+		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars, Builtin: s.builtin,
 		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
 		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials,
 		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
@@ -56,14 +68,27 @@ func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, 
 	for _, i := range job.Imports {
 		spec.Imports = append(spec.Imports, run.Import(i))
 	}
-	r, err := s.Dir.Start(ctx, spec)
+	stop, err := serveOutputs(ctx, job, &spec)
 	if err != nil {
 		return nil, err
 	}
-	return session{r}, nil
+	r, err := s.Dir.Start(ctx, spec)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	return session{r, stop}, nil
 }
 
-type session struct{ *run.Run }
+type session struct {
+	*run.Run
+	stopOutputs func()
+}
+
+func (s session) Close() error {
+	s.stopOutputs()
+	return s.Run.Close()
+}
 
 func (s session) Dependencies() map[string]string {
 	dependencies := map[string]string{}

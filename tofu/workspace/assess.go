@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,9 @@ func (v *view) assess(ctx context.Context, key manifest.Key, record *state.Recor
 	if err == nil && a.module != nil && a.trigger != "" {
 		err = v.inPlace(a)
 	}
+	if s, ok := asSetback(err); ok && s.passing() {
+		err = cmp.Or(v.inPlace(a), err) // what is out of reach here may not be where it runs
+	}
 	if s, ok := asSetback(err); ok && ctx.Err() == nil {
 		a.setback, a.step, err = s, step{}, nil
 	}
@@ -84,6 +88,8 @@ func (v *view) inPlace(a *assessment) error {
 		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed to "+a.intent.MovingTo
 	case a.intent.MovingFrom != "" && v.forecasts == nil:
 		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed from "+a.intent.MovingFrom
+	case pool == "" && v.options.PoolsOnly && v.forecasts == nil:
+		s.Message = "no worker serves it; it runs once one is started with no --pool"
 	case pool == "":
 		return nil
 	case !v.allows(a.rules.Allow.Pools, pool):

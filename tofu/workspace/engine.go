@@ -38,6 +38,8 @@ type Options struct {
 	Helpers map[string]Helper
 	// Pools are those whose Workspaces this engine runs, beside those that name none.
 	Pools []string
+	// PoolsOnly leaves the Workspaces that name no pool to other engines, but for [Engine.Plan].
+	PoolsOnly bool
 	// Restrict refuses every URL, helper and pool in a manifest that its Namespace does not allow.
 	// Set it where those who write manifests must not use the engine's own credentials.
 	Restrict bool
