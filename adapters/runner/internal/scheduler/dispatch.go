@@ -11,11 +11,7 @@ import (
 
 // nextToRun returns a node that is to start now, marked as running, or nil.
 func (s *Scheduler) nextToRun() *node {
-	for s.running+s.settling < s.options.Parallelism {
-		n := s.ready.pop()
-		if n == nil {
-			break
-		}
+	for n := s.nextInLine(); n != nil; n = s.nextInLine() {
 		if first := s.blocker(n); first != nil {
 			n.behind, first.waiting = first, append(first.waiting, n)
 			if s.hurry(first, n.want); first.want != idle {
@@ -23,9 +19,10 @@ func (s *Scheduler) nextToRun() *node {
 			}
 			continue
 		}
-		n.want, n.running = idle, true
+		n.want, n.running, n.slot = idle, true, s.laneOf(n)
 		s.running++
-		s.ready.started(n)
+		n.slot.taken++
+		n.slot.started(n)
 		return n
 	}
 	return nil
@@ -74,9 +71,8 @@ func (s *Scheduler) reconcile(ctx context.Context, n *node) {
 	}
 	s.update(func() {
 		s.running--
-		s.settling++
-		s.ready.ended(n)
-		n.running, n.settling, n.sweepAt = false, true, time.Time{}
+		n.slot.ended(n)
+		n.running, n.sweepAt = false, time.Time{}
 		if result.RunID != "" {
 			n.futile, n.noticed = 0, true
 		}

@@ -25,6 +25,7 @@ type node struct {
 	// As last read:
 	uses      []workspace.Ref
 	parents   []manifest.Key
+	pool      string
 	deleting  bool
 	nextRunAt time.Time
 	holds     []manifest.ConditionType
@@ -36,9 +37,9 @@ type node struct {
 	noticed bool // it was written since it was read
 	gone    bool
 
-	want     urgency
-	running  bool
-	settling bool // it has run, and is yet to be read again
+	want    urgency
+	running bool
+	slot    *lane // where it has a slot, from its start until it is read again
 	// behind is the node that it waits for, and waiting are those that wait for it.
 	behind  *node
 	waiting []*node
@@ -81,7 +82,7 @@ func (s *Scheduler) offer(n *node) {
 	case n.unknown():
 		s.hurry(n, n.want)
 	default:
-		s.ready.push(n)
+		s.laneOf(n).push(n)
 	}
 }
 

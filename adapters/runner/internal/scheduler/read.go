@@ -61,10 +61,10 @@ func (s *Scheduler) read(ctx context.Context, e Engine, n *node) {
 	}
 	s.update(func() {
 		s.reading--
-		if n.settling {
-			s.settling--
+		if n.slot != nil {
+			n.slot.taken--
 		}
-		n.reading, n.settling = false, false
+		n.reading, n.slot = false, nil
 		noticed := n.noticed
 		switch {
 		case n.stale: // what was read is out of date already
@@ -93,6 +93,7 @@ func (s *Scheduler) learn(n *node, schedule *workspace.Schedule, noticed bool) {
 		s.wakeDeletingParents(n) // as it may be their child no longer
 	}
 	s.setUses(n, schedule.Uses)
+	n.pool = schedule.Pool
 	n.parents, n.deleting, n.standing, n.holds = schedule.Parents, schedule.Deleting, standing, nil
 	for _, c := range schedule.Status.Conditions {
 		if c.Status == manifest.ConditionTrue {

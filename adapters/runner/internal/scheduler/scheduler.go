@@ -30,6 +30,8 @@ type Options struct {
 	Reconcile func(context.Context, manifest.Key) (workspace.Result, error)
 	// Parallelism bounds the calls of Reconcile in progress. The default is 4.
 	Parallelism int
+	// Slots, if set, bounds them for each pool instead. It must not block.
+	Slots func(pool string) int
 	// Poll is how often the changes of other processes are read. The default is a second.
 	Poll time.Duration
 	// Sweep is how long a Workspace goes unchecked at most. The default is an hour.
@@ -47,16 +49,15 @@ type Scheduler struct {
 	options Options
 	nudges  chan struct{}
 
-	mu       sync.Mutex
-	nodes    map[manifest.Key]*node
-	users    map[workspace.Ref]map[*node]bool
-	unread   unread
-	ready    queue
-	alarms   alarms
-	reading  int
-	running  int
-	settling int
-	fault    error // why it is not ready
+	mu      sync.Mutex
+	nodes   map[manifest.Key]*node
+	users   map[workspace.Ref]map[*node]bool
+	unread  unread
+	lanes   map[string]*lane
+	alarms  alarms
+	reading int
+	running int
+	fault   error // why it is not ready
 }
 
 // New returns a scheduler that takes note of changes at once, and acts on them in [Scheduler.Run].
@@ -70,7 +71,7 @@ func New(o Options) *Scheduler {
 	}
 	return &Scheduler{
 		options: o, nudges: make(chan struct{}, 1),
-		nodes: map[manifest.Key]*node{}, users: map[workspace.Ref]map[*node]bool{},
+		lanes: map[string]*lane{}, nodes: map[manifest.Key]*node{}, users: map[workspace.Ref]map[*node]bool{},
 		fault: errors.New("the scheduler has not read the store yet"),
 	}
 }
@@ -136,16 +137,21 @@ type Census struct {
 	Total, Queued, Running int
 	// Conditions counts those for which each condition is true.
 	Conditions map[manifest.ConditionType]int
+	// Demand counts, by pool, those that are queued or running, or have no worker.
+	Demand map[string]int
 }
 
 // Census reads nothing from the store.
 func (s *Scheduler) Census() Census {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := Census{Total: len(s.nodes), Running: s.running, Conditions: map[manifest.ConditionType]int{}}
+	c := Census{Total: len(s.nodes), Running: s.running, Conditions: map[manifest.ConditionType]int{}, Demand: map[string]int{}}
 	for _, n := range s.nodes {
 		if n.want != idle {
 			c.Queued++
+		}
+		if n.want != idle || n.running || n.standing == manifest.ReasonNoWorker {
+			c.Demand[n.pool]++
 		}
 		for _, condition := range n.holds {
 			c.Conditions[condition]++
