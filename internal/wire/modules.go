@@ -47,6 +47,9 @@ func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace
 		Outputs:   slices.Sorted(maps.Keys(declared.Outputs)),
 		Files:     fetched,
 	}
+	for _, read := range declared.Reads {
+		result.Reads = append(result.Reads, workspace.Read(read))
+	}
 	if b := declared.Backend; b != nil {
 		result.Backend = fmt.Sprintf("its own %q backend at %s:%d", b.Type, b.File, b.Line)
 	}

@@ -22,6 +22,7 @@ type config struct {
 	users     map[string]string         // the provider's local name, by resource
 	calls     map[string]call
 	locals    map[string]hcl.Expression
+	wiring    wiring
 }
 
 type call struct {
@@ -42,6 +43,7 @@ func readConfig(dir string) (*config, error) {
 		users:     map[string]string{},
 		calls:     map[string]call{},
 		locals:    map[string]hcl.Expression{},
+		wiring:    newWiring(),
 	}
 	for _, name := range names {
 		file, err := parseFile(dir, name)
@@ -55,6 +57,7 @@ func readConfig(dir string) (*config, error) {
 			header("resource", "type", "name"), header("data", "type", "name"), header("ephemeral", "type", "name"),
 		) {
 			c.readBlock(file, block)
+			c.wiring.note(block)
 		}
 	}
 	return c, nil

@@ -25,6 +25,8 @@ type Declarations struct {
 	// RemoteModules are the sources that OpenTofu will download, sorted. One
 	// that depends on a variable appears as it is written.
 	RemoteModules []string
+	// Reads are sorted by their position, as text.
+	Reads []Read
 }
 
 // A Variable is a variable block.
@@ -75,11 +77,13 @@ func Inspect(root, dir string) (Declarations, error) {
 	remote := map[string]bool{}
 	required := map[Requirement]bool{}
 	seen := map[string]bool{start: true}
+	configs := map[string]*config{}
 	for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
 		c, err := readConfig(queue[0])
 		if err != nil {
 			return Declarations{}, err
 		}
+		configs[queue[0]] = c
 		isRoot := queue[0] == start
 		if isRoot {
 			d = Declarations{Variables: c.variables, Outputs: c.outputs, Backend: c.backend}
@@ -106,7 +110,8 @@ func Inspect(root, dir string) (Declarations, error) {
 		}
 	}
 	d.RemoteModules = slices.Sorted(maps.Keys(remote))
-	return d, nil
+	d.Reads, err = traceReads(start, configs)
+	return d, err
 }
 
 func isDir(path string) bool {
