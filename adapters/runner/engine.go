@@ -57,7 +57,7 @@ func (a *app) options() nigari.Options {
 	s := a.settings
 	o := nigari.Options{
 		Store: s.store, Key: s.key, Tofu: s.tofu, TofuKeyFile: s.tofuKey, CacheDir: s.cacheDir,
-		Env: a.process.Env, InheritEnv: true,
+		Env: a.process.Env, InheritEnv: true, Provider: a.process.Provider,
 		Parallelism: s.parallelism, PlainHTTP: s.plainHTTP, CAFiles: s.registryCA,
 		Logger: slog.New(slog.NewTextHandler(logLines{a}, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTimeAndLevel})),
 	}

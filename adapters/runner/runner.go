@@ -32,11 +32,14 @@ type Process struct {
 	Signals <-chan os.Signal
 	// Version is the release. The default is the one that the Go toolchain recorded.
 	Version string
+	// Provider is [nigari.Options.Provider].
+	Provider string
 }
 
 // Main runs the command that this process was started with, and returns its exit status.
-// It takes over the signals that would otherwise end a run half-way.
-func Main(version string) int {
+// It takes over the signals that would otherwise end a run half-way. Each of adjust may
+// change the Process first.
+func Main(version string, adjust ...func(*Process)) int {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
@@ -44,11 +47,15 @@ func Main(version string) int {
 	}
 	// Caught, not ignored: OpenTofu and its provisioners would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return Run(context.Background(), Process{
+	p := Process{
 		Args: os.Args[1:], Env: os.Environ(),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Signals: signals, Version: version,
-	})
+	}
+	for _, change := range adjust {
+		change(&p)
+	}
+	return Run(context.Background(), p)
 }
 
 // Run runs one command and returns its exit status: 0 for done, 1 for an error or a failed

@@ -19,9 +19,16 @@ import (
 // dataDir is where init puts its results.
 const dataDir = ".terraform"
 
-// initialise gives the module its providers and child modules: those of an
-// earlier init with the same inputs, or else by running one.
+// initialise gives the module its providers and child modules.
 func (r *Run) initialise(ctx context.Context) error {
+	if err := r.reuseOrInstall(ctx); err != nil {
+		return err
+	}
+	return r.addBuiltin()
+}
+
+// reuseOrInstall takes the result of an earlier init with the same inputs, or else runs one.
+func (r *Run) reuseOrInstall(ctx context.Context) error {
 	p, err := r.pins()
 	if err != nil {
 		return err
@@ -75,7 +82,10 @@ func (r *Run) reinitialise(ctx context.Context) error {
 	if err := removeTree(filepath.Join(r.moduleDir, dataDir)); err != nil {
 		return err
 	}
-	return r.install(ctx, p, r.cache())
+	if err := r.install(ctx, p, r.cache()); err != nil {
+		return err
+	}
+	return r.addBuiltin()
 }
 
 func needsInit(err error) bool {
@@ -93,18 +103,19 @@ func (r *Run) pins() (*pins, error) {
 	if r.spec.FixedLockFile != nil {
 		own = r.spec.FixedLockFile
 	}
-	if r.spec.Upgrade {
+	if own = r.withoutBuiltin(own); r.spec.Upgrade {
 		return newPins(own, nil)
 	}
-	return newPins(own, r.spec.LockFile)
+	return newPins(own, r.withoutBuiltin(r.spec.LockFile))
 }
 
 // install runs init. With a cache, it takes providers from there and adds new ones.
 func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	env := r.tofu.Env
 	defer func() { r.tofu.Env = env }()
+	r.tofu.Env = slices.Concat(env, r.builtinInitEnv())
 	if c != nil {
-		r.tofu.Env = append(slices.Clip(env), "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir), "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
+		r.tofu.Env = append(r.tofu.Env, "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir), "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
 	}
 	var locked []lockEntry
 	for again := true; again; {

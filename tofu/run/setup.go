@@ -131,7 +131,7 @@ func (r *Run) setupKey(p *pins) (string, error) {
 	if len(m.Declared.RemoteModules) > 0 {
 		tenant = m.Pinned.Tenant // another may lack the credentials to download them
 	}
-	return hashOf(binary, m.Digest, m.Dir, tenant, string(required), stateOnly, string(p.file())), err
+	return hashOf(binary, m.Digest, m.Dir, tenant, string(required), stateOnly, r.builtinAddresses(), string(p.file())), err
 }
 
 func (c *cache) setupPath(key string) string { return filepath.Join(c.dir, "setups", key+".json") }

@@ -19,6 +19,7 @@ type Spec struct {
 	// declare are left out. Text is never read as a template.
 	Vars      map[string]cty.Value
 	Providers []Provider
+	Builtin   Builtin
 	Imports   []Import
 	// LockFile is an earlier run's [Run.LockFile]. Each provider keeps its version
 	// from there for as long as the constraints allow it, unless the module's own
