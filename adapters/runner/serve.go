@@ -13,6 +13,7 @@ import (
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/console"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
@@ -119,7 +120,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	server, err := api.New(api.Options{
 		Engine: e.Engine, Tokens: tokens, Authenticator: authenticator, Audit: access.NewAudit(e.Store(), access.Options{}),
-		Metrics: reconciler.Metrics, Logger: logger, Limits: f.limits,
+		Metrics: reconciler.Metrics, Logger: logger, Limits: f.limits, Console: console.Handler(),
 		Ready: func() error { return readiness(ctx, d) },
 	})
 	if err != nil {

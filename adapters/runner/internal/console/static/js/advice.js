@@ -1,0 +1,36 @@
+// @ts-check
+// What a person can do about each reason.
+
+/** @type {Record<string, [text: string, tab?: "plan" | "runs"] | undefined>} */
+export const advice = {
+  AwaitingApproval: ["Nothing is applied until someone approves this plan.", "plan"],
+  PlanChangedSinceApproval: ["Nothing was applied. Read the new plan, and decide again.", "plan"],
+  DriftDetected: ["Approve the plan to bring the resources back in line, or change the manifest to match them.", "plan"],
+  Rejected: ["Change an input, or refresh to be offered the plan again."],
+  PolicyDenied: ["Change the manifest or the module so that the policy allows the plan.", "plan"],
+  Applying: ["Follow it as it goes.", "runs"],
+  InitFailed: ["Check the module's providers and their versions, then run it again.", "runs"],
+  PlanFailed: ["Fix the cause that OpenTofu names, then run it again.", "runs"],
+  ApplyFailed: ["What was created is in the state. Fix the cause, then run it again.", "runs"],
+  Interrupted: ["Read how far it came, then run it again.", "runs"],
+  StateUncertain: ["Approving a plan accepts the state as it is.", "runs"],
+  StateLocked: ["Wait for the holder. Break the lock only if they are gone."],
+  Suspended: ["Resume it, or take `suspend` out of its manifest."],
+  Targeted: ["Only a part was applied. Run `nigari apply` without `--target`."],
+  DependencyCycle: ["Remove one `dependsOn` or `workspaceOutputRef` of the cycle."],
+  DependencyNotReady: ["It runs by itself once what it depends on is ready."],
+  WaitingForDependents: ["Delete those that depend on it, or point them elsewhere."],
+  OutputsNotShared: ["Ask the producer's owner to add this Workspace to `outputs.readers`."],
+  OutputNotFound: ["Correct the name in `varsFrom`, or add the output to the producer."],
+  InvalidInput: ["Correct the manifest, and apply it again."],
+  ModuleUnavailable: ["Check `module.source`, its version and its pull secret."],
+  ModuleMoved: ["Take the newer module with `nigari apply --upgrade`."],
+  SecretUnavailable: ["Store the Secret or its key, or correct the reference."],
+  CredentialsUnavailable: ["Check the Provider's credentials helper on the server."],
+  RemoteStateUnavailable: ["Check the RemoteState's `url`, and that the server may read it."],
+  StateSourceUnavailable: ["Check `stateFrom`, and that the server may read it."],
+  StateSourceAdvanced: ["Something still writes the old state. Stop it, and find out which state is right."],
+  ExportFailed: ["Check `outputs.exportTo`, and that the server may write it."],
+  NoWorker: ["Start a worker for its `pool`."],
+  OwnBackend: ["Take the backend out of the module, or set `backend: replace`."],
+};

@@ -1,0 +1,104 @@
+// @ts-check
+// The counts and filters above the list and the graph. The address holds their state.
+
+/** @import {Member} from "./members.js" */
+/** @import {Route} from "./routes.js" */
+/** @import {Group} from "./standing.js" */
+import { h, redraw } from "./dom.js";
+import { empty } from "./feedback.js";
+import { icon } from "./icons.js";
+import { href, note } from "./routes.js";
+import { groups } from "./standing.js";
+import { button, select } from "./widgets.js";
+
+const unfiltered = { q: "", namespace: "", label: "", status: "", around: "" };
+
+/** @typedef {typeof unfiltered} Filter */
+
+/**
+ * @param {Member} member
+ * @param {string} term As in env=prod, env!=prod, env or !env.
+ */
+function labelled({ tags }, term) {
+  if (term.includes("!=")) return !tags.includes(term.replace("!=", "="));
+  if (term.includes("=")) return tags.includes(term);
+  return tags.some((tag) => tag.startsWith(term.replace(/^!/, "") + "=")) !== term.startsWith("!");
+}
+
+export class Filters {
+  values = { ...unfiltered };
+  #tiles = h("div", { class: "tiles", role: "group", "aria-label": "Filter by status" });
+  #namespaces = h("span");
+  #suggestions = h("datalist", { id: "labels" });
+  #search = h("input", { type: "search", placeholder: "Search names, labels and messages", "aria-label": "Search", input: (event) => this.set({ q: event.target.value }) });
+  #label = h("input", { type: "search", list: "labels", placeholder: "Labels, as in env=prod", "aria-label": "Labels", input: (event) => this.set({ label: event.target.value }) });
+  #clear = button("Clear", null, { click: () => this.set(unfiltered) });
+  element = h("div", { class: "filters", hidden: true },
+    this.#tiles, h("div", { class: "toolbar", role: "search" }, this.#search, this.#namespaces, this.#label, this.#suggestions, this.#clear));
+  #path;
+  #changed;
+
+  /**
+   * @param {Route} route
+   * @param {() => void} changed
+   */
+  constructor(route, changed) {
+    this.#path = route.path[0];
+    this.#changed = changed;
+    for (const name of /** @type {(keyof Filter)[]} */ (Object.keys(unfiltered))) this.values[name] = route.query.get(name) ?? "";
+  }
+
+  /** @param {Partial<Filter>} values */
+  set(values) {
+    Object.assign(this.values, values);
+    this.#changed();
+    note(href(this.#path, this.values));
+  }
+
+  /**
+   * Returns the members that pass, and counts those that would with each status.
+   * @param {Member[]} members
+   */
+  apply(members) {
+    const { q, namespace, label, status } = this.values;
+    const needles = q.toLowerCase().split(/\s+/), terms = label.split(",").map((term) => term.trim()).filter(Boolean);
+    const found = members.filter((m) =>
+      (!namespace || m.key.namespace === namespace) && needles.every((needle) => m.text.includes(needle)) && terms.every((term) => labelled(m, term)));
+    this.#drawTiles(found);
+    this.#drawControls(members);
+    return status ? found.filter((m) => m.standing.group === status) : found;
+  }
+
+  /**
+   * Says why there is nothing to show.
+   * @param {Member[]} members
+   */
+  nothing(members) {
+    return members.length
+      ? empty("No Workspace matches", "Try fewer filters.", button("Clear the filters", null, { click: () => this.set(unfiltered) }))
+      : empty("No Workspaces yet", `Store the first with \`nigari apply -f DIR --server ${location.origin}\`. It appears here as it runs.`);
+  }
+
+  /** @param {Member[]} members */
+  #drawTiles(members) {
+    const { status } = this.values;
+    const counts = /** @type {Group[]} */ (Object.keys(groups)).map((group) => ({ group, n: members.filter((m) => m.standing.group === group).length }));
+    redraw(this.#tiles, [counts, status], () => counts.map(({ group, n }) =>
+      h("button", { class: `tile ${group}${n ? "" : " none"}`, "data-id": group, "aria-pressed": String(status === group), click: () => this.set({ status: status === group ? "" : group }) },
+        h("span", {}, icon(group), groups[group]), h("strong", {}, n.toLocaleString("en")))));
+  }
+
+  /** @param {Member[]} members */
+  #drawControls(members) {
+    const { q, namespace, label } = this.values;
+    const names = [...new Set([...members.map((m) => m.key.namespace), namespace])].filter(Boolean).sort();
+    redraw(this.#namespaces, [names, namespace], () =>
+      select("Namespace", [["", "All namespaces"], ...names.map((name) => [name, name])], namespace, (value) => this.set({ namespace: value })));
+    const tags = [...new Set(members.flatMap((m) => m.tags))].slice(0, 200).sort();
+    redraw(this.#suggestions, tags, () => tags.map((value) => h("option", { value })));
+    if (this.#search.value !== q) this.#search.value = q;
+    if (this.#label.value !== label) this.#label.value = label;
+    this.#clear.hidden = !Object.values(this.values).some(Boolean);
+    this.element.hidden = !members.length;
+  }
+}

@@ -1,0 +1,106 @@
+// @ts-check
+// A Workspace's conditions, settings and relatives.
+
+/** @import {Content} from "./dom.js" */
+/** @import {Member} from "./members.js" */
+/** @import {Condition, Key, Workspace} from "./schema.js" */
+/** @import {Group} from "./standing.js" */
+/** @import {Tab} from "./workspace.js" */
+import { advice } from "./advice.js";
+import { h, redraw } from "./dom.js";
+import { icon } from "./icons.js";
+import { loadMembers } from "./members.js";
+import { href, nameOf, workspaceHref } from "./routes.js";
+import { groupOf, words } from "./standing.js";
+import { ago } from "./time.js";
+import { watch } from "./watch.js";
+import { badge, card, changes, prose, withoutCommands } from "./widgets.js";
+
+/** @type {Tab} */
+export function overviewTab({ key, signal }, first) {
+  const conditions = h("ul", { class: "conditions" }), facts = h("dl"), relatives = h("div", { class: "relatives" });
+  const { element } = watch(signal, 10_000, async () => {
+    const members = await loadMembers(signal), id = nameOf(key);
+    const wanted = new Set(members.find((m) => m.id === id)?.parents.map(nameOf));
+    const parents = members.filter((m) => wanted.has(m.id)), children = members.filter((m) => m.parents.some((parent) => nameOf(parent) === id));
+    redraw(relatives, [parents, children], () => [
+      kin("Depends on", parents), kin("Needed by", children),
+      parents.length + children.length > 0 && h("a", { class: "button", href: href("graph", { around: id }) }, icon("graph"), "Show in graph"),
+    ]);
+  });
+
+  /** @param {Workspace} ws */
+  function update(ws) {
+    const all = ws.status.conditions ?? [];
+    // Ready repeats the condition that keeps it from holding.
+    const speaking = all.filter((c) => (c.type === "Ready" ? !all.some((other) => other !== c && other.reason === c.reason && other.message === c.message) : c.status !== "False"));
+    speaking.sort((a, b) => Number(tone(a) === "ready") - Number(tone(b) === "ready"));
+    redraw(conditions, speaking, () => speaking.map((c) => condition(key, c)));
+    redraw(facts, ws, () => factsOf(ws).flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])));
+  }
+  update(first);
+  return {
+    update,
+    content: h("div", { class: "overview" },
+      h("div", { class: "stack" }, card("Conditions", conditions), card("Dependencies", element, relatives)), card("Details", facts)),
+  };
+}
+
+/**
+ * @param {Condition} c
+ * @returns {Group}
+ */
+function tone(c) {
+  if (c.type === "Ready" && c.status === "True") return "ready";
+  if (c.type === "UpdateAvailable") return "waiting";
+  return c.type === "Drifted" && c.status === "True" ? "drifted" : groupOf(c.reason);
+}
+
+/**
+ * @param {Key} key
+ * @param {Condition} c
+ */
+function condition(key, c) {
+  const [text, tab] = advice[c.reason] ?? [];
+  const message = withoutCommands(c.message).trim();
+  const title = c.status === "True" ? words(c.type) : c.type === "Ready" ? "Not ready" : "Drift unknown";
+  return h("li", { class: tone(c) }, icon(tone(c)), h("div", {},
+    h("h3", {}, title, c.reason !== c.type && h("span", { class: "faint" }, words(c.reason)), c.lastTransitionTime && ago(c.lastTransitionTime)),
+    message && (message.includes("\n") ? h("pre", {}, message) : h("p", {}, prose(message))),
+    text && h("div", { class: "advice" }, h("p", {}, prose(text)),
+      tab && h("a", { class: "button", href: workspaceHref(key, tab) }, tab === "plan" ? "Review the plan" : "Read the log"))));
+}
+
+/**
+ * @param {Workspace} ws
+ * @returns {[string, Content][]}
+ */
+function factsOf({ spec, status }) {
+  const { module, lastPlan, lastApply, lastApproval, nextRunAt, lock, suspended, deleting, consecutiveFailures } = status;
+  return [
+    ["Module", h("code", {}, spec.module.source)],
+    ["Revision", module?.revision],
+    ["Digest", module?.digest && h("code", { title: module.digest }, module.digest.slice(0, 19))],
+    ["Last plan", lastPlan && [lastPlan.id ? changes(lastPlan) : "No changes", " · ", ago(lastPlan.time)]],
+    ["Last apply", lastApply && [words(lastApply.result), " · ", ago(lastApply.time)]],
+    ["Approved by", lastApproval && [lastApproval.by, " · ", ago(lastApproval.time)]],
+    ["Failures", consecutiveFailures ? `${consecutiveFailures} in a row` : null],
+    ["Next run", nextRunAt && (Date.parse(nextRunAt) > Date.now() + 60_000 ? ago(nextRunAt) : "Within a minute")],
+    ["Lock", lock && [lock.who, " · ", ago(lock.since)]],
+    ["Suspended", suspended ? [`by ${suspended.by} · `, ago(suspended.time), " ", suspended.reason] : spec.suspend && "by its manifest"],
+    ["Deleting", deleting && [`asked by ${deleting.by} · `, ago(deleting.time)]],
+    ["Approval", words(spec.approval ?? "auto")],
+    ["Refresh", spec.refresh?.interval ? `Every ${spec.refresh.interval}, to ${spec.refresh.mode === "apply" ? "correct" : "report"} drift` : "On request"],
+    ["On deletion", spec.deletionPolicy === "Destroy" ? "Destroy the resources" : "Keep the resources"],
+    ["Pool", spec.pool],
+  ];
+}
+
+/**
+ * @param {string} title
+ * @param {Member[]} members
+ */
+const kin = (title, members) =>
+  h("div", {}, h("h3", {}, title), !members.length && h("p", { class: "faint" }, "Nothing"),
+    members.slice(0, 20).map((m) => h("a", { href: workspaceHref(m.key) }, h("span", { class: "clipped" }, m.id), badge(m.standing))),
+    members.length > 20 && h("p", { class: "faint" }, `and ${members.length - 20} more`));

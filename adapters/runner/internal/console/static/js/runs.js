@@ -1,0 +1,101 @@
+// @ts-check
+// A Workspace's history, beside the log of one run.
+
+/** @import {Key, Page, Run} from "./schema.js" */
+/** @import {Tab} from "./workspace.js" */
+import { get, pathOf, prefix } from "./api.js";
+import { fill, h, redraw } from "./dom.js";
+import { empty, notAllowed } from "./feedback.js";
+import { icon } from "./icons.js";
+import { log } from "./log.js";
+import { note, workspaceHref } from "./routes.js";
+import { may } from "./session.js";
+import { isActive, outcome, words } from "./standing.js";
+import { ago, duration, exactly } from "./time.js";
+import { watch } from "./watch.js";
+import { badge, button, changes, prose, withoutCommands } from "./widgets.js";
+
+const pageSize = 20, maxRuns = 1000;
+
+/** @type {Tab} */
+export function runsTab({ key, signal, runID, reload }) {
+  const list = h("nav", { class: "card history", "aria-label": "Runs" }), head = h("header"), output = h("div");
+  const frame = h("div", { class: "runs", hidden: true }, list, h("section", { class: "card run" }, head, output));
+  const none = h("div", { class: "card", hidden: true }, empty("No runs yet", "The scheduler starts the first when its inputs are ready."));
+  let limit = pageSize, logged = "";
+  let following = new AbortController();
+
+  /** @type {(event: MouseEvent, id: string) => void} */
+  function choose(event, id) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    runID = id;
+    note(workspaceHref(key, "runs", id));
+    again();
+  }
+
+  function showOlder() {
+    limit = Math.min(2 * limit, maxRuns);
+    again();
+  }
+
+  function ended() {
+    reload();
+    again();
+  }
+
+  const { element, again } = watch(signal, 5000, async () => {
+    const { items, next } = /** @type {Page<Run>} */ (await get(`${pathOf(key)}/runs?limit=${limit}`, signal));
+    const id = runID || items[0]?.id;
+    frame.hidden = !id;
+    none.hidden = Boolean(id);
+    if (!id) return;
+    const path = `${pathOf(key)}/runs/${encodeURIComponent(id)}`;
+    let run = items.find((item) => item.id === id);
+    if (!run) { // queued, or older than the list
+      run = /** @type {Run} */ (await get(path, signal));
+      items.push(run);
+      items.sort((a, b) => (a.id < b.id ? 1 : -1));
+    }
+    const chosen = run;
+    redraw(list, [items, id], () => [
+      ...items.map((item) => entry(key, item, item === chosen, choose)),
+      next && limit < maxRuns && button("Show older runs", null, { click: showOlder }),
+    ]);
+    redraw(head, chosen, () => summary(chosen, path));
+    if (logged === id) return;
+    logged = id;
+    following.abort();
+    following = new AbortController();
+    fill(output, may("logs:read") ? log(path + "/logs", AbortSignal.any([signal, following.signal]), isActive(chosen) ? ended : undefined) : notAllowed("logs:read"));
+  });
+  return { content: [element, none, frame], update: again };
+}
+
+/**
+ * @param {Key} key
+ * @param {Run} run
+ * @param {boolean} chosen
+ * @param {(event: MouseEvent, id: string) => void} choose
+ */
+function entry(key, run, chosen, choose) {
+  const { group, label } = outcome(run);
+  return h("a", { class: group, href: workspaceHref(key, "runs", run.id), "aria-current": chosen && "true", click: (event) => choose(event, run.id) },
+    icon(group), h("strong", {}, label), run.plan ? changes(run.plan) : h("span"),
+    h("span", { class: "faint clipped" }, words(run.trigger)), ago(run.start));
+}
+
+/**
+ * @param {Run} run
+ * @param {string} path
+ */
+function summary(run, path) {
+  const message = withoutCommands(run.message ?? "").trim();
+  return [
+    h("div", { class: "summary" }, badge(outcome(run)), h("h2", {}, h("code", {}, run.id)),
+      may("logs:read") && h("a", { class: "button", href: prefix + path + "/logs", download: run.id + ".log" }, icon("download"), "Download")),
+    h("p", { class: "faint" }, words(run.trigger), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && " · took " + duration(run.start, run.end),
+      run.approval && ` · plan ${run.approval.plan} approved by ${run.approval.by}`),
+    message && h("p", { class: "message" }, prose(message.split("\n")[0])),
+  ];
+}

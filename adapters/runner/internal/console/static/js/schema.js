@@ -1,0 +1,32 @@
+// @ts-check
+// The shapes of the API's answers, as far as the console reads them. Times are RFC 3339.
+
+/**
+ * @typedef {{namespace: string, name: string}} Key
+ * @typedef {{type: string, status: string, reason: string, message: string, lastTransitionTime?: string}} Condition
+ * @typedef {{by: string, time: string, plan?: string, reason?: string}} Decision
+ * @typedef {{id: string, time: string, add: number, change: number, destroy: number,
+ *   import: number, move: number, forget: number, outputs: number}} Plan
+ * @typedef {{conditions?: Condition[], module?: {digest?: string, revision?: string}, lastPlan?: Plan,
+ *   lastApply?: {time: string, result: string}, lastApproval?: Decision, nextRunAt?: string,
+ *   consecutiveFailures?: number, lock?: {id: string, who: string, since: string},
+ *   suspended?: Decision, deleting?: Decision}} Status
+ * @typedef {{module: {source: string}, approval?: string, deletionPolicy?: string, suspend?: boolean,
+ *   pool?: string, refresh?: {interval?: string, mode?: string}}} Spec
+ * @typedef {{metadata: Key & {labels?: Record<string, string>}, spec: Spec, status: Status}} Workspace
+ * @typedef {{key: Key, labels?: Record<string, string>, parents: Key[], status: Status}} GraphNode
+ * @typedef {{plan: Plan, diff: string, required?: string}} Review
+ * @typedef {{id: string, trigger: string, by?: string, start: string, end?: string, outcome: string,
+ *   reason?: string, message?: string, plan?: Plan, approval?: Decision}} Run
+ * @typedef {{outputs: Record<string, {value: unknown, type: unknown, sensitive: boolean}>, withheld: string[]}} Outputs
+ * @typedef {{name: string, namespaces: string[], permissions: string[], csrfToken?: string}} Whoami
+ * @typedef {{time: string, who: string, issuers?: string[], action: string, namespace?: string,
+ *   object?: string, outcome: string, detail?: string}} AuditEntry
+ */
+
+/**
+ * @template T
+ * @typedef {{items: T[], next?: string}} Page
+ */
+
+export {};

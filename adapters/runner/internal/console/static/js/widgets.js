@@ -1,0 +1,86 @@
+// @ts-check
+// The small pieces that pages share.
+
+/** @import {Attributes, Content} from "./dom.js" */
+/** @import {Icon} from "./icons.js" */
+/** @import {Plan} from "./schema.js" */
+/** @import {Group} from "./standing.js" */
+import { h } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** @param {{group: Group, label: string}} standing */
+export const badge = ({ group, label }) => h("span", { class: "badge " + group }, icon(group), label);
+
+/**
+ * @param {string} label
+ * @param {Icon | null} symbol
+ * @param {Attributes} attributes
+ */
+export const button = (label, symbol, attributes) => h("button", { type: "button", class: "button", ...attributes }, symbol && icon(symbol), label);
+
+/**
+ * @param {string} label
+ * @param {Icon} symbol
+ * @param {() => unknown} click
+ */
+export const iconButton = (label, symbol, click) => button("", symbol, { class: "button square", "aria-label": label, title: label, "data-id": label, click });
+
+/**
+ * @param {string} label
+ * @param {string[][]} options Pairs of a value and its text.
+ * @param {string} chosen
+ * @param {(value: string) => void} choose
+ */
+export const select = (label, options, chosen, choose) =>
+  h("select", { "aria-label": label, "data-id": label, change: (event) => choose(event.target.value) },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+
+/**
+ * @param {string} title
+ * @param {Content[]} content
+ */
+export const card = (title, ...content) => h("section", { class: "card" }, h("h2", {}, title), ...content);
+
+/**
+ * @param {string} kind
+ * @param {string[]} headings
+ * @param {Content[][]} rows
+ */
+export const table = (kind, headings, rows) =>
+  h("table", { class: kind },
+    h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))),
+    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))))));
+
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+const kinds = /** @type {const} */ ([
+  ["add", "+", "to add"], ["change", "~", "to change"], ["destroy", "−", "to destroy"],
+  ["import", "←", "to import"], ["move", "→", "to move"], ["forget", "∅", "to forget"],
+]);
+
+/**
+ * Counts a plan's changes, in symbols or in words.
+ * @param {Plan} plan
+ */
+export function changes(plan, spelt = false) {
+  const parts = kinds.filter(([kind]) => plan[kind]).map(([kind, symbol, text]) =>
+    h("span", { class: kind, title: `${plan[kind]} ${text}` }, spelt ? `${plan[kind]} ${text}` : symbol + plan[kind]));
+  if (plan.outputs && (spelt || !parts.length)) parts.push(h("span", {}, count(plan.outputs, "output")));
+  return h("span", { class: spelt ? "changes spelt" : "changes" }, parts);
+}
+
+/**
+ * Sets the `commands` of a message as code.
+ * @param {string} message
+ */
+export const prose = (message) => message.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
+
+/**
+ * Drops a message's closing advice for the command line, where the page has a button for it.
+ * @param {string} message
+ */
+export const withoutCommands = (message) => message.replace(/; [^;\n]*`nigari (show|approve) [^;\n]*$/, "");
