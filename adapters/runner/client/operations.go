@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -90,6 +91,11 @@ func pointer[T any](value T, err error) (*T, error) {
 // Wait polls an operation until it is done, and tells observe, which may be nil, of each
 // event. One with a Review is a question for [Client.Answer]. If ctx ends, the work goes on.
 func (c *Client) Wait(ctx context.Context, operationID string, observe func(workspace.Event)) (workspace.Report, error) {
+	return c.WaitEvery(ctx, operationID, c.options.PollInterval, observe)
+}
+
+// WaitEvery is [Client.Wait] with another [Options.PollInterval].
+func (c *Client) WaitEvery(ctx context.Context, operationID string, interval time.Duration, observe func(workspace.Event)) (workspace.Report, error) {
 	for query := (url.Values{"wait": {"20"}}); ; {
 		progress, err := fetch[workspace.Progress](ctx, c, request{path: "/operations" + segment(operationID), query: query})
 		if err != nil {
@@ -104,7 +110,7 @@ func (c *Client) Wait(ctx context.Context, operationID string, observe func(work
 			return progress.Report, nil
 		}
 		query.Set("cursor", progress.Cursor)
-		if err := sleep(ctx, c.options.PollInterval); err != nil {
+		if err := sleep(ctx, interval); err != nil {
 			return nil, err
 		}
 	}
