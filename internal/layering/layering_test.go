@@ -36,7 +36,7 @@ var mayImport = map[string][]string{
 	"tofu/workspace":  {"tofu/manifest", "tofu/cli", "dag", "state"},
 
 	"adapters/runner/client": {"tofu/workspace", "auth/oidc", "auth/access"},
-	"adapters/provider":      {"outputs/tftypes", "adapters/runner/client"},
+	"adapters/provider":      {"outputs/tftypes", "tofu/module", "adapters/runner/client"},
 }
 
 // heavy are the dependencies that only the listed packages, and programs, may link.

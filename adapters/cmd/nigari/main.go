@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	"github.com/nigari-dev/nigari/adapters/provider"
 	"github.com/nigari-dev/nigari/adapters/runner"
 	_ "github.com/nigari-dev/nigari/internal/drivers" // the clouds' buckets and key services
 )
@@ -12,5 +13,10 @@ import (
 var version string
 
 func main() {
-	os.Exit(runner.Main(version))
+	// Its own runs start this program as their provider.
+	if provider.Invoked(os.Args[0]) {
+		os.Exit(provider.Main(version))
+	}
+	self, _ := os.Executable() // without it, they get the provider as they get any other
+	os.Exit(runner.Main(version, func(p *runner.Process) { p.Provider = self }))
 }

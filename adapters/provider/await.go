@@ -1,0 +1,104 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// purpose is why a run is waited for.
+type purpose int
+
+const (
+	creating purpose = iota
+	updating
+	deleting
+)
+
+type patience struct{ timeout, interval time.Duration }
+
+func patienceOf(a attributes) (patience, error) {
+	p := patience{30 * time.Minute, 100 * time.Millisecond}
+	for name, into := range map[string]*time.Duration{"job_timeout": &p.timeout, "job_poll_interval": &p.interval} {
+		if text := a.text(name); text != "" {
+			d, err := time.ParseDuration(text)
+			if err != nil || d <= 0 {
+				return p, fmt.Errorf(`%s must be a length of time above zero, such as "90s" or "1h"`, name)
+			}
+			*into = d
+		}
+	}
+	return p, nil
+}
+
+// await waits for the run of the Workspace with those attributes, reports how it ended, and
+// returns the value of ready.
+func (c *connection) await(ctx context.Context, operation string, a attributes, why purpose, diags *diag.Diagnostics) cty.Value {
+	key := a.key()
+	p, _ := patienceOf(a) // the plan has checked it
+	waiting, stop := context.WithTimeout(ctx, p.timeout)
+	defer stop()
+	report, err := c.api.WaitEvery(waiting, operation, p.interval, nil)
+
+	follow := fmt.Sprintf("`nigari logs %s %s -n %s --follow` shows it.", key.Name, operation, key.Namespace)
+	if why == creating {
+		follow += " The resource is now tainted; if the run succeeds, `tofu untaint` keeps it from being replaced."
+	}
+	i := slices.IndexFunc(report, func(r workspace.Result) bool { return r.Key == key })
+	switch {
+	case err != nil && waiting.Err() != nil:
+		cause := "The wait was interrupted"
+		if ctx.Err() == nil {
+			cause = "The job_timeout of " + manifest.Duration(p.timeout).String() + " has passed"
+		}
+		diags.AddError("The run has not ended yet", fmt.Sprintf("%s. The run of %s goes on: %s", cause, key, follow))
+	case err != nil:
+		summary, detail := c.explain(err)
+		diags.AddError(summary, c.scrub(fmt.Sprintf("Cannot follow the run of %s. %s\n\nThe run goes on: %s", key, detail, follow)))
+	case i < 0:
+		diags.AddError("The run's result is missing", fmt.Sprintf("The server did not say how the run of %s ended. %s", key, follow))
+	default:
+		return c.conclude(report[i], why, diags)
+	}
+	return cty.False
+}
+
+func (c *connection) conclude(r workspace.Result, why purpose, diags *diag.Diagnostics) cty.Value {
+	for _, warning := range r.Warnings {
+		diags.AddWarning("Warning from "+r.Key.String(), c.scrub(sentence(warning)))
+	}
+	// An error would taint a new Workspace, and the next apply would replace it.
+	waits := diags.AddError
+	if why == creating {
+		waits = diags.AddWarning
+	}
+	said := "\n\n" + verbatim(c.scrub(cmp.Or(r.Message, string(r.Outcome))))
+	switch r.Outcome {
+	case workspace.Applied, workspace.NoChanges, workspace.Unchanged, workspace.Deleted:
+		return cty.True
+	case workspace.Suspended:
+		if why != deleting {
+			diags.AddWarning("The Workspace is suspended", fmt.Sprintf("%s is stored, and will run when it is resumed.", r.Key))
+			return cty.NullVal(cty.Bool)
+		}
+	case workspace.Waiting:
+		if r.Plan == nil || r.Reason != manifest.ReasonAwaitingApproval && r.Reason != manifest.ReasonPlanChangedSinceApproval {
+			waits("The run waits", fmt.Sprintf("%s is stored, but cannot run yet. Apply again when this is settled; nothing will be replaced.%s", r.Key, said))
+			return cty.False
+		}
+		waits("The run waits for approval", fmt.Sprintf("Plan %[3]s of %[1]s//%[2]s (%[4]d to add, %[5]d to change, %[6]d to destroy) is not applied yet. "+
+			"Someone who may approve it can run:\n\n  nigari show %[2]s -n %[1]s\n  nigari approve %[2]s %[3]s -n %[1]s\n\nThen apply again; nothing will be replaced.",
+			r.Key.Namespace, r.Key.Name, r.Plan.ID, r.Plan.Add, r.Plan.Change, r.Plan.Destroy))
+		return cty.False
+	}
+	diags.AddError("The run failed", fmt.Sprintf("The run of %s ended with %s:%s", r.Key, cmp.Or(string(r.Reason), string(r.Outcome)), said))
+	return cty.False
+}
