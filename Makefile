@@ -4,13 +4,17 @@ export CHECKPOINT_DISABLE := 1
 export NIGARI_TOFU_MIRROR := off
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: demo soak build test lint tools azurite
+.PHONY: test-server demo soak build test lint tools azurite
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./adapters/cmd/...
 
 test: tools
 	go test -race -timeout 15m ./...
+
+# `make test` runs a part of the transcripts through a server, and this all of them.
+test-server: tools
+	NIGARI_TEST_ALL_SCRIPTS=1 go test -timeout 30m ./adapters/runner -run TestScriptsThroughServer
 
 # The demo needs OpenTofu alone, and fetches it only if it is not at hand.
 demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
