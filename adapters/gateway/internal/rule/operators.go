@@ -41,6 +41,8 @@ func exactNumbers() []cel.EnvOption {
 			}))),
 		cel.Function("string", cel.Overload("string_number", []*cel.Type{wideType}, cel.StringType,
 			cel.UnaryBinding(func(v ref.Val) ref.Val { return v.ConvertToType(types.StringType) }))),
+		cel.Function(exactPrefix+operators.Negate, cel.Overload(exactPrefix+operators.Negate, []*cel.Type{cel.DynType}, cel.DynType,
+			cel.UnaryBinding(func(v ref.Val) ref.Val { return operate(operators.Subtract, types.IntZero, v) }))),
 	}
 	for _, op := range exactOperators {
 		options = append(options, cel.Function(exactPrefix+op, cel.Overload(exactPrefix+op, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType,
@@ -56,6 +58,9 @@ func makeExact(tree *ast.AST, source string) (err error) {
 			if x.AsCall().FunctionName() == op {
 				x.SetKindCase(ast.NewExprFactory().NewCall(x.ID(), exactPrefix+op, x.AsCall().Args()...))
 			}
+		}
+		if call := x.AsCall(); call.FunctionName() == operators.Negate {
+			x.SetKindCase(ast.NewExprFactory().NewCall(x.ID(), exactPrefix+operators.Negate, call.Args()...))
 		}
 		if parsed, ok := x.AsLiteral().(types.Double); ok {
 			place, _ := tree.SourceInfo().GetOffsetRange(x.ID())

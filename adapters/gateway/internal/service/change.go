@@ -187,7 +187,7 @@ func (c *call) alter(ctx context.Context, lease *pool.Lease, record *records.Rec
 	c.changed = true
 	switch {
 	case object == nil && held != nil:
-		return records.Result{Status: http.StatusNoContent}, cmp.Or(persist(ctx, held.Remove), failure)
+		return records.Result{Status: http.StatusNoContent}, cmp.Or(c.persist(ctx, held.Remove), failure)
 	case object == nil:
 		return records.Result{Status: http.StatusNoContent}, failure
 	case held == nil:

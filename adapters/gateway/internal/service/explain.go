@@ -33,6 +33,8 @@ func uncertain(format string, args ...any) *problem.Problem {
 	return problem.New(http.StatusInternalServerError, "outcome_unknown", format, args...).WithHint(lookFirst)
 }
 
+func callerLeft() *problem.Problem { return problem.New(clientLeft, "cancelled", "the caller left") }
+
 func timedOut(changing bool) *problem.Problem {
 	p := problem.New(http.StatusGatewayTimeout, "timeout", "the provider did not answer in time")
 	if p.Retryable = !changing; changing {
@@ -69,7 +71,7 @@ func (c *call) explain(ctx context.Context, err error) *problem.Problem {
 	case errors.Is(err, pool.ErrFull):
 		return problem.Unavailable("overloaded", "the provider has too many requests")
 	case errors.Is(ctx.Err(), context.Canceled):
-		return problem.New(clientLeft, "cancelled", "the caller left")
+		return callerLeft()
 	case ctx.Err() != nil:
 		return timedOut(c.changed)
 	}

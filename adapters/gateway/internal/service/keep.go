@@ -25,12 +25,16 @@ const (
 )
 
 // persist repeats a write until the store takes it or refuses it for good, even after ctx has ended.
-func persist(ctx context.Context, write func(context.Context) error) error {
+func (c *call) persist(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		err := write(ctx)
-		if err == nil || errors.Is(err, state.ErrExists) || errors.Is(err, state.ErrLockLost) || errors.Is(err, state.ErrTooLarge) || records.Pause(ctx, pause) != nil {
+		if err == nil || errors.Is(err, state.ErrExists) || errors.Is(err, state.ErrLockLost) || errors.Is(err, state.ErrTooLarge) {
+			return err
+		}
+		c.Log.Warn("a change is not recorded yet", "type", c.Type.Name, "namespace", c.Namespace, "error", err)
+		if records.Pause(ctx, pause) != nil {
 			return err
 		}
 	}
@@ -61,7 +65,7 @@ func (c *call) insert(ctx context.Context, lease *pool.Lease, object *tofu.Objec
 	}
 	try := func(id string) (*records.Record, error) {
 		record := &records.Record{ID: id, Object: object, Spec: remembered}
-		return record, persist(ctx, func(ctx context.Context) error { return c.objects.Insert(ctx, record) })
+		return record, c.persist(ctx, func(ctx context.Context) error { return c.objects.Insert(ctx, record) })
 	}
 	id := c.providerID(object)
 	if id == "" {
@@ -108,7 +112,7 @@ func (c *call) save(ctx context.Context, lease *pool.Lease, held *records.Held, 
 			return held.Record, nil
 		}
 		held.Object, held.Spec = object, remembered
-		if err = persist(ctx, held.Save); err == nil || !replaced {
+		if err = c.persist(ctx, held.Save); err == nil || !replaced {
 			return held.Record, err
 		}
 	}
@@ -119,7 +123,7 @@ func (c *call) save(ctx context.Context, lease *pool.Lease, held *records.Held, 
 		c.Log.Error("an object has a new ID that could not be recorded; adopt it", "type", c.Type.Name, "namespace", c.Namespace, "id", c.providerID(object))
 		return nil, err
 	}
-	if err := persist(ctx, held.Remove); err != nil {
+	if err := c.persist(ctx, held.Remove); err != nil {
 		c.Log.Error("the record of an object's earlier ID remains", "type", c.Type.Name, "namespace", c.Namespace, "id", held.ID, "error", err)
 	}
 	return record, nil

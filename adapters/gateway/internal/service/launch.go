@@ -47,6 +47,9 @@ func (c *call) launch(ctx context.Context) (Answer, error) {
 	case result := <-done:
 		return c.answer(result), nil
 	case <-waiting.Done():
+		if ctx.Err() != nil {
+			return failed(callerLeft()), nil
+		}
 		return failed(timedOut(true)), nil
 	}
 }
@@ -140,7 +143,7 @@ func (c *call) run(ctx context.Context, operation string, left <-chan struct{}) 
 	if operation == "" {
 		return result
 	}
-	err = persist(ctx, func(ctx context.Context) error {
+	err = c.persist(ctx, func(ctx context.Context) error {
 		if result.Problem != nil && !c.changed && !c.Async {
 			return c.objects.Withdraw(ctx, operation)
 		}
