@@ -34,7 +34,7 @@ type assessment struct {
 }
 
 // assess decides what a Workspace needs. An earlier assessment, if there is one, lends its
-// module, so that a tag is resolved once.
+// module, so that a tag is resolved once, unless another run has moved the pin since.
 func (v *view) assess(ctx context.Context, key manifest.Key, record *state.Record, l *ledger, req Request, place position, earlier *assessment) (*assessment, error) {
 	a, err := v.begin(ctx, key, record, l, req)
 	if err != nil {
@@ -125,7 +125,7 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 
 	named := func(p *pin) bool { return p != nil && reflect.DeepEqual(p.Named, a.spec.Module) }
 	switch {
-	case earlier != nil && named(earlier.pin):
+	case earlier != nil && named(earlier.pin) && sameJSON(earlier.ledger.Module, a.ledger.Module):
 		a.pin, a.module = earlier.pin, earlier.module
 	case named(a.ledger.Module) && (a.spec.Module.Digest != "" || !a.adoptsUpdates()):
 		a.pin = a.ledger.Module
