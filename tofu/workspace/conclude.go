@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -11,7 +12,8 @@ import (
 // conclude sets the result, and the verdict on these inputs and the state as it now is.
 func (r *run) conclude(outcome Outcome, reason manifest.Reason, message string) {
 	r.report(outcome, reason, message)
-	r.ledger.Last = &verdict{Inputs: r.digests, Reason: reason, Message: message}
+	declined := r.reportOnly && r.declined() && outcome != NoChanges
+	r.ledger.Last = &verdict{Inputs: r.digests, Reason: reason, Message: message, Declined: declined}
 	r.ledger.Last.Inputs.State = stateVersion(r.hold.lock.Record())
 }
 
@@ -24,6 +26,7 @@ func (r *run) report(outcome Outcome, reason manifest.Reason, message string) {
 func (r *run) fail(ctx context.Context, reason manifest.Reason, err error) {
 	l, now := r.ledger, r.view.now()
 	outcome, ended, message := Failed, manifest.ApplyFailed, wordsOf(err)
+	defer r.staysCancelled()()
 	l.backoff = l.failed(now)
 	if ctx.Err() != nil {
 		outcome, ended, reason = Interrupted, manifest.ApplyInterrupted, manifest.ReasonInterrupted
@@ -49,6 +52,15 @@ func (r *run) fail(ctx context.Context, reason manifest.Reason, err error) {
 		return
 	}
 	r.conclude(outcome, reason, message)
+}
+
+// staysCancelled returns what to defer so that the failure of a run that only looks does not
+// set a retry for one that a person cancelled.
+func (r *run) staysCancelled() func() {
+	if l := r.ledger; r.reportOnly && r.unchanged() && l.Last.failed() && l.RetryAt.IsZero() {
+		return func() { l.RetryAt = time.Time{} }
+	}
+	return func() {}
 }
 
 // wordsOf returns OpenTofu's own words, where it spoke.

@@ -72,7 +72,7 @@ func (s situation) next() step {
 	case req.Replan || req.any():
 		return step{trigger: "request"}
 	case req.Refresh:
-		return step{"refresh", reports}
+		return step{"refresh", reports || s.declined()}
 	case last == nil:
 		return step{trigger: "first run"}
 	case s.digests != last.Inputs:
@@ -80,7 +80,7 @@ func (s situation) next() step {
 	case last.unfinished():
 		return step{trigger: "changes pending"}
 	case last.failed() && (req.Asked || s.timeHasCome()):
-		return step{trigger: "retry"}
+		return step{"retry", last.Declined && !req.Asked}
 	case last.waiting() && req.Asked && (last.Declined || req.Confirm != nil):
 		return step{trigger: "request"}
 	case last.waiting() && !last.Declined && s.approvalRequired(s.ledger.Plan.Destructive) == "":
@@ -118,6 +118,9 @@ func (s situation) unchanged() bool { return s.ledger.Last != nil && s.ledger.La
 
 // inStep reports whether these very inputs were applied, so that any change is drift.
 func (s situation) inStep() bool { return s.unchanged() && s.ledger.Last.settled() }
+
+// declined reports whether a person said no to these very inputs.
+func (s situation) declined() bool { return s.unchanged() && s.ledger.Last.Declined }
 
 // planOptions returns those asked for, or else those of a plan that still waits, so that
 // planning again does not void its review.

@@ -70,6 +70,7 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 			return true, nil
 		case ctx.Err() != nil:
 			r.fail(ctx, manifest.ReasonInterrupted, ctx.Err())
+			l.Last.Declined = required == "" && !l.Last.settled()
 			return false, nil
 		case required == "":
 			defer func() { l.Last.Declined = true }()
@@ -81,7 +82,9 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 		return wait(manifest.ReasonAwaitingApproval, required)
 	case !r.reportOnly:
 		return true, nil
-	case r.unchanged() && (l.Last.failed() || l.Last.Declined):
+	case r.declined():
+		return wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
+	case r.unchanged() && l.Last.failed():
 		// Looking at it must not make it due.
 		r.report(Planned, manifest.ReasonPending, fmt.Sprintf("plan %s (%s) is not applied yet", id, summary))
 	default:
@@ -109,6 +112,7 @@ func (r *run) deny(ctx context.Context, words error) {
 		r.fail(ctx, manifest.ReasonInterrupted, words)
 		return
 	}
+	defer r.staysCancelled()()
 	r.ledger.backoff = r.ledger.failed(r.view.now())
 	message := clip(r.session.Mask(denial(words)))
 	if r.inStep() {

@@ -23,7 +23,8 @@ type ledger struct {
 	Module    *pin         `json:"module,omitempty"`
 	Plan      *ledgerPlan  `json:"plan,omitempty"`
 	Published *publication `json:"published,omitempty"`
-	// Parents are those that the state was last brought in line with.
+	// Parents are those that the state was last brought in line with, and those of any
+	// apply that has been started since.
 	Parents []manifest.Key `json:"parents,omitempty"`
 
 	// Providers maps each provider to the version last used.
@@ -71,7 +72,8 @@ type verdict struct {
 	Inputs  digests         `json:"inputs"`
 	Reason  manifest.Reason `json:"reason"`
 	Message string          `json:"message,omitempty"`
-	// Declined marks a plan that waits only because a person said no when asked.
+	// Declined marks inputs that wait only because a person said no when asked. It outlasts
+	// the runs that only look, and their failures.
 	Declined bool `json:"declined,omitempty"`
 }
 
