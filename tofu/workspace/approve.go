@@ -31,7 +31,7 @@ func (e *Engine) approveAgenda(ctx context.Context, key manifest.Key, planID str
 		return Request{}
 	}}
 	if i := f.intents[key]; i != nil && i.Deleting != nil {
-		a.remove = f.withWaitingParents([]manifest.Key{key})
+		a.remove = f.withWaitingParents(ctx, []manifest.Key{key})
 	} else {
 		a.run = f.withDependents([]manifest.Key{key})
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/nigari-dev/nigari/dag"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -71,7 +70,7 @@ func (e *Engine) deleteAgenda(ctx context.Context, refs []Ref) (*agenda, error) 
 	if len(keys)+len(a.objects) == 0 && len(refs) > 0 {
 		return nil, e.missing(ctx, refs[0])
 	}
-	a.named, a.remove = setOf(keys), f.withWaitingParents(keys)
+	a.named, a.remove = setOf(keys), f.withWaitingParents(ctx, keys)
 	return a, nil
 }
 
@@ -117,19 +116,6 @@ func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (string, e
 	return f.view.version(ctx, ref)
 }
 
-// withWaitingParents adds the ancestors whose own deletion waits for these.
-func (f *fleet) withWaitingParents(keys []manifest.Key) keySet {
-	chosen := setOf(keys)
-	for todo := slices.Clone(keys); len(todo) > 0; todo = todo[1:] {
-		for _, parent := range f.graph.Parents(todo[0]) {
-			if !chosen[parent] && f.intents[parent].Deleting != nil {
-				chosen[parent], todo = true, append(todo, parent)
-			}
-		}
-	}
-	return chosen
-}
-
 // Delete deletes Workspaces by their deletionPolicy, children first. One that cannot go yet
 // stays marked for deletion, until it is reconciled again or its manifest is stored again.
 // Objects of other kinds go once all the Workspaces have, since a destroy may need them.
@@ -155,26 +141,13 @@ func (e *Engine) deleteObjects(ctx context.Context, before Report, objects []obj
 		if version, err := e.view().version(ctx, o.Ref); version != o.Version || err != nil {
 			return err
 		}
+		if o.Kind == manifest.KindNamespace {
+			// Its rules stay for a Workspace that has come since.
+			if left, _, err := e.Page(ctx, manifest.KindWorkspace, o.Key.Name, manifest.Selector{}, "", 1); err != nil || len(left.Workspaces) > 0 {
+				return err
+			}
+		}
 		defer e.note(ctx, o.Ref)
 		return update(ctx, e, o.Ref, by, func(*json.RawMessage) (*json.RawMessage, error) { return nil, nil })
 	})
-}
-
-// teardown returns the graph in which each Workspace comes after its children. Among the
-// chosen members of a cycle, each goes before the parents that it was last applied with.
-func (f *fleet) teardown(ctx context.Context, chosen keySet) *dag.Graph[manifest.Key] {
-	g := &dag.Graph[manifest.Key]{}
-	acyclic := f.acyclic()
-	for _, key := range f.graph.Nodes() {
-		g.Add(key, acyclic.Parents(key)...)
-		if f.cycles[key] != nil && chosen[key] {
-			if _, l, err := f.view.readLedger(ctx, key); err == nil {
-				g.Add(key, slices.DeleteFunc(l.Parents, func(p manifest.Key) bool { return f.cycles[p] == nil })...)
-			}
-		}
-	}
-	if _, err := g.Order(); err != nil {
-		g = acyclic
-	}
-	return g.Reverse()
 }

@@ -13,6 +13,9 @@ import (
 
 // assessDeletion decides about a Workspace that is marked for deletion.
 func (v *view) assessDeletion(ctx context.Context, a *assessment, place position) error {
+	if len(a.request.Targets)+len(a.request.Replace) > 0 {
+		return refused("workspace %s is being deleted, which takes no address to target or replace", a.key.Name)
+	}
 	if why := a.intent.deletionRefusal(); why != "" {
 		return setbackf(manifest.ReasonDeletionRefused, "%s", why)
 	}
@@ -39,49 +42,6 @@ func (v *view) assessDeletion(ctx context.Context, a *assessment, place position
 		a.trigger = "deletion"
 	}
 	return v.fetch(ctx, a, a.inputs.Module)
-}
-
-// childrenGone returns a setback that names the Workspaces that still depend on key.
-// The fleet, if there is one, says who they were.
-func (v *view) childrenGone(ctx context.Context, key manifest.Key, f *fleet) (err error) {
-	if f == nil {
-		if f, err = v.fleet(ctx); err != nil {
-			return err
-		}
-	}
-	var names []string
-	for _, child := range f.graph.Children(key) {
-		i, err := v.intent(ctx, child)
-		if v.forecasts == nil {
-			i, err = load[intent](ctx, v.store, workspaceRef(child))
-		} else if i != nil && i.Deleting != nil {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		if i == nil || child == key || i.MovingTo != "" {
-			continue
-		}
-		// Members of a cycle would wait for one another for ever, so only what was applied counts.
-		if f.cycles[key] != nil && f.cycles[child] != nil {
-			_, l, err := v.readLedger(ctx, child)
-			if err != nil {
-				return err
-			}
-			if !slices.Contains(l.Parents, key) {
-				continue
-			}
-		}
-		names = append(names, nameFrom(key.Namespace, child))
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	s := setbackf(manifest.ReasonWaitingForDependents, "its deletion waits for those that depend on it: %s; "+
-		"delete them, or apply its manifest again to keep it", listOf(names))
-	s.Waits = true
-	return s
 }
 
 // destroyInputs takes the module and variables of the last apply, whose sources may be
@@ -126,6 +86,20 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 	}
 	a.inputs, a.digests = &r.inputs, r.digests()
 	return nil
+}
+
+// calledOff ends a destroy whose manifest was stored again while it planned or asked.
+func (r *run) calledOff(ctx context.Context) (bool, error) {
+	if r.intent.Deleting == nil {
+		return false, nil
+	}
+	i, err := load[intent](ctx, r.view.store, workspaceRef(r.key))
+	if err != nil || i != nil && i.digest() == r.intent.digest() {
+		return false, err
+	}
+	r.ledger.Plan.Open, r.entry.Approval = false, nil
+	r.conclude(Interrupted, manifest.ReasonInterrupted, "its manifest was applied again meanwhile, so nothing was destroyed")
+	return true, nil
 }
 
 // orphaned is the result of a deletion that destroys nothing.

@@ -39,6 +39,7 @@ type fleet struct {
 	intents map[manifest.Key]*intent
 	uses    map[manifest.Key][]Ref
 	cycles  map[manifest.Key][]manifest.Key
+	bound   bonds
 }
 
 // fleet reads every Workspace of every namespace, since a dependent may be in any.

@@ -60,7 +60,7 @@ func (h *hold) copyFrom(ctx context.Context, old *hold) error {
 	if record.Version == 0 { // it never ran, or an earlier try has copied and deleted it
 		return nil
 	}
-	if err := h.copyStates(ctx, old.key); err != nil {
+	if err := h.copyStates(ctx, old.key, record.State == nil); err != nil {
 		return err
 	}
 	for _, folder := range []string{"runs", "logs"} {
@@ -96,8 +96,9 @@ func (h *hold) copyFrom(ctx context.Context, old *hold) error {
 	return h.save(change)
 }
 
-// copyStates adds the versions that the history lacks, oldest first.
-func (h *hold) copyStates(ctx context.Context, from manifest.Key) error {
+// copyStates adds the versions that the history lacks, oldest first. If they are all from
+// before a deletion, they go aside, so that none becomes current.
+func (h *hold) copyStates(ctx context.Context, from manifest.Key, aside bool) error {
 	versions, err := h.store.History(ctx, stateRecord(from))
 	if err != nil {
 		return err
@@ -114,7 +115,7 @@ func (h *hold) copyStates(ctx context.Context, from manifest.Key) error {
 		if change.State, err = h.store.ReadVersion(ctx, stateRecord(from), version.Version); err != nil {
 			return err
 		}
-		if version.Side {
+		if version.Side || aside {
 			_, err = h.store.PutSide(ctx, stateRecord(h.key), change)
 		} else {
 			err = h.lock.Write(ctx, change)

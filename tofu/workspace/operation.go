@@ -89,7 +89,7 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 		ctx := context.WithoutCancel(ctx)
 		err = errors.Join(err, all(ctx, op.Keys, func(ctx context.Context, key manifest.Key) error { return e.dequeue(ctx, key, op.ID) }))
 	} else if len(op.Keys) == 0 {
-		err = e.deleteObjects(ctx, nil, op.Objects, caller.Name)
+		err = e.deleteOnce(ctx, op, nil)
 	}
 	e.note(ctx, workspaceRefs(op.Keys)...)
 	if err != nil {
@@ -197,10 +197,26 @@ func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progres
 		return p, nil
 	}
 	if p.Report, err = e.results(ctx, op, len(op.Keys)); err == nil {
-		err = e.deleteObjects(ctx, p.Report[op.Runs:], op.Objects, op.By)
+		err = e.deleteOnce(ctx, op, p.Report[op.Runs:])
 	}
 	p.Report = append(p.Report, op.Notes...)
 	return p, err
+}
+
+// deleteOnce deletes an operation's objects, unless that was done: the same may have been
+// stored again since.
+func (e *Engine) deleteOnce(ctx context.Context, op *storedOperation, before Report) error {
+	if len(op.Objects) == 0 {
+		return nil
+	}
+	mark := "operations/" + op.ID + "/deleted"
+	if done, err := e.hasBlob(ctx, mark); done || err != nil {
+		return err
+	}
+	if err := e.deleteObjects(ctx, before, op.Objects, op.By); err != nil {
+		return err
+	}
+	return e.putJSON(ctx, mark, op.Objects)
 }
 
 func indexOf(batch state.BlobInfo) int {

@@ -51,6 +51,7 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 		l.Published = &publication{Serial: s.Serial, Lineage: s.Lineage}
 	}
 	r.noteEdits(true)
+	r.dropped, l.Parents = without(l.Parents, r.inputs.parents), r.inputs.parents
 	if err := r.export(writing, set); err != nil {
 		r.fail(ctx, manifest.ReasonExportFailed, fmt.Errorf("%s, but its outputs are not exported to exportTo: %w", message, err))
 		return r.keepInputs()
@@ -72,7 +73,8 @@ func (r *run) keepInputs() (err error) {
 	if r.intent.Deleting != nil {
 		return nil
 	}
-	r.ledger.Parents, r.ledger.Providers = r.inputs.parents, r.session.Versions()
+	r.ledger.Parents = append(without(r.ledger.Parents, r.inputs.parents), r.inputs.parents...)
+	r.ledger.Providers = r.session.Versions()
 	if lockFile := r.session.LockFile(); lockFile != nil {
 		r.parts[partLockFile] = lockFile
 	}

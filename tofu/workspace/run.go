@@ -29,6 +29,8 @@ type run struct {
 	parts map[string][]byte
 	// applied tells that an apply was started.
 	applied bool
+	// dropped are the former parents that it has set free, whose deletion may wait for that.
+	dropped []manifest.Key
 }
 
 func newRun(v *view, h *hold, a *assessment) *run {
@@ -87,6 +89,7 @@ func (r *run) perform(ctx context.Context) (Result, error) {
 	if r.applied {
 		err = h.site.Settle()
 	}
+	h.note(writing, workspaceRefs(r.dropped)...)
 	h.tidy(writing, r.key, r.ledger)
 	return r.result, err
 }
@@ -207,6 +210,9 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		r.fail(ctx, manifest.ReasonCredentialsUnavailable, err)
 		return nil
+	}
+	if off, err := r.calledOff(ctx); off || err != nil {
+		return err
 	}
 	h, l := r.hold, r.ledger
 	if r.entry.Plan = r.result.Plan; r.entry.Approval != nil {
