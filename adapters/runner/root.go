@@ -47,7 +47,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 	section("Inspect:", a.getCommand(), a.outputCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand())
 	section("Decide:", a.approveCommand(), a.rejectCommand(), a.cancelCommand(), a.unlockCommand())
 	section("Maintain:", a.stateCommand(), a.moduleCommand(), a.storeCommand())
-	section("Serve:", a.serveCommand(), a.tokenCommand(), a.auditCommand())
+	section("Serve:", a.serveCommand(), a.workerCommand(), a.workersCommand(), a.tokenCommand(), a.auditCommand())
 	root.AddCommand(a.versionCommand())
 	root.Version = a.version()
 	root.SetVersionTemplate("nigari {{.Version}}\n")

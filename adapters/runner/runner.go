@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -34,6 +35,8 @@ type Process struct {
 	Version string
 	// Provider is [nigari.Options.Provider].
 	Provider string
+
+	temporal cluster.Dialer
 }
 
 // Main runs the command that this process was started with, and returns its exit status.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/console"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
@@ -37,6 +38,7 @@ type dispatcher interface {
 type serveFlags struct {
 	listenFlags
 	reportFlags
+	temporal     temporalFlags
 	oidcFile     string
 	limits       api.Limits
 	drain, sweep time.Duration
@@ -48,6 +50,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Serve the API, and run Workspaces when they are due",
 		Long: `Serve the store's API, and run each Workspace when it is asked for, when an input changes
 and on its refresh.interval. Its users need --server and NIGARI_TOKEN, and no OpenTofu.
+With --temporal, ` + "`nigari worker`" + ` makes the runs.
 
 NIGARI_ADMIN_TOKEN sets an admin's token. Without it, the first start prints one, once.
 On SIGTERM no new run starts, and those in progress get --drain-timeout to finish.`,
@@ -60,6 +63,7 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	flags := cmd.Flags()
 	f.listenFlags.declare(flags)
 	f.reportFlags.declare(flags)
+	f.temporal.declare(flags)
 	flags.StringVar(&f.oidcFile, "oidc", "", "a `FILE` that says whose ID tokens are accepted, and for what")
 	flags.IntVar(&f.limits.Rate, "rate-limit", 1000, "allow each identity `N` requests a second")
 	flags.IntVar(&f.limits.Connections, "max-connections", 4096, "allow `N` connections at once")
@@ -95,16 +99,28 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	defer listener.Close()
 
-	local := scheduler.New(scheduler.Options{
-		Reconcile: func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
-			return reconciler.Reconcile(ctx, key)
-		},
-		Parallelism: a.settings.parallelism, Sweep: f.sweep, Drain: f.drain, Logger: logger,
-	})
-	reconciler.Metrics.Fleet(local.Census)
-	var d dispatcher = local
-
 	o := a.options()
+	var d dispatcher
+	if f.temporal.address == "" {
+		local := scheduler.New(scheduler.Options{
+			Reconcile: func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
+				return reconciler.Reconcile(ctx, key)
+			},
+			Parallelism: a.settings.parallelism, Sweep: f.sweep, Drain: f.drain, Logger: logger,
+		})
+		reconciler.Metrics.Fleet(local.Census)
+		d = local
+	} else {
+		if len(o.Pools) > 0 {
+			return errors.New("with --temporal a server runs no pool; give --pool to `nigari worker`")
+		}
+		broker, err := a.dialTemporal(f.temporal, logger)
+		if err != nil {
+			return err
+		}
+		defer broker.Close()
+		d, o.PoolsOnly = delegate(broker, &reconciler, f.sweep), true
+	}
 	o.Create, o.InheritEnv, o.Changed, o.Logger = true, false, d.Changed, logger
 	e, err := nigari.Open(ctx, o)
 	if err != nil {
@@ -158,6 +174,11 @@ func readiness(ctx context.Context, d dispatcher) error {
 		return errors.New("the server is draining")
 	case d.Ready() != nil:
 		return errors.New("the scheduler has not read the store yet, or cannot; the log says why")
+	}
+	if shared, ok := d.(*cluster.Dispatcher); ok {
+		if err := shared.Connected(); err != nil {
+			return fmt.Errorf("%w; reads are answered, and writes are stored and run later", err)
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/provider"
 	"github.com/nigari-dev/nigari/adapters/runner"
+	"github.com/nigari-dev/nigari/adapters/runner/temporal"
 	_ "github.com/nigari-dev/nigari/internal/drivers" // the clouds' buckets and key services
 )
 
@@ -18,5 +19,5 @@ func main() {
 		os.Exit(provider.Main(version))
 	}
 	self, _ := os.Executable() // without it, they get the provider as they get any other
-	os.Exit(runner.Main(version, func(p *runner.Process) { p.Provider = self }))
+	os.Exit(runner.Main(version, runner.WithTemporal(temporal.Dial), func(p *runner.Process) { p.Provider = self }))
 }

@@ -83,7 +83,7 @@ func (s *Server) handlers() map[string]handler {
 	handlers := map[string]handler{
 		"health": s.health, "ready": s.ready, "metrics": s.metrics, "getDocument": s.getDocument,
 		"whoami": s.whoami, "signIn": s.signIn, "signOut": s.signOut, "exchangeIDToken": s.exchangeIDToken,
-		"listTenants": s.listTenants, "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
+		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
 		"getOutputs": s.getOutputs, "getAllOutputs": s.getAllOutputs,

@@ -150,7 +150,7 @@ func TestTheSchemasHaveTheFieldsOfTheTypes(t *testing.T) {
 		"Difference": workspace.Difference{}, "Deletion": workspace.Deletion{}, "Graph": protocol.Graph{},
 		"ApplyRequest": protocol.ApplyRequest{}, "RefreshRequest": protocol.RefreshRequest{}, "DeleteRequest": protocol.DeleteRequest{},
 		"RunRequest": protocol.RunRequest{}, "Answer": protocol.Answer{}, "PlanLine": protocol.PlanLine[client.Problem]{},
-		"StateVersion": protocol.StateVersion{}, "StoreReport": protocol.StoreReport{}, "Whoami": protocol.Whoami{},
+		"StateVersion": protocol.StateVersion{}, "StoreReport": protocol.StoreReport{}, "Whoami": protocol.Whoami{}, "WorkerPage": protocol.Page[protocol.Worker]{},
 		"TokenRequest": protocol.TokenRequest{}, "IssuedToken": protocol.IssuedToken{}, "AuditPage": access.Page{}, "Session": auth.Session{},
 	} {
 		compare(name, reflect.TypeOf(value), document().Components.Schemas[name].Value)
@@ -274,6 +274,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	if token := must(c.Token(ctx, "t")); token.Status != access.Revoked || len(must(c.Tokens(ctx))) != 1 {
 		t.Errorf("token: %+v", token)
 	}
+	must(c.Workers(ctx))
 	must(c.Audit(ctx, "", 0))
 	must(c.Audit(ctx, "shop", 1))
 	must(c.CheckStore(ctx))

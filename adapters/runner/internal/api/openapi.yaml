@@ -718,6 +718,15 @@ paths:
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/workers:
+    get:
+      operationId: listWorkers
+      summary: The workers of a cluster, by host
+      x-permission: metrics:read
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/WorkerPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/store/check:
     get:
       operationId: checkStore
@@ -1459,6 +1468,26 @@ components:
         object: {type: string}
         outcome: {type: string, enum: [succeeded, failed, denied]}
         detail: {type: string}
+    WorkerPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Worker"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    Worker:
+      type: object
+      required: [id, host, version, status, running, parallelism, lease, started, lastSeen]
+      properties:
+        id: {type: string}
+        host: {type: string}
+        pools: {type: array, items: {type: string}, description: "With none, it runs the Workspaces that name none."}
+        version: {type: string}
+        status: {type: string, enum: [Ready, Draining, Lost], description: It is Lost once it has not been seen for its lease.}
+        running: {type: integer}
+        parallelism: {type: integer}
+        lease: {type: string}
+        started: {type: string, format: date-time}
+        lastSeen: {type: string, format: date-time}
     StoreReport:
       type: object
       required: [records, states, blobs]

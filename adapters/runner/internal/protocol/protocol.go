@@ -121,6 +121,22 @@ type StateVersion struct {
 	Side    bool      `json:"side,omitempty"`
 }
 
+// Worker is a process that runs Workspaces for a cluster, as it last described itself.
+type Worker struct {
+	ID   string `json:"id"`
+	Host string `json:"host"`
+	// Pools are those that it serves. With none, it serves the Workspaces that name none.
+	Pools   []string `json:"pools,omitempty"`
+	Version string   `json:"version"`
+	// Status is "Ready", "Draining" or, once it has not been seen for its lease, "Lost".
+	Status      string            `json:"status"`
+	Running     int               `json:"running"`
+	Parallelism int               `json:"parallelism"`
+	Lease       manifest.Duration `json:"lease"`
+	Started     time.Time         `json:"started"`
+	LastSeen    time.Time         `json:"lastSeen"`
+}
+
 // StoreReport is a state.Report in JSON.
 type StoreReport struct {
 	Records  int      `json:"records"`

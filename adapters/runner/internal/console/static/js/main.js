@@ -15,10 +15,11 @@ import { signInPage } from "./signin.js";
 import { restoreTheme } from "./theme.js";
 import { tick } from "./time.js";
 import { button } from "./widgets.js";
+import { workersPage } from "./workers.js";
 import { workspacePage } from "./workspace.js";
 
 /** @type {Map<string, View>} */
-const views = new Map([["", fleetPage], ["graph", graphPage], ["workspaces", workspacePage], ["audit", auditPage]]);
+const views = new Map([["", fleetPage], ["graph", graphPage], ["workspaces", workspacePage], ["workers", workersPage], ["audit", auditPage]]);
 
 /** @type {View} */
 const missing = () => empty("No such page", "The address names nothing in the console.", h("a", { class: "button", href: "#/" }, "See the Workspaces"));

@@ -22,6 +22,8 @@
  * @typedef {{name: string, namespaces: string[], permissions: string[], csrfToken?: string}} Whoami
  * @typedef {{time: string, who: string, issuers?: string[], action: string, namespace?: string,
  *   object?: string, outcome: string, detail?: string}} AuditEntry
+ * @typedef {{id: string, host: string, pools?: string[], version: string, status: string, running: number,
+ *   parallelism: number, lastSeen: string}} Worker
  */
 
 /**

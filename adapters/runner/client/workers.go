@@ -1,0 +1,15 @@
+package client
+
+import (
+	"context"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
+)
+
+// Worker is a process that runs Workspaces for a cluster. The API's document describes its fields.
+type Worker = protocol.Worker
+
+// Workers lists the workers of the server's store, by host.
+func (c *Client) Workers(ctx context.Context) ([]Worker, error) {
+	return list[Worker](ctx, c, "/workers", nil, 0)
+}

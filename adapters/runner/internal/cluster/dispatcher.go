@@ -1,0 +1,230 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+const (
+	rollCallInterval = 2 * time.Second
+	// spareSlots are given to each pool beyond its workers', so that one with none is looked at too.
+	spareSlots = 4
+)
+
+// DispatcherOptions are the parts of a [Dispatcher].
+type DispatcherOptions struct {
+	Broker Broker
+	// Store returns the engine's store. It is not called before [Dispatcher.Run].
+	Store func() *state.Store
+	// Unserved reconciles a Workspace whose pool has no worker, with an engine that runs none.
+	Unserved func(context.Context, manifest.Key) (workspace.Result, error)
+	// Sweep is as for [scheduler.Options].
+	Sweep time.Duration
+	// Grace is how long a timer of the broker's may be late until it is taken for lost.
+	Grace  time.Duration
+	Logger *slog.Logger
+}
+
+// Dispatcher is a scheduler whose Reconciles are made by workers. Any number may share a store.
+type Dispatcher struct {
+	*scheduler.Scheduler
+	options DispatcherOptions
+	health  health
+	// Run sets these.
+	engine   scheduler.Engine
+	register *Register
+
+	calling sync.Mutex // held for a roll call
+	called  time.Time
+
+	mu       sync.Mutex
+	slots    map[string]int // of each pool's ready workers
+	stranded map[manifest.Key]string
+	waits    map[*wait]bool
+}
+
+// wait is a wake-up in progress.
+type wait struct {
+	pool string
+	end  context.CancelFunc
+}
+
+// NewDispatcher returns one that takes note of changes at once, and acts in [Dispatcher.Run].
+func NewDispatcher(o DispatcherOptions) *Dispatcher {
+	d := &Dispatcher{options: o, stranded: map[manifest.Key]string{}, waits: map[*wait]bool{}}
+	d.Scheduler = scheduler.New(scheduler.Options{
+		Reconcile: d.dispatch, Sweep: o.Sweep, Logger: o.Logger,
+		// Enough is handed over to keep workers busy. The rest waits here, in order of urgency.
+		Slots: func(pool string) int { return 2*d.slotsOf(pool) + spareSlots },
+	})
+	return d
+}
+
+// Run dispatches until ctx ends. The workers' runs go on.
+func (d *Dispatcher) Run(ctx context.Context, e scheduler.Engine) {
+	d.engine, d.register = e, NewRegister(d.options.Store())
+	var wg sync.WaitGroup
+	wg.Go(func() { d.health.watch(ctx, d.options.Broker, d.options.Logger) })
+	wg.Go(func() {
+		for going := true; going; going = sleep(ctx, rollCallInterval) {
+			if err := d.rollCall(ctx, time.Now()); err != nil && ctx.Err() == nil {
+				d.options.Logger.Error("the workers are not known", "error", err)
+			}
+		}
+	})
+	d.Scheduler.Run(ctx, backstop{e, d})
+	wg.Wait()
+}
+
+// Connected returns why the broker cannot be used, or nil. Anyone may read its text.
+func (d *Dispatcher) Connected() error { return d.health.err() }
+
+// Slots returns how many runs the ready workers of each pool can make at once.
+func (d *Dispatcher) Slots() map[string]int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return maps.Clone(d.slots)
+}
+
+func (d *Dispatcher) slotsOf(pool string) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.slots[pool]
+}
+
+// dispatch keeps its slot while the broker fails, so that the queue resumes where it stood.
+func (d *Dispatcher) dispatch(ctx context.Context, key manifest.Key) (workspace.Result, error) {
+	for {
+		schedule, err := d.engine.Schedule(ctx, key)
+		if err != nil {
+			return workspace.Result{}, err
+		}
+		if d.slotsOf(schedule.Pool) == 0 {
+			if err := d.rollCall(ctx, time.Now()); err != nil {
+				return workspace.Result{}, err
+			}
+		}
+		ran, err := d.wake(ctx, schedule.Pool, key)
+		switch {
+		case errors.Is(err, errUnserved) && schedule.Status.Lock != nil && !schedule.Status.Is(manifest.StateLocked):
+			// A worker that drains is still at it, and will answer its request.
+		case errors.Is(err, errUnserved):
+			return d.options.Unserved(ctx, key)
+		case err == nil && ran:
+			return workspace.Result{Key: key, RunID: "elsewhere"}, nil // the scheduler asks only whether there was one
+		case err == nil:
+			return workspace.Result{Key: key}, nil
+		}
+		d.options.Logger.Debug("a wake-up is sent again", "workspace", key, "error", err)
+		if !sleep(ctx, retryPause) {
+			return workspace.Result{}, ctx.Err()
+		}
+	}
+}
+
+var errUnserved = errors.New("the pool has no worker")
+
+// wake gives up when the pool's last worker does.
+func (d *Dispatcher) wake(ctx context.Context, pool string, key manifest.Key) (bool, error) {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	w := &wait{pool, end}
+	d.mu.Lock()
+	served := d.slots[pool] > 0
+	d.waits[w] = true
+	d.mu.Unlock()
+	defer func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.waits, w)
+	}()
+	if !served {
+		return false, errUnserved
+	}
+	return d.options.Broker.Wake(ctx, Queue{d.register.store.ID(), pool}, key)
+}
+
+// rollCall reads the register, unless that was begun since the given time.
+func (d *Dispatcher) rollCall(ctx context.Context, since time.Time) error {
+	d.calling.Lock()
+	defer d.calling.Unlock()
+	if d.called.After(since) {
+		return nil
+	}
+	begun := time.Now()
+	workers, err := d.register.Workers(ctx)
+	if err != nil {
+		return err
+	}
+	d.called = begun
+	slots := map[string]int{}
+	for _, w := range workers {
+		for _, pool := range poolsOf(w) {
+			if w.Status == Ready {
+				slots[pool] += w.Parallelism
+			}
+		}
+	}
+	for _, key := range d.resize(slots) {
+		d.Changed(workspace.Ref{Kind: manifest.KindWorkspace, Key: key})
+	}
+	d.Resized()
+	return nil
+}
+
+// resize ends the waits for pools that have no worker, and returns the Workspaces that now have one.
+func (d *Dispatcher) resize(slots map[string]int) (served []manifest.Key) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.slots = slots
+	for w := range d.waits {
+		if slots[w.pool] == 0 {
+			w.end()
+		}
+	}
+	for key, pool := range d.stranded {
+		if slots[pool] > 0 {
+			served = append(served, key)
+			delete(d.stranded, key)
+		}
+	}
+	return served
+}
+
+// backstop is the store's schedule as a dispatcher acts on it.
+type backstop struct {
+	scheduler.Engine
+	dispatcher *Dispatcher
+}
+
+// Schedule leaves a Workspace's time to the broker's timer, unless that is late. One that
+// had no worker is due as soon as it has.
+func (b backstop) Schedule(ctx context.Context, key manifest.Key) (*workspace.Schedule, error) {
+	s, err := b.Engine.Schedule(ctx, key)
+	d := b.dispatcher
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if delete(d.stranded, key); err != nil {
+		return nil, err
+	}
+	if !s.NextRunAt.IsZero() {
+		s.NextRunAt = s.NextRunAt.Add(d.options.Grace)
+	}
+	switch {
+	case s.Status.Condition(manifest.Ready).Reason != manifest.ReasonNoWorker:
+	case d.slots[s.Pool] > 0:
+		s.Due = true
+	default:
+		d.stranded[key] = s.Pool
+	}
+	return s, nil
+}

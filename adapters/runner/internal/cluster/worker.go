@@ -1,0 +1,167 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// WorkerOptions are the parts of a [Worker].
+type WorkerOptions struct {
+	Broker Broker
+	// Engine has the same pools, parallelism and lease.
+	Engine    *workspace.Engine
+	Reconcile func(context.Context, manifest.Key) (workspace.Result, error)
+
+	Host, Version string
+	Pools         []string
+	Parallelism   int
+	Lease         time.Duration
+	// OneHost refuses to work beside a worker on another host.
+	OneHost bool
+	// Drain is how long runs may go on once the worker is told to stop. Then they are
+	// interrupted, which is graceful too.
+	Drain  time.Duration
+	Logger *slog.Logger
+}
+
+// Worker reconciles the Workspaces of some pools.
+type Worker struct {
+	options  WorkerOptions
+	self     protocol.Worker
+	register *Register
+	health   health
+	running  atomic.Int64
+	unsigned atomic.Bool // the latest entry in the register could not be written
+}
+
+// NewWorker returns a worker that does nothing until [Worker.Run].
+func NewWorker(o WorkerOptions) *Worker {
+	w := &Worker{options: o, register: NewRegister(o.Engine.Store()), self: protocol.Worker{
+		ID: strings.ToLower(rand.Text()[:10]), Host: o.Host, Pools: o.Pools, Version: o.Version,
+		Parallelism: o.Parallelism, Lease: manifest.Duration(o.Lease), Started: time.Now().UTC(),
+	}}
+	w.unsigned.Store(true)
+	return w
+}
+
+// Run works until ctx ends, and returns when its runs have. It fails, likewise, if the
+// store is not or no longer one that it can work on.
+func (w *Worker) Run(ctx context.Context) error {
+	o := w.options
+	lasting := context.WithoutCancel(ctx)
+	defer w.signOff(lasting)
+	if err := w.join(ctx); err != nil {
+		return err
+	}
+
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	runs, interrupt := context.WithCancel(lasting)
+	defer interrupt()
+	var work sync.WaitGroup
+	work.Go(func() { w.health.watch(working, o.Broker, o.Logger) })
+	work.Go(func() { w.rescue(working, runs) })
+	for _, pool := range poolsOf(w.self) {
+		work.Go(func() { w.serve(working, runs, pool) })
+	}
+	unfit := w.stay(working, Ready)
+
+	stop()
+	o.Logger.Info("draining", "timeout", o.Drain)
+	defer time.AfterFunc(o.Drain, interrupt).Stop()
+	draining, drained := context.WithCancel(lasting)
+	go func() {
+		work.Wait()
+		drained()
+	}()
+	_ = w.sign(draining, Draining) // it is logged, and the runs matter more
+	_ = w.stay(draining, Draining)
+	<-draining.Done()
+	return unfit
+}
+
+// Ready returns why the worker takes no work, or nil. Anyone may read its text.
+func (w *Worker) Ready() error {
+	if w.unsigned.Load() {
+		return errors.New("the worker cannot write to the store, or has not yet; the log says why")
+	}
+	return w.health.err()
+}
+
+// Running counts the Workspaces that are being reconciled.
+func (w *Worker) Running() int { return int(w.running.Load()) }
+
+// Backlog counts, by pool, the Workspaces that the broker holds for a worker. It leaves out
+// those pools that the broker does not answer for.
+func (w *Worker) Backlog(ctx context.Context) map[string]int {
+	depths := map[string]int{}
+	for _, pool := range poolsOf(w.self) {
+		if n, err := w.options.Broker.Backlog(ctx, w.queue(pool)); err == nil {
+			depths[pool] = n
+		}
+	}
+	return depths
+}
+
+func (w *Worker) queue(pool string) Queue { return Queue{w.options.Engine.Store().ID(), pool} }
+
+// join signs before it looks, so that two hosts that start together cannot miss each other.
+func (w *Worker) join(ctx context.Context) error {
+	if err := errors.Join(w.sign(ctx, Ready), w.register.prune(ctx)); err != nil {
+		return fmt.Errorf("registering the worker: %w", err)
+	}
+	if !w.options.OneHost {
+		return nil
+	}
+	workers, err := w.register.Workers(ctx)
+	for _, other := range workers {
+		if other.Host != w.self.Host && other.Status != Lost {
+			return fmt.Errorf("the store is a directory, and has a worker on the host %s; workers on several hosts need a bucket, "+
+				"which `nigari store copy` moves it to", other.Host)
+		}
+	}
+	return err
+}
+
+// stay keeps the worker in the register until ctx ends, or the store is one that it cannot use.
+func (w *Worker) stay(ctx context.Context, status string) error {
+	for sleep(ctx, w.options.Lease/4) {
+		err := w.sign(ctx, status)
+		if errors.Is(err, state.ErrWrongKey) || errors.Is(err, state.ErrNewerFormat) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Worker) sign(ctx context.Context, status string) error {
+	attempt, cancel := context.WithTimeout(ctx, max(w.options.Lease, checkTimeout))
+	defer cancel()
+	self := w.self
+	self.Status, self.Running, self.LastSeen = status, w.Running(), time.Now().UTC()
+	err := w.register.Sign(attempt, self)
+	if w.unsigned.Store(err != nil); err != nil && ctx.Err() == nil {
+		w.options.Logger.Error("the worker is not registered", "error", err)
+	}
+	return err
+}
+
+func (w *Worker) signOff(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if err := w.register.signOff(ctx, w.self.ID); err != nil {
+		w.options.Logger.Warn("the worker will be listed as lost", "error", err)
+	}
+}
