@@ -5,13 +5,15 @@ package drivers
 import (
 	"cloud.google.com/go/storage"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	_ "gocloud.dev/blob/azureblob"        // azblob://
-	_ "gocloud.dev/blob/gcsblob"          // gs://
-	_ "gocloud.dev/blob/s3blob"           // s3://
-	_ "gocloud.dev/secrets/awskms"        // awskms://
-	_ "gocloud.dev/secrets/azurekeyvault" // azurekeyvault://
-	_ "gocloud.dev/secrets/gcpkms"        // gcpkms://
-	_ "gocloud.dev/secrets/hashivault"    // hashivault://
+	_ "gocloud.dev/blob/azureblob"               // azblob://
+	_ "gocloud.dev/blob/gcsblob"                 // gs://
+	_ "gocloud.dev/blob/s3blob"                  // s3://
+	_ "gocloud.dev/runtimevar/awssecretsmanager" // awssecretsmanager://
+	_ "gocloud.dev/runtimevar/gcpsecretmanager"  // gcpsecretmanager://
+	_ "gocloud.dev/secrets/awskms"               // awskms://
+	_ "gocloud.dev/secrets/azurekeyvault"        // azurekeyvault://
+	_ "gocloud.dev/secrets/gcpkms"               // gcpkms://
+	_ "gocloud.dev/secrets/hashivault"           // hashivault://
 
 	"github.com/nigari-dev/nigari/internal/location"
 )

@@ -4,12 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"gocloud.dev/runtimevar"
 	_ "gocloud.dev/runtimevar/filevar" // file://
+	"gocloud.dev/runtimevar/httpvar"
+
+	"github.com/nigari-dev/nigari/internal/plainhttp"
 )
 
 const (
@@ -23,9 +29,15 @@ func (Objects) Value(ctx context.Context, address string) ([]byte, error) {
 	if mux := runtimevar.DefaultURLMux(); err != nil || !mux.ValidVariableScheme(u.Scheme) {
 		return nil, fmt.Errorf("its URL has none of this program's schemes: %s", strings.Join(mux.VariableSchemes(), ", "))
 	}
+	if u.Scheme == "http" && !plainhttp.Loopback(u.Host) {
+		return nil, errors.New("its URL must be https: plain http would expose the value, and is only for loopback")
+	}
 	ctx, cancel := context.WithTimeout(ctx, valueTimeout)
 	defer cancel()
-	value, err := readValue(ctx, address)
+	value, err := readValue(ctx, u)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err // without the URL
+	}
 	if err != nil && u.RawQuery != "" {
 		err = errors.New(strings.ReplaceAll(err.Error(), u.RawQuery, "…"))
 	}
@@ -35,8 +47,30 @@ func (Objects) Value(ctx context.Context, address string) ([]byte, error) {
 	return value, err
 }
 
-func readValue(ctx context.Context, address string) ([]byte, error) {
-	variable, err := runtimevar.OpenVariable(ctx, address)
+// bounded ends each answer just past the largest value.
+type bounded struct{}
+
+func (bounded) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		answer.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.LimitReader(answer.Body, maxValue+1), answer.Body}
+	}
+	return answer, err
+}
+
+func readValue(ctx context.Context, u *url.URL) ([]byte, error) {
+	var opener runtimevar.VariableURLOpener = runtimevar.DefaultURLMux()
+	if slices.Contains(httpvar.Schemes, u.Scheme) {
+		// A redirect would lead past the URLs that a Namespace allows.
+		stay := func(*http.Request, []*http.Request) error {
+			return errors.New("a redirect is not followed; give the value's own URL")
+		}
+		opener = &httpvar.URLOpener{Client: &http.Client{Transport: bounded{}, CheckRedirect: stay}}
+	}
+	variable, err := opener.OpenVariableURL(ctx, u)
 	if err != nil {
 		return nil, err
 	}
