@@ -21,6 +21,8 @@ type ApplyOptions struct {
 	// Prune deletes the stored Workspaces, of the bundle's namespaces, that match the Selector
 	// and are not in the bundle. It does so last, and only if nothing else failed.
 	Prune bool `json:"prune,omitempty"`
+	// PruneOnly, if not nil, keeps Prune to the Workspaces that a person has seen listed.
+	PruneOnly []manifest.Key `json:"pruneOnly,omitzero"`
 	// Approvals, if not nil, lets exactly those plans through. Any other plan with changes waits.
 	Approvals map[manifest.Key]Approval `json:"-"`
 }
@@ -73,6 +75,9 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*a
 				Warnings: []string{"it is no longer in the files; `" + command("delete", key) + "`, or --prune with a selector, deletes it"}})
 		case why != "":
 			a.notes = append(a.notes, Result{Key: key, Outcome: Failed, Reason: manifest.ReasonDeletionRefused, Message: "it is not pruned: " + why})
+		case o.PruneOnly != nil && !slices.Contains(o.PruneOnly, key):
+			a.notes = append(a.notes, Result{Key: key, Outcome: Waiting, Reason: manifest.ReasonLeftover,
+				Message: "it is no longer in the files, and is not pruned, since that was not reviewed; `" + command("delete", key) + "` deletes it"})
 		default:
 			a.remove[key] = true
 		}

@@ -39,7 +39,7 @@ func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, e
 	}
 	pruned := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, o.Caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
 		result, err := v.preview(ctx, key, request(key), place)
-		result.Message = "it is no longer in the files, and would be pruned: " + result.Message
+		result.Pruned, result.Message = true, "it is no longer in the files, and would be pruned: "+result.Message
 		if result.Outcome == NoChanges {
 			result.Outcome = Planned
 		}

@@ -83,6 +83,8 @@ type Result struct {
 	Placeholders []string `json:"placeholders,omitempty"`
 	// Provisional tells that the plan rests on outputs that a parent has yet to produce.
 	Provisional bool `json:"provisional,omitempty"`
+	// Pruned tells that [Engine.Plan] found it to be deleted by [ApplyOptions.Prune].
+	Pruned bool `json:"pruned,omitempty"`
 }
 
 // after returns the result as it stands once reconciling has ended with err, which may be nil.
