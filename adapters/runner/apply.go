@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/planfile"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -28,6 +29,7 @@ func (a *app) declareChangeFlags(cmd *cobra.Command) *changeFlags {
 	flags.BoolVar(&f.options.Refresh, "refresh", false, "plan unchanged Workspaces too, to find drift")
 	flags.BoolVar(&f.options.Upgrade, "upgrade", false, "take the newest providers that the constraints allow")
 	flags.BoolVar(&f.options.NoDependents, "no-dependents", false, "leave out the stored Workspaces that depend on these")
+	flags.BoolVar(&f.options.Prune, "prune", false, "delete the stored Workspaces that match -l and are no longer in the files")
 	flags.StringArrayVar(&f.options.Targets, "target", nil, "plan only this resource `ADDRESS`; repeatable")
 	flags.StringArrayVar(&f.options.Replace, "replace", nil, "replace the instance at this `ADDRESS`; repeatable")
 	declareDetailed(cmd, &f.detailed)
@@ -93,26 +95,48 @@ each Workspace's spec.approval decides alone: a plan that needs approval waits f
 "nigari approve", and the exit status is 3.`,
 		Example: `  nigari apply -f infra/
   nigari apply -f infra/ -l env=staging --yes
+  nigari apply -f infra/ -l env=prod --prune --approve plans.json
   nigari apply -f app.yaml --replace aws_instance.web
   kustomize build prod | nigari apply -f -`,
 	}
 	flags := a.declareChangeFlags(cmd)
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask; a plan that needs approval still waits for it")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	approve := cmd.Flags().String("approve", "", "apply exactly the plans in the `FILE` that plan --out wrote; any other waits")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		ctx := cmd.Context()
+		var reviewed *planfile.File
+		if cmd.Flags().Changed("approve") { // an unset variable must not approve everything
+			if reviewed, err = readPlans(*approve); err != nil {
+				return err
+			}
+			flags.options.Approvals, flags.options.PruneOnly = reviewed.Approvals, reviewed.Prune
+		}
 		bundle := a.load(ctx, flags.files)
-		e, err := a.openToWrite(ctx, func(e engine) error { return admits(ctx, e, bundle, flags) })
+		e, err := a.openToWrite(ctx, func(e engine) error {
+			if reviewed != nil {
+				return a.needsStore("--approve")
+			}
+			return admits(ctx, e, bundle, flags)
+		})
 		if err != nil {
 			return err
 		}
 		defer e.Close()
 		ask := askAlways
-		if *yes {
+		if *yes || reviewed != nil || a.prompt == nil {
 			ask = askNever
+		}
+		if flags.options.Prune && ask != askNever && !flags.selector.Empty() && len(bundle.Faults) == 0 {
+			if flags.options.PruneOnly, err = a.confirmPruning(ctx, e, bundle.Set, flags.selector.Selector); err != nil {
+				return err
+			}
 		}
 		work := a.follow(ask, func(c workspace.Caller) (workspace.Report, error) {
 			return e.Apply(ctx, bundle, flags.applyOptions(c))
 		})
+		if reviewed != nil && work.err == nil {
+			a.warnUnused(reviewed, work.report)
+		}
 		if work.err == nil && len(work.report) == 0 {
 			for _, ref := range bundle.Refs() {
 				a.out.Say("Stored %s %s.", ref.Kind, a.name(ref.Key))

@@ -26,7 +26,7 @@ import (
 type engine interface {
 	Apply(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (workspace.Report, error)
 	Plan(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (workspace.Report, error)
-	Refresh(ctx context.Context, keys []manifest.Key, c workspace.Caller) (workspace.Report, error)
+	Do(ctx context.Context, w workspace.Work, c workspace.Caller) (workspace.Report, error)
 	Deletions(ctx context.Context, refs []workspace.Ref) ([]workspace.Deletion, error)
 	Delete(ctx context.Context, refs []workspace.Ref, c workspace.Caller) (workspace.Report, error)
 
@@ -34,6 +34,8 @@ type engine interface {
 	Reject(ctx context.Context, key manifest.Key, planID string, c workspace.Caller) error
 	Cancel(ctx context.Context, key manifest.Key, c workspace.Caller) error
 	Unlock(ctx context.Context, key manifest.Key, lockID string) error
+	Suspend(ctx context.Context, key manifest.Key, reason string, c workspace.Caller) error
+	Resume(ctx context.Context, key manifest.Key) error
 
 	Get(ctx context.Context, key manifest.Key) (*manifest.Workspace, error)
 	List(ctx context.Context, kind, namespace string, s manifest.Selector) (*manifest.Set, error)
@@ -56,8 +58,8 @@ type engine interface {
 func (a *app) options() nigari.Options {
 	s := a.settings
 	o := nigari.Options{
-		Store: s.store, Key: s.key, Tofu: s.tofu, TofuKeyFile: s.tofuKey, CacheDir: s.cacheDir,
-		Env: a.process.Env, InheritEnv: true, Provider: a.process.Provider,
+		Store: s.store, Key: s.key, Tofu: s.tofu, TofuKeyFile: s.tofuKey, CacheDir: s.cacheDir, NoShortcuts: s.noShortcuts,
+		Env: a.process.Env, InheritEnv: true, Helpers: s.helpers.helpers(a.process.Env), Pools: s.pools, Provider: a.process.Provider,
 		Parallelism: s.parallelism, PlainHTTP: s.plainHTTP, CAFiles: s.registryCA,
 		Logger: slog.New(slog.NewTextHandler(logLines{a}, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTimeAndLevel})),
 	}

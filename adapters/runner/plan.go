@@ -2,10 +2,13 @@ package runner
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/comment"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -20,14 +23,26 @@ func (a *app) planCommand() *cobra.Command {
 A child is planned with the outputs that its parent would have. Where those are not yet
 known, its varsFrom default stands in and is marked as a placeholder.`,
 		Example: `  nigari plan -f infra/
-  nigari plan -f infra/ --refresh --detailed-exitcode`,
+  nigari plan -f infra/ --refresh --detailed-exitcode
+  nigari plan -f infra/ --out plans.json -o markdown >comment.md`,
 	}
 	flags := a.declareChangeFlags(cmd)
+	format := formatFlag(cmd, "text", "markdown")
+	limit := cmd.Flags().Int("markdown-limit", comment.DefaultLimit, "cut the Markdown to `N` bytes, and say what was cut")
+	out := cmd.Flags().String("out", "", "write the plans' IDs to this `FILE`, for apply --approve; it holds no secret")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *limit < comment.MinLimit {
+			return usageError(cmd, fmt.Errorf("--markdown-limit must be at least %d", comment.MinLimit))
+		} else if *out == "" && cmd.Flags().Changed("out") {
+			return usageError(cmd, errors.New("--out is empty"))
+		}
 		ctx := cmd.Context()
 		bundle := a.load(ctx, flags.files)
 		e, err := a.open(ctx, existing)
-		if errors.Is(err, state.ErrNoStore) {
+		storeless := errors.Is(err, state.ErrNoStore)
+		if storeless && *out != "" {
+			return a.needsStore("--out")
+		} else if storeless {
 			a.note(terminal.Faint, "There is no store at "+a.settings.store+": planning a first apply.")
 			e, err = a.open(ctx, imaginary)
 		}
@@ -39,10 +54,30 @@ known, its varsFrom default stands in and is marked as a placeholder.`,
 			return e.Plan(ctx, bundle, flags.applyOptions(c))
 		})
 		work.hypothetical = true
+		for _, r := range work.report {
+			if storeless && r.Plan != nil {
+				r.Plan.ID = "" // no store would know it
+			}
+		}
+		if *out != "" && work.err == nil {
+			work.err = a.writePlans(*out, work.report)
+		}
+		if format.value == "markdown" {
+			return a.printComment(work, *limit, flags.detailed)
+		}
 		a.printDiffs(work.report)
 		return a.conclude(ctx, e, work, flags.detailed)
 	}
 	return cmd
+}
+
+// printComment leaves standard output to the Markdown alone.
+func (a *app) printComment(w work, limit int, detailed bool) error {
+	if w.err == nil {
+		a.out.Print(comment.Markdown(w.report, a.name, limit))
+	}
+	a.printMessages(slices.DeleteFunc(slices.Clone(w.report), func(r workspace.Result) bool { return !(workspace.Report{r}).Failed() }))
+	return w.status(detailed)
 }
 
 // printDiffs shows the plans that were made and not applied.

@@ -12,7 +12,7 @@ import (
 
 func (a *app) refreshCommand() *cobra.Command {
 	var scope scopeFlags
-	var detailed bool
+	var detailed, alone bool
 	cmd := &cobra.Command{
 		Use:   "refresh [NAME...]",
 		Short: "Look for drift now",
@@ -41,11 +41,14 @@ Each follows its spec.refresh.mode: plan reports drift, and apply corrects it.`,
 				a.sayNone(manifest.KindWorkspace, &scope)
 				return nil
 			}
-			work := a.follow(askNever, func(c workspace.Caller) (workspace.Report, error) { return e.Refresh(ctx, keys, c) })
+			work := a.follow(askNever, func(c workspace.Caller) (workspace.Report, error) {
+				return e.Do(ctx, workspace.Work{Refresh: keys, NoDependents: alone}, c)
+			})
 			return a.conclude(ctx, e, work, detailed)
 		}),
 	}
 	scope.declare(cmd)
+	cmd.Flags().BoolVar(&alone, "no-dependents", false, "leave out the Workspaces that depend on those that are corrected")
 	declareDetailed(cmd, &detailed)
 	a.settings.declareParallelism(cmd)
 	return cmd

@@ -29,6 +29,9 @@ func (a *app) connect() (*client.Client, error) {
 	if s.policyCommand != "" {
 		a.note(terminal.Yellow, "warning: --policy-command has no effect through a server, which has its own")
 	}
+	if len(s.helpers)+len(s.pools) > 0 {
+		a.note(terminal.Yellow, "warning: --helper and --pool have no effect through a server, which has its own")
+	}
 	cache := s.cacheDir
 	if user, err := os.UserCacheDir(); cache == "" && err == nil {
 		cache = filepath.Join(user, "nigari")
@@ -41,7 +44,11 @@ func (a *app) connect() (*client.Client, error) {
 	if cache != "" {
 		o.SessionDir = filepath.Join(cache, "sessions")
 	}
-	return client.New(s.server, o)
+	c, err := client.New(s.server, o)
+	if err != nil {
+		return nil, err
+	}
+	return c, a.checkTie()
 }
 
 // remote is an [engine] behind a server, which knows for itself who calls.
@@ -52,10 +59,6 @@ type remote struct {
 
 func (r remote) Apply(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (workspace.Report, error) {
 	return r.Do(ctx, workspace.Work{Apply: &workspace.ApplyWork{Bundle: b, ApplyOptions: o}}, o.Caller)
-}
-
-func (r remote) Refresh(ctx context.Context, keys []manifest.Key, c workspace.Caller) (workspace.Report, error) {
-	return r.Do(ctx, workspace.Work{Refresh: keys}, c)
 }
 
 func (r remote) Delete(ctx context.Context, refs []workspace.Ref, c workspace.Caller) (workspace.Report, error) {
@@ -146,6 +149,10 @@ func (r remote) Reject(ctx context.Context, key manifest.Key, planID string, _ w
 
 func (r remote) Cancel(ctx context.Context, key manifest.Key, _ workspace.Caller) error {
 	return r.Client.Cancel(ctx, key)
+}
+
+func (r remote) Suspend(ctx context.Context, key manifest.Key, reason string, _ workspace.Caller) error {
+	return r.Client.Suspend(ctx, key, reason)
 }
 
 func (r remote) PushState(ctx context.Context, key manifest.Key, doc []byte, force bool, _ workspace.Caller) error {

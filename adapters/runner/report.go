@@ -26,6 +26,11 @@ func (a *app) conclude(ctx context.Context, e engine, w work, detailed bool) err
 	if !w.hypothetical {
 		a.printSteps(a.stepsAfter(ctx, e, w.report))
 	}
+	return w.status(detailed)
+}
+
+// status returns the error or the exit status that some work ends a command with.
+func (w work) status(detailed bool) error {
 	switch {
 	case w.err != nil:
 		return w.err
@@ -79,6 +84,8 @@ func remark(r workspace.Result) string {
 		return string(r.Reason)
 	}
 	switch {
+	case r.Pruned && r.Plan != nil:
+		return "will be pruned"
 	case len(r.Placeholders) > 0:
 		return "placeholder for " + strings.Join(r.Placeholders, ", ")
 	case r.Provisional:

@@ -46,6 +46,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 	section("Change:", a.applyCommand(), a.planCommand(), a.refreshCommand(), a.deleteCommand())
 	section("Inspect:", a.getCommand(), a.outputCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand())
 	section("Decide:", a.approveCommand(), a.rejectCommand(), a.cancelCommand(), a.unlockCommand())
+	section("Intervene:", a.suspendCommand(), a.resumeCommand(), a.execCommand())
 	section("Maintain:", a.stateCommand(), a.moduleCommand(), a.storeCommand())
 	section("Serve:", a.serveCommand(), a.workerCommand(), a.workersCommand(), a.tokenCommand(), a.auditCommand())
 	root.AddCommand(a.versionCommand())

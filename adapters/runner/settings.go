@@ -24,6 +24,12 @@ type settings struct {
 	cacheDir              string
 	registryCA, plainHTTP []string
 	parallelism           int
+	noShortcuts           bool
+	helpers               helperFlag
+	pools                 []string
+
+	// serverNamedBy is the repository's file, if only that names the server.
+	serverNamedBy string
 
 	// typed holds the global flags of this command line, for the commands that it suggests.
 	typed []string
@@ -44,7 +50,10 @@ func (s *settings) declare(root *cobra.Command) {
 	flags.StringVar(&s.policyCommand, "policy-command", "", "a `COMMAND` that reads each plan's JSON, and denies it by failing")
 	flags.StringSliceVar(&s.registryCA, "registry-ca", nil, "a PEM `FILE` of certificates to trust for registries; repeatable")
 	flags.StringSliceVar(&s.plainHTTP, "plain-http", nil, "a registry `HOST` to reach without TLS; repeatable")
+	flags.BoolVar(&s.noShortcuts, "no-shortcuts", false, "run OpenTofu in the plain way, which is slower, for the same results")
 	flags.StringVar(&s.cacheDir, "cache-dir", "", "the `DIR` of this machine's modules, providers and runs")
+	flags.Var(&s.helpers, "helper", "a credential helper that Providers may name; repeatable")
+	flags.StringSliceVar(&s.pools, "pool", nil, "also run the Workspaces whose spec.pool is `NAME`; repeatable")
 	flags.VisitAll(bindVariable)
 	_ = root.MarkPersistentFlagDirname("store")
 	_ = root.MarkPersistentFlagDirname("cache-dir")
@@ -74,7 +83,7 @@ func bindVariable(f *pflag.Flag) {
 	f.Usage += " [$" + variable + "]"
 }
 
-// complete fills in from the environment what the command line left out, and checks it all.
+// complete fills in from the environment, and then the repository, what the command line left out, and checks it all.
 func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) error {
 	var errs []error
 	s.typed = nil
@@ -97,13 +106,19 @@ func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) erro
 	} else if flags.Changed("server") && s.server == "" { // an unset variable must not open a store
 		errs = append(errs, errors.New("--server is empty"))
 	}
+	errs = append(errs, s.fromRepository(cmd, getenv))
+	for _, pool := range s.pools {
+		if err := checkName(pool); err != nil {
+			errs = append(errs, fmt.Errorf("--pool: %w", err))
+		}
+	}
 	if s.store == "" {
 		errs = append(errs, errors.New("--store is empty"))
 	}
 	if err := checkName(s.namespace); err != nil {
 		errs = append(errs, fmt.Errorf("--namespace: %w", err))
 	}
-	if s.parallelism < 1 && len(errs) == 0 {
+	if s.parallelism < 1 && errors.Join(errs...) == nil {
 		errs = append(errs, fmt.Errorf("--parallelism is %d; it must be at least 1", s.parallelism))
 	}
 	return errors.Join(errs...)
@@ -118,6 +133,10 @@ func retype(f *pflag.Flag) []string {
 		return []string{"--" + f.Name, "URL"}
 	case f.Name == "tofu-mirror" && strings.Contains(f.Value.String(), "@"): // it holds a password
 		return []string{"--" + f.Name, "URL"}
+	case f.Name == "helper":
+		return f.Value.(*helperFlag).retyped()
+	case f.Value.Type() == "bool":
+		return []string{"--" + f.Name + "=" + f.Value.String()}
 	case isList:
 		return []string{"--" + f.Name, shellWord(strings.Join(list.GetSlice(), ","))}
 	}

@@ -33,7 +33,7 @@ func (c *Client) PutSnapshot(ctx context.Context, namespace, digest string, open
 // prepare uploads a bundle's snapshots, and returns the request for it.
 func (c *Client) prepare(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (protocol.ApplyRequest, error) {
 	r := protocol.ApplyRequest{
-		Bundle: b, Faults: b.Faults, Selector: o.Selector.String(), Prune: o.Prune,
+		Bundle: b, Faults: b.Faults, Selector: o.Selector.String(), Prune: o.Prune, PruneOnly: o.PruneOnly,
 		Refresh: o.Refresh, NoDependents: o.NoDependents, PlanOptions: o.PlanOptions,
 	}
 	if o.Approvals != nil {

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
@@ -45,6 +46,7 @@ type Server struct {
 	cookies  cookies
 	callers  callers
 	parsers  chan struct{} // holds an element for each manifest that is being parsed
+	commands sync.Map      // each command that runs, by its commandName
 }
 
 // New fails only if the document and the handlers disagree.
@@ -88,6 +90,7 @@ func (s *Server) handlers() map[string]handler {
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
 		"getOutputs": s.getOutputs, "getAllOutputs": s.getAllOutputs,
 		"getPlan": s.getPlan, "reject": s.reject, "cancel": s.cancel, "unlock": s.unlock, "suspend": s.suspend, "resume": s.resume,
+		"exec": s.exec, "execInput": s.execInput,
 		"listRuns": s.listRuns, "getRun": s.getRun, "getLog": s.getLog,
 		"readState": s.backend, "writeState": s.backend, "lockState": s.backend, "unlockState": s.backend,
 		"listStateVersions": s.listStateVersions, "pullState": s.pullState, "pushState": s.pushState, "restoreState": s.restoreState,

@@ -88,7 +88,7 @@ func (c *contract) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if options.ExcludeResponseBody = w.Header().Get("Content-Type") == "application/x-ndjson"; options.ExcludeResponseBody {
 		for line := range bytes.Lines(got.body.Bytes()) {
 			var value any
-			if err := json.Unmarshal(line, &value); err != nil || document().Components.Schemas["PlanLine"].Value.VisitJSON(value) != nil {
+			if err := json.Unmarshal(line, &value); err != nil || request.Route.Operation.Responses.Status(got.status).Value.Content["application/x-ndjson"].Schema.Value.VisitJSON(value) != nil {
 				c.t.Errorf("the answer to %s has the line %s", id, line)
 			}
 		}
@@ -150,6 +150,7 @@ func TestTheSchemasHaveTheFieldsOfTheTypes(t *testing.T) {
 		"Difference": workspace.Difference{}, "Deletion": workspace.Deletion{}, "Graph": protocol.Graph{},
 		"ApplyRequest": protocol.ApplyRequest{}, "RefreshRequest": protocol.RefreshRequest{}, "DeleteRequest": protocol.DeleteRequest{},
 		"RunRequest": protocol.RunRequest{}, "Answer": protocol.Answer{}, "PlanLine": protocol.PlanLine[client.Problem]{},
+		"ExecRequest": protocol.ExecRequest{}, "ExecInput": protocol.ExecInput{}, "ExecLine": protocol.ExecLine[client.Problem]{},
 		"StateVersion": protocol.StateVersion{}, "StoreReport": protocol.StoreReport{}, "Whoami": protocol.Whoami{}, "WorkerPage": protocol.Page[protocol.Worker]{},
 		"TokenRequest": protocol.TokenRequest{}, "IssuedToken": protocol.IssuedToken{}, "AuditPage": access.Page{}, "Session": auth.Session{},
 	} {
@@ -255,6 +256,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	}
 
 	s.check(c.Suspend(ctx, app, "incident"))
+	must(c.Exec(ctx, app, workspace.Command{Args: []string{"cat"}, Stdin: strings.NewReader("typed")}, nil))
 	history := must(c.StateHistory(ctx, app))
 	s.refused(c.PushState(ctx, app, fakeState(0, "old"), false), client.CodeStaleState)
 	s.check(c.PushState(ctx, app, fakeState(0, "old"), true))

@@ -132,6 +132,12 @@ func (s *fakeSession) Outputs(context.Context) (outputs.Set, error) {
 	return fakeOutputs(s.want), nil
 }
 
+// Exec is cat.
+func (*fakeSession) Exec(_ context.Context, _ []string, stdin io.Reader, stdout, _ io.Writer) error {
+	_, err := io.Copy(stdout, stdin)
+	return err
+}
+
 func (*fakeSession) SetCredentials(map[string]string) error { return nil }
 func (*fakeSession) Versions() map[string]string            { return nil }
 func (*fakeSession) LockFile() []byte                       { return nil }

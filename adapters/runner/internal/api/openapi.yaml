@@ -543,6 +543,30 @@ paths:
       responses:
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/exec:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: exec
+      summary: Run a command in the Workspace's directory, under its lock
+      description: >-
+        It passes no gate, and its output is not masked. It has no terminal. If this request
+        ends first, the command is interrupted, and its state is kept.
+      x-permission: workspaces:exec
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ExecRequest"}}}}
+      responses:
+        "200": {description: "One ExecLine a line. The first has the id, and the last is done.", content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/ExecLine"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/exec/{id}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/id"]
+    post:
+      operationId: execInput
+      summary: Send input or an interrupt to one's own command
+      description: Only the replica that runs the command knows it. The answer comes when the input was taken.
+      x-permission: workspaces:exec
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ExecInput"}}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/namespaces/{namespace}/workspaces/{name}/runs:
     parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
     get:
@@ -1240,6 +1264,7 @@ components:
         faults: {type: array, items: {$ref: "#/components/schemas/Fault"}}
         approvals: {type: array, items: {$ref: "#/components/schemas/KeyedApproval"}}
         prune: {type: boolean}
+        pruneOnly: {type: array, items: {$ref: "#/components/schemas/Key"}, description: "If there, no other Workspace is pruned."}
         selector: {type: string}
         refresh: {type: boolean}
         noDependents: {type: boolean}
@@ -1333,6 +1358,7 @@ components:
         approval: {$ref: "#/components/schemas/Approval"}
         placeholders: {type: array, items: {type: string}}
         provisional: {type: boolean}
+        pruned: {type: boolean, description: "Of a plan: the Workspace would be deleted."}
     Approval:
       type: object
       required: [planId, applies]
@@ -1347,6 +1373,29 @@ components:
         plan: {$ref: "#/components/schemas/PlanStatus"}
         diff: {type: string}
         required: {type: string, description: "Why the plan needs approval, if it does."}
+    ExecRequest:
+      type: object
+      required: [args]
+      properties:
+        args: {type: array, minItems: 1, items: {type: string}}
+        stdin: {type: boolean, description: Keep the command's input open. Without it there is none.}
+    ExecInput:
+      type: object
+      properties:
+        stdin: {type: string, format: byte}
+        end: {type: boolean, description: Close the command's input.}
+        interrupt: {type: boolean}
+    ExecLine:
+      description: A line with no field only keeps the connection alive.
+      type: object
+      properties:
+        id: {type: string}
+        event: {$ref: "#/components/schemas/Event"}
+        stdout: {type: string, format: byte}
+        stderr: {type: string, format: byte}
+        done: {type: boolean}
+        status: {type: integer, description: "The command's exit status, unless it is 0."}
+        problem: {$ref: "#/components/schemas/Problem"}
     PlanLine:
       description: A line with no field only keeps the connection alive.
       type: object

@@ -59,7 +59,7 @@ func (c *call) fail(err error) {
 		p = tooMany("too many requests were refused")
 	} else if refusal && c.who.Name != "" {
 		c.auditOrLog(access.Denied, string(p.Code)+" "+string(p.Permission))
-	} else if c.changes() && p.Status != http.StatusTooManyRequests && p.Code != client.CodeBusy {
+	} else if c.changes() && c.route.ID != "execInput" && p.Status != http.StatusTooManyRequests && p.Code != client.CodeBusy {
 		c.auditOrLog(access.Failed, string(p.Code))
 	}
 	writeProblem(c.w, p)

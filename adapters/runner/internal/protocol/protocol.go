@@ -33,6 +33,8 @@ type ApplyRequest struct {
 	Faults   manifest.Errors `json:"faults,omitempty"`
 	Selector string          `json:"selector,omitempty"`
 	Prune    bool            `json:"prune,omitempty"`
+	// PruneOnly, if there, keeps Prune to those.
+	PruneOnly []manifest.Key `json:"pruneOnly,omitzero"`
 	// Approvals, if there, lets exactly those plans through.
 	Approvals    []Approval `json:"approvals,omitzero"`
 	Refresh      bool       `json:"refresh,omitempty"`

@@ -1,0 +1,188 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nigari-dev/nigari/adapters/runner/client"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/exitcode"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
+	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+type execLine = protocol.ExecLine[client.Problem]
+
+// commandName finds a running command only for whoever started it.
+type commandName struct {
+	id, who string
+	key     manifest.Key
+}
+
+// command is one that runs in this process.
+type command struct {
+	stdin     *io.PipeWriter
+	interrupt func()
+}
+
+// DescribeCommand names a command for the audit log. Any argument may be a secret, so it
+// keeps only the program, and OpenTofu's subcommand.
+func DescribeCommand(args []string) string {
+	words := 1
+	isWord := func(i int) bool {
+		return i < len(args) && args[i] != "" && args[i][0] != '-' && strings.Trim(args[i], "abcdefghijklmnopqrstuvwxyz-") == ""
+	}
+	if args[0] == "tofu" && isWord(1) {
+		if words++; args[1] == "state" && isWord(2) {
+			words++
+		}
+	}
+	return fmt.Sprintf("%.100q", strings.Join(args[:words], " "))
+}
+
+// DescribeEnd says for the audit log how a command ended.
+func DescribeEnd(status int, err error) string {
+	if status == 0 && err != nil {
+		return "error in"
+	}
+	return fmt.Sprintf("exit status %d of", status)
+}
+
+func (s *Server) exec(c *call) error {
+	var r protocol.ExecRequest
+	if err := c.decode(maxOrder, &r); err != nil {
+		return err
+	}
+	if len(r.Args) == 0 || r.Args[0] == "" || slices.ContainsFunc(r.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
+		return invalid("args must start with a program, and hold no NUL")
+	}
+	if _, err := s.engine.Get(c.ctx, c.key()); err != nil {
+		return err
+	}
+	program := DescribeCommand(r.Args)
+	c.note("start " + program)
+	if err := c.auditRead(); err != nil {
+		return err
+	}
+
+	ctx, interrupt := context.WithCancel(c.ctx)
+	defer interrupt()
+	stdin, input := io.Pipe()
+	defer stdin.Close()
+	// A shell outlasts an interrupt, but not its input. That ends later, so that no other
+	// program takes a part of it for the whole.
+	context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, func() { input.Close() }) })
+	name := commandName{strings.ToLower(rand.Text()), c.who.Name, c.key()}
+	s.commands.Store(name, command{input, interrupt})
+	defer s.commands.Delete(name)
+
+	c.w.Header().Set("Content-Type", "application/x-ndjson")
+	c.w.Header().Set("X-Accel-Buffering", "no")
+	answer := &execAnswer{w: c.w, lost: interrupt}
+	answer.send(execLine{ID: name.id})
+	cmd := workspace.Command{
+		Args:   r.Args,
+		Stdout: lineWriter(func(p []byte) { answer.send(execLine{Stdout: p}) }),
+		Stderr: lineWriter(func(p []byte) { answer.send(execLine{Stderr: p}) }),
+	}
+	if r.Stdin {
+		cmd.Stdin = stdin
+	} else {
+		stdin.Close()
+	}
+	caller := c.caller()
+	caller.Observe = func(e workspace.Event) { answer.send(execLine{Event: &e}) }
+	ended := make(chan error, 1)
+	go func() { ended <- s.engine.Exec(ctx, c.key(), cmd, caller) }()
+	for {
+		select {
+		case <-time.After(keepAlive):
+			answer.send(execLine{})
+		case failure := <-ended:
+			answer.send(c.endExec(ctx, program, failure))
+			return nil
+		}
+	}
+}
+
+// endExec audits a command's end, and returns the last line.
+func (c *call) endExec(ctx context.Context, program string, failure error) execLine {
+	status, err := exitcode.Of(failure)
+	outcome, last := access.Succeeded, execLine{Done: true, Status: status}
+	if failure != nil {
+		outcome = access.Failed
+	}
+	c.subjects = nil
+	c.note(DescribeEnd(status, err) + " " + program)
+	c.auditOrLog(outcome, "")
+	if err != nil && status == 0 && ctx.Err() != nil {
+		last.Problem = problem(http.StatusConflict, "interrupted", "interrupted: %v", err)
+	} else if err != nil { // whoever may run any command here may know why it could not
+		last.Problem = problem(http.StatusConflict, client.CodeRefused, "%v", err)
+	}
+	return last
+}
+
+// execAnswer sends lines from several goroutines. Once one is lost, so are the rest.
+type execAnswer struct {
+	mu   sync.Mutex
+	w    *pacedWriter
+	lost func()
+	err  error
+}
+
+func (a *execAnswer) send(line execLine) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.err == nil {
+		a.err = json.NewEncoder(a.w).Encode(line)
+	}
+	if a.err == nil {
+		a.err = a.w.flush()
+	}
+	if a.err != nil {
+		a.lost()
+	}
+}
+
+type lineWriter func([]byte)
+
+func (w lineWriter) Write(p []byte) (int, error) {
+	for piece := range slices.Chunk(p, 64<<10) {
+		w(piece)
+	}
+	return len(p), nil
+}
+
+func (s *Server) execInput(c *call) error {
+	var r protocol.ExecInput
+	if err := c.decode(maxOrder, &r); err != nil {
+		return err
+	}
+	c.audited = true // the command is, and what is typed may be secret
+	found, ok := s.commands.Load(commandName{c.r.PathValue("id"), c.who.Name, c.key()})
+	if !ok {
+		return problem(http.StatusNotFound, client.CodeNotFound, "no such command runs in this process; it has ended, or its input went to another replica")
+	}
+	cmd := found.(command)
+	if r.Interrupt {
+		cmd.interrupt()
+	}
+	// Input that nobody waits to see taken would leave a gap.
+	defer context.AfterFunc(c.ctx, cmd.interrupt)()
+	_, _ = io.Copy(cmd.stdin, bytes.NewReader(r.Stdin)) // a command need not read it all
+	if r.End {
+		cmd.stdin.Close()
+	}
+	return c.done(nil)
+}
