@@ -123,3 +123,17 @@ func TestExecRunsUnderTheLockAndLeavesARunDue(t *testing.T) {
 	expect(t, must(e.Runs(t.Context(), key("b"), 1))[0].Trigger, "exec")
 	apply(t, e, "a:NoChanges b:Applied", ws("a", ""))
 }
+
+func TestTwoWorkspacesCannotAdoptOneState(t *testing.T) {
+	e := newWorld(t).engine()
+	for _, from := range []string{"stateFrom: 's3://old/a.tfstate'", "stateFrom: a.tfstate"} {
+		b := bundle(t, ws("a", from), ws("b", from))
+		file := workspace.Files{State: []byte(`{"version": 4, "lineage": "l"}`)}
+		if !strings.Contains(from, "://") {
+			b.Files = map[manifest.Key]workspace.Files{key("a"): file, key("b"): file}
+		}
+		if err := e.Check(t.Context(), b); err == nil || !strings.Contains(err.Error(), "a adopts the same state") {
+			t.Errorf("%s: %v", from, err)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -32,6 +33,7 @@ func (e *Engine) check(ctx context.Context, b *Bundle) (*view, error) {
 			c.faults = invalid
 		}
 	}
+	c.adoptions()
 	err = errors.Join(
 		all(ctx, b.Set.Workspaces, c.workspace),
 		all(ctx, b.Set.Providers, c.provider),
@@ -89,6 +91,23 @@ func (c *checker) files(ctx context.Context, ws *manifest.Workspace) error {
 		c.fault(ws, "spec", "it names files in varFiles, lockFile or stateFrom, and their content did not come with it")
 	}
 	return err
+}
+
+// adoptions refuses one state for two Workspaces, which would fork it.
+func (c *checker) adoptions() {
+	b, adopter := c.view.bundle, map[string]manifest.Key{}
+	for _, ws := range b.Set.Workspaces {
+		key, from := ws.Metadata.Key(), ws.Spec.StateFrom
+		if doc := b.Files[key].State; doc != nil {
+			from = fmt.Sprintf("%x", sha256.Sum256(doc))
+		} else if !isURL(from) {
+			continue
+		}
+		if other, taken := adopter[from]; taken && other != key {
+			c.fault(ws, "spec.stateFrom", "%s adopts the same state, and both would manage its resources", nameFrom(key.Namespace, other))
+		}
+		adopter[from] = key
+	}
 }
 
 // rename checks both sides of one that this Workspace is part of.
