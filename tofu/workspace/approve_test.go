@@ -84,3 +84,12 @@ func TestSecondPersonIsNeitherAnAuthorNorTheirToken(t *testing.T) {
 	refused(bob)
 	expect(t, approveAs(t, e, "a", ada), "a:Applied")
 }
+
+func TestApprovalCoversTheOutputsThatTheModuleReads(t *testing.T) {
+	w := newWorld(t)
+	w.reads = []workspace.Read{{Variable: "in1", Position: "main.tf:1"}}
+	e := w.engine()
+	id := apply(t, e, "z:Applied a:Waiting/AwaitingApproval", ws("a", "approval: manual, vars: {in1: z}"), ws("z", ""))[1].Plan.ID
+	apply(t, e, "z:Applied a:Waiting/AwaitingApproval", ws("z", "vars: {size: 2}"))
+	expect(t, summary(e.Approve(t.Context(), key("a"), id, workspace.Caller{})), "a:Waiting/PlanChangedSinceApproval")
+}

@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -103,4 +104,14 @@ func TestRenameDoesNotReviveAnOrphanedState(t *testing.T) {
 	_, err := e.PullState(t.Context(), key("b"), 0)
 	expect(t, errors.Is(err, workspace.ErrNotFound), true)
 	expect(t, len(must(e.StateHistory(t.Context(), key("b")))), 1)
+}
+
+func TestDestroyThatFindsNothingTellsOfAnUncertainApply(t *testing.T) {
+	w := newWorld(t)
+	e := w.engine()
+	expect(t, e.PushState(t.Context(), key("a"), []byte(`{"version": 4, "serial": 1, "lineage": "l", "outputs": {}}`), false, workspace.Caller{}), nil)
+	w.faults["a"] = killTofu
+	apply(t, e, "a:Failed/ApplyFailed", ws("a", destroys))
+	warnings := remove(t, e, "a:Deleted", ref("a"))[0].Warnings
+	expect(t, strings.Contains(strings.Join(warnings, ""), "does not record"), true)
 }

@@ -80,6 +80,10 @@ func (a *assessment) fingerprint(store *state.Store, plan *cli.Plan, dependencie
 	for _, name := range a.inputs.Vars.Names() {
 		fp.Inputs["var."+name] = f.part("var."+name, func(d digester) { d.value(a.inputs.Vars[name].Value) })
 	}
+	for _, producer := range sortedKeys(a.inputs.reads) {
+		name := "the outputs of " + producer
+		fp.Inputs[name] = f.part(name, func(d digester) { d.value(a.inputs.reads[producer]) })
+	}
 
 	for _, c := range plan.Resources {
 		address := strings.TrimSpace(c.Address + " " + c.Deposed)

@@ -24,9 +24,12 @@ type inputs struct {
 	LockFile    []byte          `json:"lockFile,omitempty"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
+	// FormerSecrets are those of earlier applies that the state still held when this one began.
+	FormerSecrets []string `json:"formerSecrets,omitempty"`
 
 	edits        map[string]edits
 	imports      []Import
+	reads        map[string]cty.Value // what each producer that the module names shares with it
 	parents      []manifest.Key
 	placeholders []string
 	provisional  bool
@@ -106,6 +109,7 @@ func (r *resolver) resolveWith(ctx context.Context, i *intent, module *pin) (str
 	in.Module, in.LockFile = module.Pinned, i.Files.LockFile
 	files.text(string(in.LockFile))
 	reads, _ := readsOf(i, module.Reads)
+	in.reads = map[string]cty.Value{}
 	for _, key := range reads {
 		if err := r.read(ctx, key); err != nil {
 			return "", err

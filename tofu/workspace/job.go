@@ -48,13 +48,16 @@ func (e *Engine) job(ctx context.Context, a *assessment, runID string, purpose P
 	for _, p := range in.Providers {
 		job.Providers = append(job.Providers, Provider{Name: p.Name, Source: p.Source, Version: p.Version, Alias: p.Alias, Config: valuesOf(p.Config), Env: p.Env})
 	}
-	// The state may still hold the secrets of the last apply, and a diff would show them.
+	// The state may still hold the secrets of earlier applies, and a diff would show them.
 	last, err := decodePart[inputs](ctx, a.record, partAttempt)
 	if err != nil {
 		return job, err
 	}
 	if last != nil {
-		job.Secrets = slices.Concat(in.Secrets, last.Secrets)
+		job.Secrets = slices.Concat(in.Secrets, last.Secrets, last.FormerSecrets)
+		if in.FormerSecrets, err = a.stillHeld(ctx, slices.Concat(last.Secrets, last.FormerSecrets)); err != nil {
+			return job, err
+		}
 	}
 	if a.record != nil {
 		if job.LockFile, err = a.record.Part(ctx, partLockFile); err != nil {

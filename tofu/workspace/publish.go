@@ -19,6 +19,9 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 	l := r.ledger
 	if r.intent.Deleting != nil {
 		r.report(Deleted, reason, "destroyed")
+		if uncertainty := l.uncertainty(); uncertainty != "" {
+			r.result.Warnings = append(r.result.Warnings, uncertainty)
+		}
 		if outcome == Applied {
 			r.result.Message = fmt.Sprintf("destroyed (%d to destroy)", l.Plan.Destroy)
 		}
@@ -90,7 +93,7 @@ func (a *assessment) publishable(set outputs.Set) outputs.Set {
 		all[name] = outputs.Output{Value: cty.NullVal(cty.DynamicPseudoType)}
 	}
 	maps.Copy(all, set)
-	secrets := mask.New(a.inputs.Secrets...)
+	secrets := mask.New(slices.Concat(a.inputs.Secrets, a.inputs.FormerSecrets)...)
 	for name, o := range all {
 		o.Sensitive = o.Sensitive || holdsSecret(o.Value, secrets)
 		all[name] = o

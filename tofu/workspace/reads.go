@@ -139,6 +139,7 @@ func (r *resolver) read(ctx context.Context, key manifest.Key) error {
 		}
 	}
 	shared, _ := share(p.sharing, identity(r.key), published)
+	r.inputs.reads[key.String()] = cty.ObjectVal(valuesOf(shared))
 	for _, name := range shared.Names() {
 		r.consume(key, name, shared[name])
 	}

@@ -1,12 +1,14 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -71,6 +73,36 @@ func (r *resolver) secretData(ctx context.Context, ref manifest.SecretKeyRef, s 
 		return nil, setbackf(manifest.ReasonSecretUnavailable, "key %q of secret %s cannot be read: %v", ref.Key, ref.Name, err)
 	}
 	return *data, nil
+}
+
+// stillHeld returns those of some earlier secrets that are no longer inputs, neither secret
+// nor plain, and that the state holds.
+func (a *assessment) stillHeld(ctx context.Context, earlier []string) ([]string, error) {
+	gone := map[string]bool{}
+	for _, secret := range earlier {
+		gone[secret] = true
+	}
+	for _, text := range slices.Concat(a.inputs.Secrets, mask.Texts(cty.ObjectVal(valuesOf(a.inputs.Vars)))) {
+		delete(gone, text)
+	}
+	if len(gone) == 0 || stateVersion(a.record) == 0 {
+		return nil, nil
+	}
+	doc, err := a.record.ReadState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	secrets := sortedKeys(gone)
+	anyOf, suspects := mask.New(secrets...), []string{}
+	for line := range bytes.Lines(doc) {
+		if text := string(line); anyOf.Contains(text) {
+			suspects = append(suspects, text)
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool {
+		// One that is too short to be found within a text may still be the whole of one.
+		return !slices.ContainsFunc(suspects, mask.New(secret).Contains) && !bytes.Contains(doc, []byte(`"`+secret+`"`))
+	}), nil
 }
 
 func keysOf(s *manifest.Secret) []string {
