@@ -1,13 +1,22 @@
 package gateway_test
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"io/fs"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 )
 
 func TestPermissionsSensitiveAttributesAndAudit(t *testing.T) {
@@ -57,6 +66,41 @@ func TestPermissionsSensitiveAttributesAndAudit(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
+}
+
+func TestIDTokenIsGoodOnceOrForASession(t *testing.T) {
+	t.Parallel()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		self := "http://" + r.Host // one document serves for discovery and for the keys
+		_ = json.NewEncoder(w).Encode(map[string]any{"issuer": self, "jwks_uri": self, "keys": []jose.JSONWebKey{{Key: key.Public()}}})
+	}))
+	defer issuer.Close()
+	mint := func(repository string) string {
+		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		token, err := jwt.Signed(signer).Claims(map[string]any{
+			"iss": issuer.URL, "aud": "gateway", "sub": repository, "jti": rand.Text(), "exp": time.Now().Add(30 * time.Minute).Unix(),
+		}).Serialize()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return "Authorization: Bearer " + token
+	}
+	s := startSample(t, plainSample, "--oidc", writeFile(t,
+		`issuers: [{url: "`+issuer.URL+`", audience: gateway, rules: [{claims: {sub: acme/shop}, role: viewer, namespaces: [shop]}]}]`))
+	once := mint("acme/shop")
+	s.do("GET", "shop/thing", "", once).want(200)
+	s.do("GET", "shop/thing", "", once).want(401)
+	s.do("GET", "shop/thing", "", mint("acme/other")).want(401)
+	session := "Authorization: Bearer " + s.do("POST", "/-/session", "", mint("acme/shop")).want(200).get("token")
+	s.do("GET", "shop/thing", "", session).want(200)
+	s.do("GET", "blog/thing", "", session).want(403)
 }
 
 func TestWithoutAuthenticationOtherSitesAreRefused(t *testing.T) {

@@ -74,6 +74,7 @@ func TestMistakesInAFileStopTheStart(t *testing.T) {
 	t.Parallel()
 	// The sample's own settings take four lines.
 	for rest, want := range map[string][]string{
+		"namespaces:\n  vault:\nresources:\n  sample_thing: {attributes: {region: {value: ''}}}": {":6: namespaces.vault: is empty", ":8: resources.sample_thing.attributes.region.value: is empty"},
 		"resorces: {}": {`:5: unknown field "resorces"; did you mean "resources"?`},
 		"resources:\n  sample_thing:\n    attributes:\n      name: {maxlength: 3}": {":8:", `did you mean "maxLength"?`},
 		"  timeout: soon\n" + plainSample:                                          {":5:", "duration"},
@@ -99,7 +100,8 @@ func TestMistakesInAFileStopTheStart(t *testing.T) {
 			":11:", ":12:", ":13:", ":14:", ":15:", ":16:",
 		},
 	} {
-		_, stderr, status := run(t, nil, "serve", "--store", "none", "--listen", "127.0.0.1:0", "--config", sampleFile(t, "d", rest))
+		// The store is no directory, so that nothing is served even if a mistake passes.
+		_, stderr, status := run(t, nil, "serve", "--store", writeFile(t, ""), "--listen", "127.0.0.1:0", "--config", sampleFile(t, "d", rest))
 		if holds(t, rest, stderr, want...); status != 1 {
 			t.Errorf("%s: exit status %d", rest, status)
 		}

@@ -155,9 +155,10 @@ func twoTeams(t *testing.T, v vaultAdmin) {
 		s.do("GET", other+"/role", "", as).want(403)
 		s.do("DELETE", team+"/database/"+other+"_db", "", as).want(404)
 		s.do("POST", team+"/role", `{"name":"`+other+`_app"}`, as).want(409, "already_exists")
-		// PostgreSQL shows every database to all, and lets only its owner drop it.
-		s.do("POST", team+"/database?adopt="+other+"_db", "", as).want(201)
-		s.do("DELETE", team+"/database/"+other+"_db", "", as).want(403)
+		s.do("POST", team+"/database?adopt="+other+"_db", "", as).want(403, "namespace_denied")
+		// Even after an admin's mistake, the team's own account cannot drop it.
+		s.do("POST", team+"/database?adopt="+other+"_db", "").want(201)
+		s.do("DELETE", team+"/database/"+other+"_db", "", as).want(403, "forbidden_upstream")
 	}
 	holds(t, "PostgreSQL", db.Query(t, everything), "blog_app|3\nblog_db|4\nshop_app|3\nshop_db|4")
 

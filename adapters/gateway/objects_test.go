@@ -217,7 +217,7 @@ errors:
 		s.do(method[0], "a/thing/ruled", method[1]).want(400, strings.ReplaceAll(absent.body, "regian", "region"))
 	}
 	s.do("POST", "a/thing", `{"name":"loud","enabled":true}`).want(422, append(hidden, "withheld")...)
-	s.do("POST", "b/thing?adopt=ruled", "").want(404)
+	s.do("POST", "b/thing?adopt=ruled", "", s.token("b", "-n", "b", "--role", "operator")).want(404)
 }
 
 func TestDriftCanBeIgnored(t *testing.T) {

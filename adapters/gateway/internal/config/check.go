@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/yamlfile"
 )
 
 var (
@@ -57,6 +59,36 @@ func (f *File) check() error {
 		must(prompt.Name != "" && prompt.Text != "", fmt.Sprintf("mcp.prompts[%d]", i), "needs name and text")
 	}
 	return errors.Join(errs...)
+}
+
+// checkBlanks refuses a rule or a source of credentials that was named and left empty.
+// Taking it for absent would lift a restriction in silence.
+func (f *File) checkBlanks(root *yamlfile.Node) error {
+	var errs []error
+	refuse := func(at string, parent *yamlfile.Node) {
+		for _, field := range fieldsOf(parent) {
+			if v := field.Value; v.Kind == yamlfile.Null || v.Kind == yamlfile.Text && v.Text == "" && field.Name != "description" {
+				f.lines[at+"."+field.Name] = field.Line
+				errs = append(errs, f.Errorf(at+"."+field.Name, "is empty; give it a value, or remove it"))
+			}
+		}
+	}
+	refuse("namespaces", root.Get("namespaces"))
+	for _, section := range []string{"resources", "data_sources"} {
+		for _, t := range fieldsOf(root.Get(section)) {
+			for _, attribute := range fieldsOf(t.Value.Get("attributes")) {
+				refuse(section+"."+t.Name+".attributes."+attribute.Name, attribute.Value)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func fieldsOf(n *yamlfile.Node) []yamlfile.Field {
+	if n == nil {
+		return nil
+	}
+	return n.Fields
 }
 
 func given(texts ...string) (n int) {

@@ -41,7 +41,7 @@ func Load(path string) (*File, error) {
 			f.lines["provider.config."+field.Name] = field.Line
 		}
 	}
-	return f, f.complete()
+	return f, errors.Join(f.checkBlanks(documents[0]), f.complete())
 }
 
 // ForProvider stands for a file that serves every type of SOURCE or SOURCE@VERSION.

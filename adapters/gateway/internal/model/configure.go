@@ -108,6 +108,16 @@ func mapped(v cty.Value, change func(cty.Value) cty.Value) cty.Value {
 	return cty.TupleVal(items)
 }
 
+// TellsOwner reports whether a rule fixes an attribute by the namespace, so that [Type.Owns] can tell tenants apart.
+func (t *Type) TellsOwner() bool {
+	for _, r := range t.rules {
+		if r.Value != "" && !r.field.WriteOnly && !r.expression.Constant() {
+			return true
+		}
+	}
+	return false
+}
+
 // Owns reports whether an imported object has the values that the rules fix for a namespace.
 func (t *Type) Owns(namespace string, object cty.Value) bool {
 	for name, r := range t.rules {

@@ -185,7 +185,11 @@ func (c *call) verbs() []auth.Verb {
 }
 
 func (c *call) check(verb auth.Verb) error {
-	return c.Who.Check(auth.Gateway(c.API.Name, c.Type.Name, verb), c.Namespace)
+	namespace := c.Namespace
+	if c.Adopt != "" && verb != auth.Sensitive && !c.Type.TellsOwner() {
+		namespace = "" // all of them, since the object may be any tenant's
+	}
+	return c.Who.Check(auth.Gateway(c.API.Name, c.Type.Name, verb), namespace)
 }
 
 // admit refuses what needs no provider and no store to be refused.

@@ -42,6 +42,15 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/**
+ * Shows a provider's Markdown as text, with its code set apart and its links reduced to their words.
+ * @param {string} markdown
+ */
+function prose(markdown) {
+  const parts = markdown.replace(/\[([^[\]]+)\]\([^()]*\)/g, "$1").split("`");
+  return element("p", { className: "quiet" }, ...parts.map((part, i) => (i % 2 ? element("code", {}, part) : part)));
+}
+
 /** @param {string} reference */
 const nameIn = (reference) => reference.slice(reference.lastIndexOf("/") + 1);
 
@@ -88,7 +97,7 @@ function describe(object) {
     ].filter(Boolean);
     const row = element("div", { className: "field" }, element("code", {}, name),
       ...tags.map((tag) => element("span", { className: tag === "required" ? "tag required" : "tag" }, String(tag))),
-      element("p", { className: "quiet" }, schema.description ?? ""));
+      prose(schema.description ?? ""));
     if (rules.properties) {
       const nested = element("details", {}, element("summary", {}, "attributes"));
       nested.addEventListener("toggle", () => nested.append(...describe(rules)), { once: true });
@@ -165,7 +174,7 @@ function formFor(route, spec) {
   const inputs = parameters.map((parameter) => [parameter, inputFor(route, parameter)]);
   /** @param {boolean} inHeader */
   const labels = (inHeader) => inputs.filter(([p]) => (p.in === "header") === inHeader).map(([p, input]) => element("label", {}, p.name, input));
-  const body = spec && element("textarea", { rows: 7, spellcheck: false, ariaLabel: "Body", value: JSON.stringify(sample(spec), null, 2) });
+  const body = spec && element("textarea", { rows: 5, spellcheck: false, ariaLabel: "Body", value: JSON.stringify(sample(spec), null, 2) });
   const button = element("button", {}, "Send");
   const answer = element("div", { id: "answer", ariaLive: "polite" });
   const form = element("form", {}, element("h2", {}, "Try it"), ...labels(false),
@@ -208,13 +217,14 @@ function show() {
   const spec = schemaOf(route.requestBody?.content);
   const result = route.verb === "delete" ? undefined : schemaOf((route.responses[201] ?? route.responses[200]).content);
   const reference = element("section");
+  if (route.description) reference.append(element("h2", {}, "About"), prose(route.description));
   if (spec) reference.append(element("h2", {}, "Body"), ...describe(spec));
   if (result) reference.append(element("h2", {}, "Answer"), ...describe({ ...result, required: [] }));
   main.replaceChildren(
     element("h1", {}, type),
     element("div", { className: "operations" }, ...(routes.get(type) ?? []).map((other) => link(`${type}/${other.verb}`, other.verb, other === route))),
     element("p", { className: "route" }, element("b", {}, route.method), ` ${route.path}`),
-    element("p", { className: "quiet" }, `${route.summary}. ${route.description ?? ""}`),
+    prose(route.summary),
     element("div", { className: "columns" }, formFor(route, spec), reference));
 }
 
