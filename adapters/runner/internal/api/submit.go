@@ -18,7 +18,9 @@ func (s *Server) submit(c *call, work workspace.Work) error { return c.accepted(
 
 func (s *Server) enqueue(c *call, work workspace.Work) (*workspace.Operation, error) {
 	caller := c.caller()
-	caller.MayDelete = c.checkDeletion
+	if work.Approve == nil { // a destroy that waits was allowed when it was asked for
+		caller.MayDelete = c.checkDeletion
+	}
 	// A client that hangs up must not leave half a bundle stored.
 	return s.engine.Submit(context.WithoutCancel(c.ctx), work, caller)
 }
