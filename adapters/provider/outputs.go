@@ -45,7 +45,7 @@ func (*outputsData) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 			"values":              dataschema.DynamicAttribute{Computed: true, Sensitive: true, MarkdownDescription: valuesDoc},
 			"nonsensitive_values": dataschema.DynamicAttribute{Computed: true, MarkdownDescription: nonsensitiveDoc},
 			"id":                  dataschema.StringAttribute{Computed: true, MarkdownDescription: "`NAMESPACE//NAME`."},
-			"serial":              dataschema.Int64Attribute{Computed: true, MarkdownDescription: "The serial of the state that the outputs come from."},
+			"serial":              dataschema.NumberAttribute{Computed: true, MarkdownDescription: "The serial of the state that the outputs come from."},
 		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -115,7 +116,7 @@ func (s *secretResource) put(ctx context.Context, plan, config attributes, o cli
 }
 
 func etagJSON(etag string) []byte {
-	data, _ := json.Marshal(etag)
+	data, _ := json.Marshal(strings.TrimPrefix(etag, "W/")) // a proxy that compresses makes it weak
 	return data
 }
 

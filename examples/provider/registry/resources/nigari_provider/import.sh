@@ -1,0 +1,1 @@
+tofu import nigari_provider.ovh shop//ovh-gra

@@ -1,0 +1,1 @@
+tofu import nigari_remote_state.vpc shop//legacy-vpc

@@ -1,0 +1,1 @@
+tofu import nigari_secret.ovh shop//ovh

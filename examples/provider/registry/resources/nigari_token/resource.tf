@@ -1,0 +1,5 @@
+resource "nigari_token" "ci" {
+  name        = "ci"
+  permissions = ["outputs:read"]
+  lifetime    = "720h"
+}

@@ -1,0 +1,1 @@
+tofu import nigari_workspace.app shop//app
