@@ -48,8 +48,8 @@ function node({ id, key, standing }, at) {
     svg("text", { class: "state", x: 33, y: 42 }, clip(standing.label, 25)));
 }
 
-/** @type {(text: string, length: number) => string} */
-const clip = (text, length) => (text.length > length ? text.slice(0, length - 1) + "…" : text);
+/** @type {(text: string, length: number) => string} It cuts the middle, since names often differ at the end. */
+const clip = (text, length) => (text.length > length ? text.slice(0, length >> 1) + "…" + text.slice(text.length - ((length - 1) >> 1)) : text);
 
 /**
  * Runs from the right of the first slot, through the others, to an arrowhead at the left of the last.

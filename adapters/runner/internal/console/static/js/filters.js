@@ -31,7 +31,7 @@ export class Filters {
   #namespaces = h("span");
   #suggestions = h("datalist", { id: "labels" });
   #search = h("input", { type: "search", placeholder: "Search names, labels and messages", "aria-label": "Search", input: (event) => this.set({ q: event.target.value }) });
-  #label = h("input", { type: "search", list: "labels", placeholder: "Labels, as in env=prod", "aria-label": "Labels", input: (event) => this.set({ label: event.target.value }) });
+  #label = h("input", { type: "search", list: "labels", placeholder: "Label=value", "aria-label": "Labels", input: (event) => this.set({ label: event.target.value }) });
   #clear = button("Clear", null, { click: () => this.set(unfiltered) });
   element = h("div", { class: "filters", hidden: true },
     this.#tiles, h("div", { class: "toolbar", role: "search" }, this.#search, this.#namespaces, this.#label, this.#suggestions, this.#clear));

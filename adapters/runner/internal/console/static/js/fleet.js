@@ -10,7 +10,7 @@ import { setTitle, workspaceHref } from "./routes.js";
 import { groups, openPlan } from "./standing.js";
 import { ago } from "./time.js";
 import { watch } from "./watch.js";
-import { badge, button, changes, count, table, withoutCommands } from "./widgets.js";
+import { badge, button, changes, count, headline, table } from "./widgets.js";
 
 const pageSize = 50;
 
@@ -52,7 +52,7 @@ export function fleetPage(route, signal) {
  * @param {Filters} filters
  */
 function row({ id, key, standing, status, tags }, filters) {
-  const plan = openPlan(status), message = withoutCommands(standing.message).slice(0, 400);
+  const plan = openPlan(status), message = headline(standing.message).slice(0, 400);
   return [
     h("a", { class: "name", href: workspaceHref(key), title: id }, h("span", { class: "faint" }, key.namespace + " / "), key.name),
     badge(standing),

@@ -14,7 +14,7 @@ import { Viewport } from "./viewport.js";
 import { watch } from "./watch.js";
 import { count } from "./widgets.js";
 
-const maxNodes = 500;
+const maxNodes = 500, readableScale = 0.6;
 
 /** @type {View} */
 export function graphPage(route, signal) {
@@ -46,7 +46,7 @@ export function graphPage(route, signal) {
       viewport.size = placed;
       return drawing(found, placed);
     });
-    if (shape !== before) viewport.fit();
+    if (shape !== before) viewport.fit(readableScale);
   }
 
   const { element } = watch(signal, 3000, async () => {

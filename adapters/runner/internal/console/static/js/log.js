@@ -31,7 +31,7 @@ export function log(path, signal, ended) {
     cut.hidden &&= chunk === pending;
     pending = "";
     const atEnd = text.scrollTop + text.clientHeight >= text.scrollHeight - 24;
-    const span = h("span", {}, chunk.split(/^((?:Error|Warning): .*|(?:Apply|Destroy) complete!.*|Plan: .*)$/m).map((part, i) =>
+    const span = h("span", {}, chunk.split(/^((?:Error|Warning): .*|(?:Apply|Destroy) complete!.*)$/m).map((part, i) =>
       i % 2 ? h("b", { class: part.startsWith("Error") ? "failed" : part.startsWith("Warning") ? "drifted" : "ready" }, part) : part));
     text.append(span);
     length += span.textContent?.length ?? 0;

@@ -13,7 +13,7 @@ import { may } from "./session.js";
 import { isActive, outcome, words } from "./standing.js";
 import { ago, duration, exactly } from "./time.js";
 import { watch } from "./watch.js";
-import { badge, button, changes, prose, withoutCommands } from "./widgets.js";
+import { badge, button, changes, headline, prose } from "./widgets.js";
 
 const pageSize = 20, maxRuns = 1000;
 
@@ -90,12 +90,14 @@ function entry(key, run, chosen, choose) {
  * @param {string} path
  */
 function summary(run, path) {
-  const message = withoutCommands(run.message ?? "").trim();
+  const message = headline(run.message ?? "");
   return [
     h("div", { class: "summary" }, badge(outcome(run)), h("h2", {}, h("code", {}, run.id)),
-      may("logs:read") && h("a", { class: "button", href: prefix + path + "/logs", download: run.id + ".log" }, icon("download"), "Download")),
+      may("logs:read") && h("a", {
+        class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
+      }, icon("download"))),
     h("p", { class: "faint" }, words(run.trigger), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && " · took " + duration(run.start, run.end),
       run.approval && ` · plan ${run.approval.plan} approved by ${run.approval.by}`),
-    message && h("p", { class: "message" }, prose(message.split("\n")[0])),
+    message && h("p", { class: "message" }, prose(message)),
   ];
 }

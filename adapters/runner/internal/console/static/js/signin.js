@@ -12,7 +12,7 @@ import { button, prose } from "./widgets.js";
 export function signInPage(expired, done) {
   setTitle("Sign in");
   const problem = h("div", {}, expired && notice("waiting", "Your session has ended", "Sign in to go on where you were."));
-  const token = h("input", { id: "token", type: "password", required: true, autocomplete: "current-password", spellcheck: "false" });
+  const token = h("input", { id: "token", type: "password", required: true, autocomplete: "off", spellcheck: "false" });
   const send = button("Sign in", null, { type: "submit", class: "button primary" });
 
   /** @param {SubmitEvent} event */

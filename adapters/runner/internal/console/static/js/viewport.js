@@ -5,7 +5,7 @@
 import { h, svg } from "./dom.js";
 import { iconButton } from "./widgets.js";
 
-const margin = 32, step = 1.25;
+const margin = 32, step = 1.25, minScale = 0.02;
 
 /** @type {Record<string, [number, number] | undefined>} */
 const arrows = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
@@ -32,10 +32,11 @@ export class Viewport {
     this.element.addEventListener("focusin", (event) => this.#reveal(event.target));
   }
 
-  fit() {
+  /** @param {number} least The scale below which it shows only the left of the drawing. */
+  fit(least = minScale) {
     const box = this.#canvas.getBoundingClientRect(), { width, height } = this.size;
-    this.#scale = Math.max(0.02, Math.min(1.1, (box.width - 2 * margin) / width, (box.height - 2 * margin) / height));
-    this.#pan((box.width - width * this.#scale) / 2 - this.#x, (box.height - height * this.#scale) / 2 - this.#y);
+    this.#scale = Math.max(least, Math.min(1.1, (box.width - 2 * margin) / width, (box.height - 2 * margin) / height));
+    this.#pan(Math.max(margin / 2, (box.width - width * this.#scale) / 2) - this.#x, (box.height - height * this.#scale) / 2 - this.#y);
   }
 
   /** @type {(dx: number, dy: number) => void} */
@@ -52,7 +53,7 @@ export class Viewport {
   #zoom(factor, fixed) {
     const box = this.#canvas.getBoundingClientRect();
     const x = fixed ? fixed.x - box.x : box.width / 2, y = fixed ? fixed.y - box.y : box.height / 2;
-    const growth = Math.min(3, Math.max(0.02, this.#scale * factor)) / this.#scale;
+    const growth = Math.min(3, Math.max(minScale, this.#scale * factor)) / this.#scale;
     this.#scale *= growth;
     this.#pan((x - this.#x) * (1 - growth), (y - this.#y) * (1 - growth));
   }

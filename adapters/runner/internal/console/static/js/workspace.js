@@ -13,6 +13,7 @@ import { overviewTab } from "./overview.js";
 import { planTab } from "./plan.js";
 import { href, nameOf, setTitle, workspaceHref } from "./routes.js";
 import { runsTab } from "./runs.js";
+import { me } from "./session.js";
 import { openPlan, standing } from "./standing.js";
 import { watch } from "./watch.js";
 import { badge } from "./widgets.js";
@@ -25,6 +26,11 @@ import { badge } from "./widgets.js";
 
 /** @type {[path: string, label: string, tab: Tab][]} */
 const tabs = [["", "Overview", overviewTab], ["plan", "Plan", planTab], ["outputs", "Outputs", outputsTab], ["runs", "Runs", runsTab]];
+
+/** @type {Workspace | undefined} The one last shown, whose heading thus stays put from tab to tab. */
+let recent;
+/** @type {typeof me} Who was shown it. */
+let reader;
 
 /** @type {View} */
 export function workspacePage({ path: [, namespace = "", name = "", tabPath, runID] }, signal) {
@@ -42,15 +48,22 @@ export function workspacePage({ path: [, namespace = "", name = "", tabPath, run
     const before = seen;
     if ((seen = JSON.stringify(ws)) === before) return;
     ws.status ??= {};
-    redraw(summary, [standing(ws.status).label, ws.metadata.labels], () =>
-      [badge(standing(ws.status)), ...tagsOf(ws.metadata.labels).map((tag) => h("a", { class: "tag", href: href("", { label: tag }) }, tag))]);
-    redraw(buttons, seen, () => actions(scope, ws));
-    waits.hidden = !openPlan(ws.status);
+    [recent, reader] = [ws, me];
+    drawHeading(ws);
     if (open) return open.update(ws);
     const { content } = (open = tab(scope, ws));
     redraw(body, null, () => content);
   });
   const scope = { key, signal, runID, reload: again };
+
+  /** @param {Workspace} ws */
+  function drawHeading(ws) {
+    redraw(summary, [standing(ws.status).label, ws.metadata.labels], () =>
+      [badge(standing(ws.status)), ...tagsOf(ws.metadata.labels).map((tag) => h("a", { class: "tag", href: href("", { label: tag }) }, tag))]);
+    redraw(buttons, ws, () => actions(scope, ws));
+    waits.hidden = !openPlan(ws.status);
+  }
+  if (recent && nameOf(recent.metadata) === nameOf(key) && reader === me) drawHeading(recent);
 
   return [
     h("nav", { class: "crumbs", "aria-label": "Breadcrumbs" }, h("a", { href: "#/" }, "Workspaces"), " / ", h("a", { href: href("", { namespace }) }, namespace)),
