@@ -14,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
 func (a *app) stateCommand() *cobra.Command {
@@ -84,6 +85,9 @@ apply too. FILE may be - for standard input. The state that it replaces stays in
 			return err
 		}
 		a.out.Say("Stored the state of %s. The next apply plans against it.", args[0])
+		if _, err := e.Get(ctx, a.key(args[0])); errors.Is(err, workspace.ErrNotFound) {
+			a.note(terminal.Yellow, "warning: its manifest is still to be applied: "+err.Error())
+		}
 		return nil
 	}
 	return cmd

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/state"
 )
 
@@ -81,6 +84,9 @@ opens with the same one.`,
 		Args:    takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			if liesWithin(args[1], args[0]) {
+				return errors.New("the copy would lie inside the store that it is made from")
+			}
 			var backends [2]state.Backend
 			for i, place := range args {
 				backend, err := nigari.OpenBackend(ctx, place)
@@ -104,6 +110,19 @@ opens with the same one.`,
 			return nil
 		},
 	}
+}
+
+// liesWithin reports whether a place is the other, or below it, as far as their names tell.
+func liesWithin(place, other string) bool {
+	name := func(place string) string {
+		if dir, ok := location.Path(place); ok {
+			dir, _ = filepath.Abs(dir)
+			return filepath.ToSlash(dir) + "/"
+		}
+		bucket, query, _ := strings.Cut(place, "?")
+		return query + " " + strings.TrimSuffix(bucket, "/") + "/"
+	}
+	return strings.HasPrefix(name(place), name(other))
 }
 
 func (a *app) storeRekeyCommand() *cobra.Command {

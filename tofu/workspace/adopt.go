@@ -127,6 +127,23 @@ func (e *Engine) openObject(ctx context.Context, rules manifest.NamespaceSpec, u
 
 var errNotAllowed = errors.New("its namespace does not allow that URL; an admin can add it to allow.urls")
 
+// findOrphan looks for resources that a first run is about to create a second time.
+func (v *view) findOrphan(ctx context.Context, a *assessment) error {
+	if a.hasState() || a.ledger.Applies > 0 {
+		return nil
+	}
+	history, err := v.store.History(ctx, stateRecord(a.key))
+	if len(history) == 0 {
+		return err
+	}
+	doc, err := v.store.ReadVersion(ctx, stateRecord(a.key), history[0].Version)
+	var last struct{ Resources []struct{} }
+	if err == nil && json.Unmarshal(doc, &last) == nil && len(last.Resources) > 0 {
+		a.orphan = history[0].Version
+	}
+	return err
+}
+
 func (a *assessment) hasState() bool { return a.adopt != nil || stateVersion(a.record) != 0 }
 
 // lineage is that of the state that the run starts from, if there is one.

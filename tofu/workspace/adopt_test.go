@@ -137,3 +137,13 @@ func TestTwoWorkspacesCannotAdoptOneState(t *testing.T) {
 		}
 	}
 }
+
+func TestFirstRunOverAnOrphanWarnsThatItStartsAfresh(t *testing.T) {
+	e := newWorld(t).engine()
+	apply(t, e, "a:Applied", ws("a", ""))
+	doc := bytes.Replace(must(e.PullState(t.Context(), key("a"), 0)), []byte("{"), []byte(`{"resources":[{}],`), 1)
+	expect(t, e.PushState(t.Context(), key("a"), doc, false, workspace.Caller{}), nil)
+	must(e.Delete(t.Context(), []workspace.Ref{ref("a")}, workspace.Caller{}))
+	warnings := must(e.Plan(t.Context(), bundle(t, ws("a", "")), workspace.ApplyOptions{}))[0].Warnings
+	expect(t, strings.Contains(strings.Join(warnings, ""), "nigari state restore a"), true)
+}

@@ -31,6 +31,8 @@ type assessment struct {
 	// source is what stateFrom names, and adopt its content if there is no state yet.
 	source *source
 	adopt  []byte
+	// orphan is the version of a state with resources that a deletion left under this name.
+	orphan int64
 }
 
 // assess decides what a Workspace needs. An earlier assessment, if there is one, lends its
@@ -164,7 +166,7 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 			"adopt its state with stateFrom, or with `tofu state pull > FILE` and `%s`, or set `backend: replace` if there is none",
 			a.module.Backend, command("state push", a.key, "FILE"))
 	}
-	return nil
+	return v.findOrphan(ctx, a)
 }
 
 // fetch sets the module and its pin.

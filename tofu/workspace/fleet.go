@@ -172,10 +172,10 @@ func (f *fleet) walk(ctx context.Context, g *dag.Graph[manifest.Key], chosen key
 		}
 		result, err := visit(ctx, key, position{f.cycles[key], f, func() time.Duration { return chain(key) }})
 		finish(key, result, err)
-		if ctx.Err() != nil {
-			return nil
+		if ctx.Err() == nil {
+			return err
 		}
-		return err
+		return nil // so that its descendants count as interrupted, not as blocked
 	})
 	if unfinished, ok := errors.AsType[*dag.WalkError[manifest.Key]](err); ok {
 		for _, node := range slices.Concat(unfinished.Failed, unfinished.Skipped) {

@@ -19,10 +19,9 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 		l.Drift = fmt.Sprintf("plan %s would correct it (%s): `%s`", id, summary, approve)
 	}
 	required := r.approvalRequired(plan.Destructive())
-	wait := func(reason manifest.Reason, why string) (bool, error) {
+	wait := func(reason manifest.Reason, why string) {
 		l.backoff = backoff{}
 		r.conclude(Waiting, reason, fmt.Sprintf("plan %s (%s) waits: %s; review it with `%s`, then `%s`", id, summary, why, command("show", r.key), approve))
-		return false, nil
 	}
 
 	switch {
@@ -46,7 +45,8 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 		if r.request.Approval != nil || r.request.Confirm != nil {
 			required += ", and " + why
 		}
-		return wait(manifest.ReasonAwaitingApproval, required)
+		wait(manifest.ReasonAwaitingApproval, required)
+		return false, nil
 	}
 	if approval := r.request.Approval; approval != nil {
 		why, err := r.mismatch(ctx, *approval, fp)
@@ -58,7 +58,8 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 			return true, nil
 		}
 		l.Held = &verdict{Inputs: r.digests, Reason: manifest.ReasonPlanChangedSinceApproval}
-		return wait(manifest.ReasonPlanChangedSinceApproval, why)
+		wait(manifest.ReasonPlanChangedSinceApproval, why)
+		return false, nil
 	}
 	if confirm := r.request.Confirm; confirm != nil && !r.reportOnly {
 		r.deadline.pause()
@@ -73,17 +74,20 @@ func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff st
 			l.Last.Declined = required == "" && !l.Last.settled()
 			return false, nil
 		case required == "":
-			defer func() { l.Last.Declined = true }()
-			return wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
+			wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
+			l.Last.Declined = true
+			return false, nil
 		}
 	}
 	switch {
 	case required != "":
-		return wait(manifest.ReasonAwaitingApproval, required)
+		wait(manifest.ReasonAwaitingApproval, required)
+		return false, nil
 	case !r.reportOnly:
 		return true, nil
 	case r.declined():
-		return wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
+		wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
+		return false, nil
 	case r.unchanged() && l.Last.failed():
 		// Looking at it must not make it due.
 		r.report(Planned, manifest.ReasonPending, fmt.Sprintf("plan %s (%s) is not applied yet", id, summary))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/nearest"
@@ -23,6 +24,10 @@ func (a *assessment) warnings() []string {
 		if !slices.Contains(a.module.Variables, name) {
 			warnings = append(warnings, fmt.Sprintf("the module declares no variable %q%s", name, nearest.Hint(name, a.module.Variables)))
 		}
+	}
+	if a.orphan != 0 {
+		warnings = append(warnings, "it starts with no state, though a workspace of this name was deleted with its resources left in place; `"+
+			command("state restore", a.key, strconv.FormatInt(a.orphan, 10))+"` takes those up again")
 	}
 	if from := a.spec.MovedFrom; from != nil && a.ledger.Last == nil && a.intent.MovingFrom == "" && !a.hasState() {
 		warnings = append(warnings, fmt.Sprintf("movedFrom names %s, which does not exist, so it starts with no state", from.Name))
