@@ -141,10 +141,11 @@ func TestFleetIsFilteredPagedAndDrawn(t *testing.T) {
 	manifests := workspace("name: network, namespace: shop, labels: {env: prod}", idle) +
 		workspace("name: db, namespace: shop, labels: {env: prod}", idle+", dependsOn: [{name: network}]") +
 		workspace("name: app, namespace: shop, labels: {env: test}", idle+", dependsOn: [{name: network}, {name: db}]")
+	var edges strings.Builder
 	for i := range 55 {
-		manifests += workspace(fmt.Sprintf("name: edge-%02d", i), idle)
+		edges.WriteString(workspace(fmt.Sprintf("name: edge-%02d", i), idle))
 	}
-	s.apply(0, manifests)
+	s.apply(0, manifests+edges.String())
 	b := openBrowser(t, s.url)
 	b.signIn(adminToken)
 	listed := func(want ...string) {
@@ -185,8 +186,8 @@ func TestFleetIsFilteredPagedAndDrawn(t *testing.T) {
 		return call[[]box](b, `() => ["network", "db", "app"].map((name) => document.querySelector(".node[href$=" + name + "] rect").getBoundingClientRect().toJSON())`)
 	}
 	before := boxes()
-	if nodes, edges := len(b.texts(".node")), len(b.texts(".edge")); nodes != 3 || edges != 3 || before[0].Right >= before[1].Left || before[1].Right >= before[2].Left {
-		t.Errorf("the graph has %d nodes and %d edges, at %v; want 3 and 3, parents on the left", nodes, edges, before)
+	if nodes, lines := len(b.texts(".node")), len(b.texts(".edge")); nodes != 3 || lines != 3 || before[0].Right >= before[1].Left || before[1].Right >= before[2].Left {
+		t.Errorf("the graph has %d nodes and %d edges, at %v; want 3 and 3, parents on the left", nodes, lines, before)
 	}
 	b.press("[aria-label='Zoom in']", "")
 	zoomed := boxes()
