@@ -20,6 +20,17 @@ test-server: tools
 demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
 	@go run ./internal/demo
 
+.PHONY: demo-cluster soak-cluster bench-cluster
+
+demo-cluster: build tools
+	@go run ./internal/demo/cluster
+
+soak-cluster: tools
+	go test ./adapters/runner/temporal -v -count 1 -timeout 2h -run TestKillsLoseNothing -rounds 30
+
+bench-cluster: tools
+	go test ./adapters/runner/temporal -timeout 1h -run '^$$' -bench . -benchtime 1x
+
 $(TOOLS)/bin/tofu:
 	@command -v micromamba >/dev/null || { echo "Install OpenTofu (https://opentofu.org/docs/intro/install/) or micromamba first." >&2; exit 1; }
 	micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $$(grep -o 'opentofu=.*' environment.yml)

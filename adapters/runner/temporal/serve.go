@@ -16,10 +16,15 @@ import (
 // errVisit stands for every error in a history, since the real one could quote a module.
 var errVisit = errors.New("the workspace could not be reconciled; the worker's log says why")
 
+// partitions is how many a task queue has by default. With fewer pollers, tasks wait to be forwarded.
+const partitions = 4
+
 func (b *broker) Serve(ctx context.Context, q cluster.Queue, s cluster.Service) error {
 	failed := make(chan error, 1)
 	w := worker.New(b.client, taskQueue(q), worker.Options{
 		MaxConcurrentActivityExecutionSize: s.Parallelism,
+		MaxConcurrentActivityTaskPollers:   partitions,
+		MaxConcurrentWorkflowTaskPollers:   2 * partitions, // half of them poll its own, sticky queue
 		WorkerStopTimeout:                  longestVisit,
 		MaxHeartbeatThrottleInterval:       s.Lease / 4,
 		OnFatalError:                       func(err error) { failed <- err },

@@ -1,0 +1,6 @@
+package temporal
+
+// What a replay registers.
+var Follow = follow
+
+const WorkflowName = workflowName
