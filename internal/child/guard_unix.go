@@ -124,12 +124,15 @@ func (g *guard) watch(pid int) (group int, err error) {
 }
 
 func (g *guard) interrupt() {
-	if g.reaper != nil {
-		g.reaper.awaitCommand()
-	}
-	if g.o.Tether != nil {
+	switch {
+	case g.o.Tether != nil && g.o.Sandbox != nil:
+		g.reaper.kill()
+		return
+	case g.o.Tether != nil:
 		_ = syscall.Kill(g.target, syscall.SIGKILL)
 		return
+	case g.reaper != nil:
+		g.reaper.awaitCommand()
 	}
 	if shell := g.shell; shell != nil {
 		g.shell = nil

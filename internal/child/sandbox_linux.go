@@ -69,9 +69,15 @@ func (r *reaper) awaitCommand() {
 	}
 }
 
+func (r *reaper) kill() {
+	if r != nil { // or it had ended before it was found
+		_ = unix.PidfdSendSignal(r.fd, unix.SIGKILL, nil, 0)
+	}
+}
+
 // end returns once no process is left in the sandbox.
 func (r *reaper) end() {
-	_ = unix.PidfdSendSignal(r.fd, unix.SIGKILL, nil, 0)
+	r.kill()
 	for !r.ended(time.Second) {
 		continue
 	}

@@ -16,4 +16,5 @@ type reaper struct{}
 
 func findReaper(int) (*reaper, error) { return nil, errors.ErrUnsupported }
 func (*reaper) awaitCommand()         {}
+func (*reaper) kill()                 {}
 func (*reaper) end()                  {}

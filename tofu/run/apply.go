@@ -23,7 +23,7 @@ func (r *Run) Apply(ctx context.Context) error {
 		r.tofu.Transcript = r.dir.path(applyOutputFile)
 		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
 		defer r.reporter.flush()
-		err := r.tofu.Apply(ctx, r.dir.path(planFile))
+		err := r.attached(ctx, applying, func() error { return r.tofu.Apply(ctx, r.dir.path(planFile)) })
 		switch failed, ok := errors.AsType[*cli.Error](err); {
 		case !ok || failed.ExitCode == 1:
 			return exited, err

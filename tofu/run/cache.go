@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"golang.org/x/mod/sumdb/dirhash"
@@ -21,6 +22,8 @@ type cache struct{ dir string }
 
 // packagePattern matches host/namespace/type/version/platform.
 const packagePattern = "*/*/*/*/*"
+
+const platform = runtime.GOOS + "_" + runtime.GOARCH
 
 // checksums are kept beside a package.
 type checksums struct {

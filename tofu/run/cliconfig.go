@@ -14,7 +14,10 @@ import (
 )
 
 // cliConfig is the main file of OpenTofu's CLI configuration.
-type cliConfig struct{ file, text string }
+type cliConfig struct {
+	file, text string
+	overrides  bool // it, or a lesser file, may have dev_overrides
+}
 
 func readCLIConfig(env []string) cliConfig {
 	under := func(variable, name string) string {
@@ -24,15 +27,29 @@ func readCLIConfig(env []string) cliConfig {
 		return ""
 	}
 	file := cmp.Or(child.Getenv(env, "TF_CLI_CONFIG_FILE"), child.Getenv(env, "TERRAFORM_CONFIG"))
+	var others []string
 	if file == "" {
-		file = cmp.Or(under("HOME", ".tofurc"), under("HOME", ".terraformrc"), under("XDG_CONFIG_HOME", "opentofu/tofurc"))
+		others = []string{under("HOME", ".tofurc"), under("HOME", ".terraformrc"), under("XDG_CONFIG_HOME", "opentofu/tofurc")}
+		file = cmp.Or(others...)
+		for _, dir := range []string{under("HOME", ".terraform.d"), under("XDG_CONFIG_HOME", "opentofu")} {
+			if dir != "" {
+				lesser, _ := filepath.Glob(filepath.Join(dir, "*.tfrc*"))
+				others = append(others, lesser...)
+			}
+		}
 	}
-	if file == "" {
-		return cliConfig{}
+	read := func(file string) string {
+		text, _ := os.ReadFile(file) // OpenTofu reports what is wrong with it
+		return string(text)
 	}
-	file, _ = filepath.Abs(file)
-	text, _ := os.ReadFile(file) // OpenTofu reports what is wrong with it
-	return cliConfig{file, string(text)}
+	var c cliConfig
+	if file != "" {
+		c.file, _ = filepath.Abs(file)
+		c.text = read(file)
+	}
+	const word = "dev_overrides"
+	c.overrides = strings.Contains(c.text, word) || slices.ContainsFunc(others, func(file string) bool { return strings.Contains(read(file), word) })
+	return c
 }
 
 // paths returns the file, and the directories that it takes providers from.

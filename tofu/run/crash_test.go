@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/testprovider"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"
@@ -43,14 +44,17 @@ type orders struct {
 	Module      *module.Module
 	State       string
 	// Hang is when the supervisor stops and waits to be killed: "write" in the
-	// first write of the state, "read" as the apply reads it, "end" as it ends.
+	// first write of the state, "read" as the apply reads it, "end" as it ends,
+	// "plan" as the plan reads a data source.
 	Hang string
 	// Interrupt has it cancel the apply once the provisioner runs.
 	Interrupt bool
 	Isolate   bool
+	Expose    []string
 }
 
 func TestMain(m *testing.M) {
+	testprovider.Main()
 	if text := os.Getenv("SUPERVISOR_ORDERS"); text != "" {
 		fmt.Fprintln(os.Stderr, supervise(text))
 		os.Exit(1)
@@ -67,7 +71,7 @@ type hanging struct {
 }
 
 func (h *hanging) hang(when string) {
-	if h.Hang == when && h.applying.Load() {
+	if h.Hang == when && h.applying.Load() != (when == "plan") {
 		_ = os.WriteFile(filepath.Join(h.Dir, "hanging"), nil, 0o600)
 		time.Sleep(time.Hour)
 	}
@@ -90,7 +94,7 @@ func supervise(text string) error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	o := run.Options{Binary: state.Binary, Dir: filepath.Join(state.Dir, "runs"), Env: state.Env, Isolate: state.Isolate, CacheDir: filepath.Join(state.Dir, "cache")}
+	o := run.Options{Binary: state.Binary, Dir: filepath.Join(state.Dir, "runs"), Env: state.Env, Isolate: state.Isolate, Expose: state.Expose, CacheDir: filepath.Join(state.Dir, "cache")}
 	d, err := run.New(o).Claim(ctx, "app")
 	if err != nil {
 		return err
@@ -101,6 +105,8 @@ func supervise(text string) error {
 		OnEvent: func(e cli.Event) {
 			if e.Kind == cli.EventSummary || e.Kind == cli.EventDiagnostic {
 				state.hang("end")
+			} else if e.Kind == cli.EventStarted {
+				state.hang("plan")
 			}
 		},
 	})
@@ -125,7 +131,7 @@ func supervise(text string) error {
 // supervisor starts an apply in another process, and waits until the file cue exists.
 func (r *rig) supervisor(o orders, cue string) (kill func()) {
 	r.Helper()
-	o.Binary, o.Dir, o.Env, o.Isolate = r.real, r.dir, r.options.Env, r.options.Isolate
+	o.Binary, o.Dir, o.Env, o.Isolate, o.Expose = r.real, r.dir, r.options.Env, r.options.Isolate, r.options.Expose
 	text, err := json.Marshal(o)
 	check(r, err)
 	cmd := exec.Command(os.Args[0])
@@ -178,6 +184,22 @@ func processes(t testing.TB, group int) map[int]string {
 		}
 	}
 	return found
+}
+
+// providers returns the IDs of the providers that work in the rig's directory.
+func (r *rig) providers() (pids []int) {
+	if runtime.GOOS != "linux" {
+		r.Skip("this reads /proc")
+	}
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range dirs {
+		name, _ := os.ReadFile(dir + "/comm")
+		if cwd, _ := os.Readlink(dir + "/cwd"); string(name) == "terraform-provi\n" && strings.HasPrefix(cwd, r.dir) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
 func wantGroupGone(t testing.TB, group int) {
@@ -425,11 +447,11 @@ resource "local_file" "copy" {
 		return pipe != nil || len(done) > 0
 	})
 	defer pipe.Close()
-	for pid, name := range processes(t, r.pid()) {
-		if name == "terraform-provi" {
-			check(t, syscall.Kill(pid, syscall.SIGKILL))
-		}
+	found := r.providers()
+	if len(found) != 1 {
+		t.Fatalf("providers = %v", found)
 	}
+	check(t, syscall.Kill(found[0], syscall.SIGKILL))
 	wantText(t, <-done, "Plugin did not respond")
 	if leftover(t, d).Complete {
 		t.Error("an apply whose provider died is complete")

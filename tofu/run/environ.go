@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/nigari-dev/nigari/internal/child"
 )
 
 // Environ picks from host, a list such as [os.Environ], what runs may see.
@@ -127,7 +125,7 @@ func (r *Run) environ(fromProviders []string) []string {
 	if r.sockets != "" {
 		env = append(env, "TF_DISABLE_PLUGIN_TLS=1")
 	}
-	if child.Getenv(env, "TF_LOG")+child.Getenv(env, "TF_LOG_PROVIDER") == "" {
+	if !logs(env) {
 		env = append([]string{"TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off", "TF_LOG_SDK_FRAMEWORK=off"}, env...)
 	}
 	return env

@@ -26,14 +26,16 @@ func (r *Run) plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
 		return nil, err
 	}
 	var empty bool
-	planning := func() (err error) {
-		empty, err = r.tofu.Plan(ctx, r.dir.path(planFile), o)
-		return err
+	command := func() error {
+		return r.attached(ctx, planning, func() (err error) {
+			empty, err = r.tofu.Plan(ctx, r.dir.path(planFile), o)
+			return err
+		})
 	}
-	again, err := r.attempt(planning, func(err error) bool { return r.reused && needsInit(err) })
+	again, err := r.attempt(command, func(err error) bool { return r.reused && needsInit(err) })
 	if again {
 		if err = r.reinitialise(ctx); err == nil {
-			_, err = r.attempt(planning, nil)
+			_, err = r.attempt(command, nil)
 		}
 	}
 	if err != nil {
@@ -44,7 +46,11 @@ func (r *Run) plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
 			return &cli.Plan{PlannedOutputs: set}, nil
 		}
 	}
-	plan, err := r.tofu.Show(ctx, r.dir.path(planFile))
+	var plan *cli.Plan
+	err = r.attached(ctx, showing, func() (err error) {
+		plan, err = r.tofu.Show(ctx, r.dir.path(planFile))
+		return err
+	})
 	if err == nil {
 		r.mask.Add(plan.Secrets...)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,8 @@ type Run struct {
 	setup   *setup // what init left
 	reused  bool   // and it was another run's init
 	planned bool
+	single  map[string]bool // the providers of which the plan had at most one configuration
+	adjust  func(*exec.Cmd) // for the command under way
 }
 
 // storedState is what init needs to know of the state.

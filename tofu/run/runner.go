@@ -15,6 +15,9 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
+
+	"github.com/nigari-dev/nigari/tofu/broker"
 )
 
 // Options configure a [Runner].
@@ -34,7 +37,7 @@ type Options struct {
 	Env []string
 	// NoShortcuts runs OpenTofu in the plain way, for the same results: an init
 	// for each run with providers of its own, a show after each plan, and
-	// providers with TLS and their usual logging.
+	// providers that OpenTofu starts itself, with TLS and their usual logging.
 	NoShortcuts bool
 	// Isolate confines each run with bubblewrap, which Env's PATH must have; see
 	// [CheckIsolation]. A run then sees its own files, the system's programs and
@@ -53,7 +56,9 @@ type Options struct {
 
 // Runner starts runs. It is safe for concurrent use.
 type Runner struct {
-	o Options
+	o      Options
+	broker broker.Broker
+	busy   atomic.Int64 // commands with brokered providers
 
 	mu       sync.Mutex
 	versions map[string]string // by the binary's identity

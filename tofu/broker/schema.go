@@ -1,0 +1,102 @@
+package broker
+
+import (
+	"sync"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// maxSchemas is how many bytes of schemas a broker keeps.
+const maxSchemas = 48 << 20
+
+// schema is a provider's answer when asked for its schema.
+type schema struct {
+	protocol int
+	answer   []byte
+	optional bool // a new process works without being asked
+}
+
+func schemaMethod(protocol int) string {
+	if protocol == 5 {
+		return "/tfplugin5.Provider/GetSchema"
+	}
+	return "/tfplugin6.Provider/GetProviderSchema"
+}
+
+// The fields of the answer and of its capabilities, alike in both protocols.
+const (
+	diagnosticsField    = 4
+	capabilitiesField   = 6
+	schemaOptionalField = 2
+)
+
+// remember keeps an answer, unless it has a warning or an error.
+func (x *proxy) remember(answer []byte) {
+	if _, troubled := field(answer, diagnosticsField); troubled {
+		return
+	}
+	capabilities, _ := field(answer, capabilitiesField)
+	capabilities, _ = protowire.ConsumeBytes(capabilities)
+	flag, _ := field(capabilities, schemaOptionalField)
+	optional, _ := protowire.ConsumeVarint(flag)
+	s := &schema{x.protocol, answer, optional != 0}
+	x.schema.Store(s)
+	if x.session.o.Scope != "" {
+		x.session.broker.schemas.put(x.schemaKey(), s)
+	}
+}
+
+// field returns the encoded value of a message's field.
+func field(message []byte, number protowire.Number) (value []byte, found bool) {
+	for len(message) > 0 {
+		got, _, size := protowire.ConsumeField(message)
+		if size < 0 {
+			break
+		}
+		if got == number {
+			_, _, tag := protowire.ConsumeTag(message)
+			return message[tag:size], true
+		}
+		message = message[size:]
+	}
+	return nil, false
+}
+
+type schemaKey struct{ scope, checksum, path string }
+
+func (x *proxy) schemaKey() schemaKey {
+	return schemaKey{x.session.o.Scope, x.program.checksum, x.program.path}
+}
+
+type schemas struct {
+	mu    sync.Mutex
+	byKey map[schemaKey]*schema
+	size  int
+}
+
+func (c *schemas) get(key schemaKey) *schema {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byKey[key]
+}
+
+// put makes room by dropping others at random.
+func (c *schemas) put(key schemaKey, s *schema) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byKey[key] != nil || len(s.answer) > maxSchemas {
+		return
+	}
+	if c.byKey == nil {
+		c.byKey = map[schemaKey]*schema{}
+	}
+	for other, old := range c.byKey {
+		if c.size+len(s.answer) <= maxSchemas {
+			break
+		}
+		delete(c.byKey, other)
+		c.size -= len(old.answer)
+	}
+	c.byKey[key] = s
+	c.size += len(s.answer)
+}

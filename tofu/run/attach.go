@@ -1,0 +1,153 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/tofu/broker"
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// smallState is the size up to which a state takes little of OpenTofu's memory.
+const smallState = 1 << 20
+
+// purpose is what a command needs its providers for.
+type purpose int
+
+const (
+	planning purpose = iota
+	showing
+	applying
+)
+
+// attached runs a command with providers from the broker, where that changes nothing but its speed.
+// They start with the environment of the moment, and end with the command.
+func (r *Run) attached(ctx context.Context, why purpose, command func() error) error {
+	// Only OpenTofu logs for the providers that it starts, and knows which are overridden.
+	// A provisioner would inherit the settings, and might run OpenTofu itself.
+	runner := r.dir.runner
+	if runner.o.NoShortcuts || r.sockets == "" || logs(r.tofu.Env) || r.config.overrides || why == applying && r.mayProvision() {
+		return command()
+	}
+	defer runner.busy.Add(-1)
+	o := broker.Options{Dir: r.moduleDir, Env: r.tofu.Env, Tuning: tuning(int(runner.busy.Add(1))), Sockets: r.sockets, Scope: r.schemaScope()}
+	if r.sandbox != nil {
+		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
+			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether})
+		}
+	}
+	locked, open := r.Providers(), runner.broker.Proxy
+	o.Packages = r.packages(locked)
+	if why == applying {
+		// An apply must outlast this process, so it can have no proxy, nor two configurations at one address.
+		open, o.Packages = runner.broker.Direct, slices.DeleteFunc(o.Packages, func(p broker.Package) bool { return !r.single[p.Address] })
+	}
+	s := open(ctx, o)
+	for address, reason := range s.Declined() {
+		runner.o.Logger.Debug("leaving a provider to OpenTofu", "provider", address, "reason", r.Mask(reason.Error()))
+	}
+	if why == planning {
+		s.Warm()
+	}
+	light := s.Light() && len(o.Packages) == len(locked) && len(r.backend.current()) <= smallState
+	r.adjust = func(cmd *exec.Cmd) {
+		if s.Attach(cmd); light {
+			cmd.Env = slices.Concat(o.Tuning, cmd.Env)
+		}
+	}
+	err := command()
+	r.adjust = nil
+
+	if why == planning {
+		r.single = map[string]bool{}
+		for _, p := range o.Packages {
+			n, counted := s.Configurations(p.Address)
+			r.single[p.Address] = counted && n <= 1
+		}
+	}
+	if crash := s.Close(); crash != nil && err != nil {
+		r.reporter.report(cli.Event{Kind: cli.EventMessage, Message: crash.Error()})
+		return errors.Join(err, crash)
+	}
+	return err
+}
+
+// tuning suits a short-lived Go program with a small heap. It puts off garbage collection,
+// and once there are as many commands as cores, spares each the threads it could not use.
+func tuning(commands int) []string {
+	env := []string{"GOGC=1000", "GOMEMLIMIT=1GiB"}
+	if commands >= runtime.GOMAXPROCS(0) {
+		env = append(env, "GOMAXPROCS=1")
+	}
+	return env
+}
+
+func logs(env []string) bool {
+	return child.Getenv(env, "TF_LOG")+child.Getenv(env, "TF_LOG_PROVIDER") != ""
+}
+
+// packages returns the providers that lie outside the run, where it cannot change them.
+func (r *Run) packages(locked []ProviderVersion) []broker.Package {
+	var packages []broker.Package
+	for _, v := range locked {
+		dir, ok := r.setup.Packages[filepath.Join(v.Address, v.Version, platform)]
+		if !ok {
+			continue
+		}
+		var constraints []string
+		for _, required := range r.spec.Module.Declared.Providers {
+			if required.Constraints != "" && sameSource(required.Source, v.Address) {
+				constraints = append(constraints, required.Constraints)
+			}
+		}
+		packages = append(packages, broker.Package{
+			Address: v.Address, Version: v.Version, Hashes: v.Hashes, Constraints: strings.Join(constraints, ","), Dir: dir,
+		})
+	}
+	return packages
+}
+
+// schemaScope covers what a provider can see: some change their schema by a variable, or by a file.
+func (r *Run) schemaScope() string {
+	if r.spec.Module.Digest == "" {
+		return ""
+	}
+	env, _ := providersEnv(r.spec.Providers) // Start has accepted it
+	return hashOf(r.dir.tenant, r.spec.Module.Digest, r.spec.Module.Dir, env, slices.Sorted(maps.Keys(r.spec.Credentials)))
+}
+
+// mayProvision is false only if no file of the configuration names a provisioner.
+func (r *Run) mayProvision() bool {
+	tree, providers := r.dir.path(treeDir), filepath.Join(r.moduleDir, providersLinks)
+	found := errors.New("found")
+	return filepath.WalkDir(tree, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case path == providers && d.IsDir():
+			return fs.SkipDir
+		case d.Type() == fs.ModeSymlink:
+			if path, err = filepath.EvalSymlinks(path); err != nil || !within(tree, path) {
+				return found
+			}
+		}
+		if !isConfigFile(d) {
+			return nil
+		}
+		text, err := readFile(os.OpenFile, path, maxRecord)
+		if bytes.Contains(text, []byte("provisioner")) {
+			return found
+		}
+		return err
+	}) != nil
+}
