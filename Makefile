@@ -4,7 +4,7 @@ export CHECKPOINT_DISABLE := 1
 export NIGARI_TOFU_MIRROR := off
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: test-server demo soak build test lint tools azurite
+.PHONY: docs bench test-server demo soak build test lint tools azurite
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./adapters/cmd/...
@@ -38,6 +38,10 @@ $(TOOLS)/bin/tofu:
 soak: tools
 	go test ./internal/soak -v -count 1 -timeout 1h -kills 200
 
+# Writes the provider's registry pages. A test fails while they are stale.
+docs: tools
+	go test ./adapters/provider -count 1 -run TestTheRegistryPagesAreCurrent -generate
+
 lint: tools
 	go vet ./...
 	golangci-lint run ./...
@@ -55,3 +59,7 @@ $(TOOLS)/installed: environment.yml
 # The emulator of Azure Blob Storage needs Node.js. Its tests are skipped without it.
 azurite: tools
 	npm install --prefix $(TOOLS)/azurite --no-audit --no-fund --ignore-scripts azurite@3.37.0
+
+# BENCH takes flags, such as BENCH="-sizes 30 -repeats 1". See docs/performance.md.
+bench: build tools
+	go run ./internal/bench $(BENCH)
