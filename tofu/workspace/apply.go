@@ -39,7 +39,17 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*a
 	if err != nil {
 		return nil, err
 	}
-	f, err := v.fleet(ctx)
+	var keys []manifest.Key
+	for _, ws := range v.bundle.Set.Workspaces {
+		keys = append(keys, ws.Metadata.Key())
+	}
+	// Only dependents and leftovers call for reading every Workspace.
+	var f *fleet
+	if o.NoDependents && o.Selector.Empty() && b.Source == "" {
+		f, err = v.graphOf(ctx, keys)
+	} else {
+		f, err = v.fleet(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +59,6 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*a
 		}
 		return Request{Approval: new(o.Approvals[key])}
 	}}
-	var keys []manifest.Key
-	for _, ws := range v.bundle.Set.Workspaces {
-		keys = append(keys, ws.Metadata.Key())
-	}
 	a.named, a.run = setOf(keys), setOf(keys)
 	if !o.NoDependents && len(o.Targets) == 0 {
 		a.run = f.withDependents(append(keys, f.usersOf(v.bundle.Refs(), o.Selector)...))
