@@ -38,6 +38,7 @@ type dispatcher interface {
 type serveFlags struct {
 	listenFlags
 	reportFlags
+	machineFlags
 	temporal     temporalFlags
 	oidcFile     string
 	limits       api.Limits
@@ -63,6 +64,7 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	flags := cmd.Flags()
 	f.listenFlags.declare(flags)
 	f.reportFlags.declare(flags)
+	f.machineFlags.declare(flags)
 	f.temporal.declare(flags)
 	flags.StringVar(&f.oidcFile, "oidc", "", "a `FILE` that says whose ID tokens are accepted, and for what")
 	flags.IntVar(&f.limits.Rate, "rate-limit", 1000, "allow each identity `N` requests a second")
@@ -100,10 +102,17 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	defer listener.Close()
 
 	o := a.options()
+	sole, err := f.isolate(ctx, &o, logger, f.keyFile, f.temporal.keyFile)
+	if err != nil {
+		return err
+	}
 	var d dispatcher
 	if f.temporal.address == "" {
 		local := scheduler.New(scheduler.Options{
 			Reconcile: func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
+				if err := sole.admit(key.Namespace); err != nil {
+					return workspace.Result{}, err
+				}
 				return reconciler.Reconcile(ctx, key)
 			},
 			Parallelism: a.settings.parallelism, Sweep: f.sweep, Drain: f.drain, Logger: logger,
@@ -128,6 +137,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	defer e.Close()
 	reconciler.Engine = e.Engine
+	if err := sole.admitStored(ctx, e.Engine); err != nil {
+		return err
+	}
 
 	tokens := access.NewTokens(e.Store(), access.Options{})
 	authenticator, err := a.authenticator(ctx, tokens, issuers)
@@ -137,7 +149,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	server, err := api.New(api.Options{
 		Engine: e.Engine, Tokens: tokens, Authenticator: authenticator, Audit: access.NewAudit(e.Store(), access.Options{}),
 		Metrics: reconciler.Metrics, Logger: logger, Limits: f.limits, Console: console.Handler(),
-		Ready: func() error { return readiness(ctx, d) },
+		Admit: sole.admit, Ready: func() error { return readiness(ctx, d) },
 	})
 	if err != nil {
 		return err

@@ -26,10 +26,10 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		Short: "Issue a token, and print it once",
 		Long: `Issue a token, and print it once. It never holds more than the token that issues it.
 
-It is bound to the namespace of -n, or to those of --namespaces, in which * stands for any text.
+It is bound to the namespaces of -n, in which * stands for any text, or else to its issuer's.
 Destroying, unlocking and writing state also need --elevated.`,
 		Example: `  nigari token create alice --role operator -n shop
-  nigari token create dashboard --role viewer --namespaces '*' --expires 365d
+  nigari token create dashboard --role viewer -n 'team-*' --expires 365d
   nigari token create reader --permission outputs:read -n shop`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -38,7 +38,8 @@ Destroying, unlocking and writing state also need --elevated.`,
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&r.Role), "role", "", "the `ROLE`: viewer, planner, approver, operator or admin")
 	permissions := flags.StringSlice("permission", nil, "grant only this `PERMISSION`; repeatable")
-	flags.StringSliceVar(&r.Namespaces, "namespaces", nil, "bind it to these `NAMESPACES`, and not to that of -n")
+	flags.StringSliceVarP(&r.Namespaces, "namespace", "n", nil, "bind it to this `NAMESPACE`; repeatable")
+	bindVariable(flags.Lookup("namespace"))
 	flags.BoolVar(&r.Elevated, "elevated", false, "let it destroy, unlock and write state, if its role may")
 	flags.Var((*lifetime)(&r.Lifetime), "expires", "how long it lasts, as in 12h or 30d; the default is 90d")
 	format := formatFlag(cmd, "text", "json")
@@ -46,9 +47,10 @@ Destroying, unlocking and writing state also need --elevated.`,
 		if r.Role == "" && len(*permissions) == 0 {
 			return usageError(cmd, errors.New("--role or --permission is missing"))
 		}
-		if r.Name = args[0]; len(r.Namespaces) == 0 {
-			r.Namespaces = []string{a.settings.namespace}
+		if cmd.Flags().Changed("namespace") && len(r.Namespaces) == 0 { // an unset variable must not grant them all
+			return usageError(cmd, errors.New("--namespace is empty"))
 		}
+		r.Name = args[0]
 		for _, p := range *permissions {
 			r.Permissions = append(r.Permissions, auth.Permission(p))
 		}

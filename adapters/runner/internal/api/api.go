@@ -22,7 +22,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-// Options are the parts of a [Server]. All are required but Console and Limits.
+// Options are the parts of a [Server]. All are required but Admit, Console and Limits.
 type Options struct {
 	Engine        *workspace.Engine
 	Tokens        *access.Tokens
@@ -32,6 +32,8 @@ type Options struct {
 	Logger        *slog.Logger
 	// Ready returns why the server should get no traffic, or nil. Anyone may read its text.
 	Ready func() error
+	// Admit can refuse a namespace in which a caller with the permission would write or plan.
+	Admit func(namespace string) error
 	// Console serves, with no authentication, each GET that is not the API's.
 	Console http.Handler
 	Limits  Limits
@@ -52,6 +54,9 @@ type Server struct {
 // New fails only if the document and the handlers disagree.
 func New(o Options) (*Server, error) {
 	o.Limits = o.Limits.withDefaults()
+	if o.Admit == nil {
+		o.Admit = func(string) error { return nil }
+	}
 	s := &Server{options: o, engine: o.Engine, mux: http.NewServeMux(), parsers: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	s.callers.limits = o.Limits
 	routes, document, err := readDocument()
@@ -170,7 +175,10 @@ func (s *Server) admit(c *call) (err error) {
 		return c.needSomewhere(p)
 	}
 	if err = check(route.Permission); err != nil && route.OrPermission != "" && check(route.OrPermission) == nil {
-		return nil
+		err = nil
+	}
+	if namespace := c.r.PathValue("namespace"); err == nil && namespace != "" && route.method != http.MethodGet && route.method != http.MethodDelete {
+		return s.options.Admit(namespace)
 	}
 	return err
 }

@@ -54,6 +54,12 @@ func (c *call) readBundle() (r protocol.ApplyRequest, o workspace.ApplyOptions, 
 			c.touch(ref, "")
 			return r, o, err
 		}
+		if checkRef(ref) != nil { // which the engine reports with its line
+			continue
+		}
+		if err := c.server.options.Admit(namespaceOf(ref)); err != nil {
+			return r, o, err
+		}
 	}
 	return r, o, nil
 }
