@@ -34,13 +34,20 @@ func TestMain(m *testing.M) {
 // nigari reaches it through a wrapper that appends "PID COMMAND" to $WORK/calls.
 // Only the scripts named store-* know that the store is a directory.
 func TestScripts(t *testing.T) {
+	p := scriptParams(t, false)
+	p.Dir = "testdata"
+	testscript.Run(t, p)
+}
+
+// scriptParams gives scripts their commands, and the condition [server].
+func scriptParams(t *testing.T, throughServer bool) testscript.Params {
 	tofu, config := testenv.Tool(t, "tofu"), testenv.CLIConfig(t)
 	registry := testregistry.Start(t)
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "capture": capture, "edit": edit, "nowhere": nowhere, "fleet": fleetCommand, "hold": hold, "registry": privateRegistry,
 		"start": start, "await": await, "type": typeKeys, "signal": signalJob, "ends": ends, "killtofu": killTofu,
-		"publish": publishProvider, "releases": serveReleases, "tool": tool,
+		"publish": publishProvider, "releases": serveReleases, "tool": tool, "serve": serveCommand,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -49,8 +56,13 @@ func TestScripts(t *testing.T) {
 			run(ts, args)
 		}
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                "testdata",
+	return testscript.Params{
+		Condition: func(condition string) (bool, error) {
+			if condition != "server" {
+				return false, fmt.Errorf("unknown condition %q", condition)
+			}
+			return throughServer, nil
+		},
 		Cmds:               commands,
 		RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
@@ -60,14 +72,14 @@ func TestScripts(t *testing.T) {
 				"HOME="+own, "USER=alice", "TERM=xterm", "GORACE=atexit_sleep_ms=0", "CHECKPOINT_DISABLE=1",
 				"TF_CLI_CONFIG_FILE="+config, "TOFU="+tofu, "REGISTRY="+registry.Host,
 				"NIGARI_TOFU="+wrapper, "NIGARI_TOFU_MIRROR=off", "NIGARI_CACHE_DIR="+filepath.Join(own, "cache"),
-				"NIGARI_STORE="+filepath.Join(env.WorkDir, ".nigari"),
+				"NIGARI_STORE="+filepath.Join(env.WorkDir, ".nigari"), "NIGARI_NO_SHORTCUTS="+os.Getenv("NIGARI_NO_SHORTCUTS"),
 			)
 			env.Values[jobsKey{}] = &jobs{byName: map[string]*job{}, environ: env.Vars}
 			env.Values[testKey{}] = env.T()
 			script := fmt.Sprintf("#!/bin/sh\necho \"$$ $1\" >>'%s/calls'\nexec '%s' \"$@\"\n", env.WorkDir, tofu)
 			return errors.Join(os.Mkdir(own, 0o700), os.WriteFile(wrapper, []byte(script), 0o700))
 		},
-	})
+	}
 }
 
 func number(ts *testscript.TestScript, text string) int {
