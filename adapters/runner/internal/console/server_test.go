@@ -37,7 +37,7 @@ func startServer(t *testing.T) *server {
 		"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TF_CLI_CONFIG_FILE=" + testenv.CLIConfig(t),
 		"NIGARI_CACHE_DIR=" + filepath.Join(dir, "cache"), "NIGARI_TOFU_MIRROR=off",
 	}}
-	args := []string{"serve", "--listen=127.0.0.1:0", "--drain-timeout=0s", "--store", filepath.Join(dir, "store"), "--tofu", testenv.Tool(t, "tofu")}
+	args := []string{"serve", "--listen=127.0.0.1:0", "--no-isolation", "--drain-timeout=0s", "--store", filepath.Join(dir, "store"), "--tofu", testenv.Tool(t, "tofu")}
 	env := append([]string{"NIGARI_ADMIN_TOKEN=" + adminToken}, s.env...)
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan struct{})
