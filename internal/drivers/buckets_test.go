@@ -91,6 +91,10 @@ func TestSeaweedFS(t *testing.T) {
 
 	t.Run("Conforms", func(t *testing.T) { conforms(t, s3.URL) })
 	t.Run("Linearizable", func(t *testing.T) { contend(t, s3.URL("contended")) })
+	t.Run("EveryCommandWorks", func(t *testing.T) { everyCommandWorks(t, s3) })
+	t.Run("TwoRunnersApplyEachChangeOnce", func(t *testing.T) { twoRunners(t, s3) })
+	t.Run("StatesAreAdoptedAndExported", func(t *testing.T) { adoptsAndExports(t, s3) })
+	t.Run("RemoteStateFailuresHaveCodes", func(t *testing.T) { remoteStateFailures(t, s3) })
 	t.Run("MissingBucketIsAFault", func(t *testing.T) {
 		isFault(t, strings.Replace(s3.URL("a"), "//state/", "//missing/", 1))
 	})

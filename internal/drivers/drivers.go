@@ -18,7 +18,16 @@ import (
 	"github.com/nigari-dev/nigari/internal/location"
 )
 
-func init() { location.Buckets.StartAfter = startAfter }
+func init() { location.Buckets.StartAfter, location.Reads.BeforeRead = startAfter, quietly }
+
+// quietly keeps Amazon's SDK from printing a line for each object that has no checksum.
+func quietly(as func(any) bool) error {
+	var options *[]func(*s3.Options)
+	if as(&options) {
+		*options = append(*options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
+}
 
 func startAfter(as func(any) bool, key string) {
 	var amazon *s3.ListObjectsV2Input

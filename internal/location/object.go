@@ -15,6 +15,9 @@ import (
 	"gocloud.dev/gcerrors"
 )
 
+// Reads holds the options of reading an object that need a cloud's SDK, as [Buckets] does.
+var Reads blob.ReaderOptions
+
 // Objects reaches single objects, in buckets or with file:// on disk, and single values.
 type Objects struct{}
 
@@ -28,7 +31,7 @@ func (Objects) Open(ctx context.Context, address string) (io.ReadCloser, error) 
 	if err != nil {
 		return nil, err
 	}
-	r, err := bucket.NewReader(ctx, key, nil)
+	r, err := bucket.NewReader(ctx, key, &Reads)
 	if err != nil {
 		defer bucket.Close()
 		return nil, classify(ctx, bucket, key, err)
