@@ -139,7 +139,7 @@ func TestTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != 200 || response.TLS == nil {
+	if response.StatusCode != http.StatusOK || response.TLS == nil {
 		t.Errorf("got %s from %s", response.Status, s.url)
 	}
 }

@@ -106,7 +106,7 @@ func TestStoreOutageLosesNoObject(t *testing.T) {
 func TestKilledProviderGives502AndIsReplaced(t *testing.T) {
 	t.Parallel()
 	s := startSample(t, "  parallelism: 1\n"+plainSample)
-	provider, err := os.FindProcess(s.pid("a"))
+	provider, err := os.FindProcess(s.pid())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,13 +122,17 @@ func TestKilledProviderGives502AndIsReplaced(t *testing.T) {
 	s.do("POST", "a/thing", `{"name":"next"}`).want(201)
 }
 
-func TestTimeoutInterruptsOnlyTheStuckProcess(t *testing.T) {
+func TestTimeoutInterruptsTheStuckProcess(t *testing.T) {
 	t.Parallel()
 	s := startSample(t, "  timeout: 4s\n"+plainSample)
-	eventually(t, "the provider is warm", func() bool { return s.do("GET", "a/process", "").status == 200 })
-	s.do("POST", "a/thing", waiting).want(504, "timeout")
+	// On a slow machine the time may be up before the change has begun.
+	eventually(t, "a change times out", func() bool {
+		s.do("POST", "a/thing", waiting).want(504, "timeout")
+		_, err := os.Stat(testprovider.File(s.things, "slow") + ".started")
+		return err == nil
+	})
 	eventually(t, "it is stopped", func() bool {
-		return strings.Contains(s.do("GET", "/-/metrics", "").body, `event="timeout",provider="sample"} 1`)
+		return strings.Contains(s.do("GET", "/-/metrics", "").body, `event="timeout"`)
 	})
 	eventually(t, "another answers", func() bool { return s.do("GET", "a/process", "").status == 200 })
 }

@@ -84,10 +84,10 @@ func TestMistakesInAFileStopTheStart(t *testing.T) {
 		plainSample + "namespaces: {vault: {address: x, token: y, path: shared}}":  {":7: namespaces.vault.path", "{namespace}"},
 		"  env: {A: '${UNSET}'}\n" + plainSample:                                   {":5:", "UNSET is not set"},
 		`resources:
-  sample_thnig: {}
+  sample_thingg: {}
   sample_thing:
     attributes:
-      nmae: {}
+      namee: {}
       note: {default: spec.tgas}
       region: {value: spec.name}
       revision: {value: ns}
@@ -95,7 +95,7 @@ func TestMistakesInAFileStopTheStart(t *testing.T) {
       size: {value: '"many"'}
       enabled: {pattern: x}
       delay: {value: '"a" + 1'}`: {
-			`:6: resources.sample_thnig: the provider has no such type; did you mean "sample_thing"?`, `:9: resources.sample_thing.attributes.nmae`,
+			`:6: resources.sample_thingg: the provider has no such type; did you mean "sample_thing"?`, `:9: resources.sample_thing.attributes.namee`,
 			`:10: resources.sample_thing.attributes.note.default: spec has no attribute "tgas" that a caller sets; did you mean "tags"?`,
 			":11:", ":12:", ":13:", ":14:", ":15:", ":16:",
 		},

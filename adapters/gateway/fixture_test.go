@@ -290,9 +290,9 @@ func (s *server) later(method, path, body string, headers ...string) func() answ
 	return func() answer { return <-done }
 }
 
-func (s *server) pid(namespace string) int {
+func (s *server) pid() int {
 	s.t.Helper()
-	pid, err := strconv.Atoi(s.do("GET", namespace+"/process", "").want(200).get("pid"))
+	pid, err := strconv.Atoi(s.do("GET", "a/process", "").want(200).get("pid"))
 	if err != nil {
 		s.t.Fatal(err)
 	}

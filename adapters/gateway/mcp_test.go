@@ -78,9 +78,9 @@ func TestMCPChangesNothingUnlessTheFileSaysSo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var names string
+	var names strings.Builder
 	for _, tool := range tools.Tools {
-		names += " " + tool.Name
+		names.WriteString(" " + tool.Name)
 	}
-	holds(t, "the tools", names, " get_thing", " plan_create_thing", " read_things", "! create_", "! update_", "! patch_", "! delete_")
+	holds(t, "the tools", names.String(), " get_thing", " plan_create_thing", " read_things", "! create_", "! update_", "! patch_", "! delete_")
 }

@@ -42,7 +42,7 @@ func TestProcessesAreRecycledWithoutDroppingARequest(t *testing.T) {
 	testprovider.AwaitStart(t, s.things, "slow")
 	pids := map[int]bool{}
 	for range 8 {
-		pids[s.pid("a")] = true
+		pids[s.pid()] = true
 	}
 	if len(pids) < 2 {
 		t.Error("the process was not replaced")
@@ -96,8 +96,8 @@ api: {namespace_pattern: ".*"}
 namespaces:
   refresh: 1ns
   vault: {address: "${VAULT_ADDR}", token: "${VAULT_TOKEN}", path: "sample/{namespace}"}`))
-		before := s.pid("a")
-		if s.pid("a") != before {
+		before := s.pid()
+		if s.pid() != before {
 			t.Error("the same credentials restarted the provider")
 		}
 		for namespace, status := range map[string]int{"..%2Felsewhere": 400, "%2E%2E": 400, "..%252Felsewhere": 404, "a%3Fversion=1": 404, "a%23": 404, "b": 404} {

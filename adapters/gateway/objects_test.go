@@ -164,8 +164,8 @@ func TestObjects(t *testing.T) {
 			s.do("POST", "a/things", "{}").want(405)
 		},
 		"bad input": func(_ *testing.T, s *server) {
-			s.do("POST", "a/thing", `{"nmae":"x","id":"x","size":"1","groups":["a","a"],"rules":[{"port":true,"reference":"r"}],"tags":{"k":[]}}`).want(400,
-				`"path":"nmae"`, `"path":"id"`, `"path":"name"`, `"path":"size"`, `"path":"groups[1]"`, `"path":"rules[0].key"`,
+			s.do("POST", "a/thing", `{"namee":"x","id":"x","size":"1","groups":["a","a"],"rules":[{"port":true,"reference":"r"}],"tags":{"k":[]}}`).want(400,
+				`"path":"namee"`, `"path":"id"`, `"path":"name"`, `"path":"size"`, `"path":"groups[1]"`, `"path":"rules[0].key"`,
 				`"path":"rules[0].port"`, `"path":"rules[0].reference"`, `"path":"tags[\"k\"]"`)
 			for _, body := range []string{`[]`, `null`, `{"name":"a"} x`, `{"name":"a","name":"b"}`, `{"name":"a","size":1e999999}`,
 				`{"name":"a","anything":` + strings.Repeat("[", 70) + strings.Repeat("]", 70) + "}", strings.Repeat("[", 100_000)} {
@@ -174,7 +174,7 @@ func TestObjects(t *testing.T) {
 			s.do("POST", "a/thing", `{"name":"`+strings.Repeat("x", 1<<20)+`"}`).want(413)
 			s.do("POST", "a/thing", `{"name":"x","rules":[{"key":"k","port":70000}]}`).want(422, "invalid_configuration", `"path":"rules[0].port"`)
 			s.do("GET", "UPPER/thing", "").want(400, "namespace")
-			s.do("GET", "a/thnig", "").want(404, `did you mean \"thing\"`)
+			s.do("GET", "a/thingg", "").want(404, `did you mean \"thing\"`)
 		},
 	}
 	for name, check := range behaviours {
