@@ -24,6 +24,7 @@ type stateFacts struct {
 		Sensitive bool
 	}
 	Resources []struct {
+		Type      string
 		Provider  string
 		Instances []struct {
 			Attributes json.RawMessage
@@ -82,11 +83,27 @@ func (s *stateFacts) secrets() []string {
 				for _, step := range path {
 					v = follow(v, step.Value)
 				}
-				texts = append(texts, mask.Texts(untyped(v))...)
+				if v = untyped(v); r.Type == "nigari_outputs" {
+					v = without(v, untyped(follow(attributes, json.RawMessage(`"nonsensitive_values"`))))
+				}
+				texts = append(texts, mask.Texts(v)...)
 			}
 		}
 	}
 	return texts
+}
+
+// without returns an object less the attributes that another has. It is for the values of
+// nigari_outputs, which are marked as a whole though only some are secret.
+func without(all, plain cty.Value) cty.Value {
+	if all.IsNull() || plain.IsNull() || !all.Type().IsObjectType() || !plain.Type().IsObjectType() {
+		return all
+	}
+	rest := all.AsValueMap()
+	for name := range plain.Type().AttributeTypes() {
+		delete(rest, name)
+	}
+	return cty.ObjectVal(rest)
 }
 
 // follow takes one step of a sensitive path: a name, or a key with its type.
