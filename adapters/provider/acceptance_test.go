@@ -51,7 +51,7 @@ func TestAcceptance(t *testing.T) {
 					life(s)
 					resource.UnitTest(t, resource.TestCase{
 						ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-							"nigari": func() (tfprotov6.ProviderServer, error) { return provider.New(provider.Options{}), nil },
+							"nigari": func() (tfprotov6.ProviderServer, error) { return provider.New(provider.Options{}), nil }, //nolint:unparam // the library asks for this signature
 						},
 						Steps: s.steps, CheckDestroy: func(*terraform.State) error { return s.gone() },
 					})

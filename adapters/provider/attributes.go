@@ -115,7 +115,7 @@ func textMapOrNull(texts map[string]string) cty.Value {
 	}
 	values := map[string]cty.Value{}
 	for key, text := range texts {
-		values[key] = cty.StringVal(text)
+		values[cty.NormalizeString(key)] = cty.StringVal(text) // cty panics at two spellings of one key
 	}
 	return cty.MapVal(values)
 }

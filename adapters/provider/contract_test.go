@@ -84,12 +84,13 @@ func TestTheManualHasThePermissionsThatTheOperationsNeed(t *testing.T) {
 		}
 		return strings.Join(items, "; ")
 	}
-	table := "| type | to plan | to apply, also |\n|---|---|---|\n"
+	rows := []string{"| type | to plan | to apply, also |", "|---|---|---|"}
 	for _, name := range slices.Sorted(maps.Keys(calls)) {
 		plan, apply := needs(calls[name].plan...), needs(calls[name].apply...)
 		maps.DeleteFunc(apply, func(p auth.Permission, _ string) bool { return slices.Contains(slices.Collect(maps.Keys(plan)), p) })
-		table += fmt.Sprintf("| `%s` | %s | %s |\n", name, cell(plan), cell(apply))
+		rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |", name, cell(plan), cell(apply)))
 	}
+	table := strings.Join(rows, "\n") + "\n"
 	manual, err := os.ReadFile("../../docs/provider.md")
 	if !strings.Contains(strings.ReplaceAll(string(manual), "\r", ""), table+"\n") {
 		t.Errorf("docs/provider.md (%v) needs this table:\n%s", err, table)

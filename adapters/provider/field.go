@@ -72,9 +72,9 @@ func (f field) schema() schema.Attribute {
 		return schema.DynamicAttribute{Optional: true, MarkdownDescription: f.doc}
 	case object:
 		return schema.SingleNestedAttribute{Attributes: schemaOf(f.fields), Required: f.required, Optional: !f.required, MarkdownDescription: f.doc}
-	case list | text, list | reference:
+	case list + text, list + reference:
 		return schema.ListAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: f.doc}
-	case list | object, list | readerPattern:
+	case list + object, list + readerPattern:
 		return schema.ListNestedAttribute{NestedObject: schema.NestedAttributeObject{Attributes: schemaOf(f.fields)}, Optional: true, MarkdownDescription: f.doc}
 	}
 	return schema.StringAttribute{Required: f.required, Optional: !f.required, MarkdownDescription: f.doc}

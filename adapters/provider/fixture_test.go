@@ -29,12 +29,25 @@ const (
 
 var (
 	scratch string
-	build   = sync.OnceValues(func() ([]byte, error) {
-		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", scratch+string(filepath.Separator), "../cmd/terraform-provider-nigari", "../cmd/nigari")
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	// program and runnerProgram return the built provider, and the built nigari.
+	program, runnerProgram = built("terraform-provider-nigari"), built("nigari")
+)
+
+func built(command string) func(testing.TB) string {
+	build := sync.OnceValues(func() ([]byte, error) {
+		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(scratch, command)+string(filepath.Separator), "../cmd/"+command)
+		cmd.Env = append([]string{"CGO_ENABLED=0"}, os.Environ()...) // as `make build`, whose cache then serves
 		return cmd.CombinedOutput()
 	})
-)
+	return func(t testing.TB) string {
+		t.Helper()
+		if out, err := build(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		found, _ := filepath.Glob(filepath.Join(scratch, command, "*"))
+		return found[0]
+	}
+}
 
 func TestMain(m *testing.M) {
 	var err error
@@ -43,16 +56,6 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(scratch)
 	m.Run()
-}
-
-// program returns the built provider. The built nigari lies beside it.
-func program(t testing.TB) string {
-	t.Helper()
-	if out, err := build(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	found, _ := filepath.Glob(filepath.Join(scratch, "terraform-provider-nigari*"))
-	return found[0]
 }
 
 func sure(t testing.TB, err error) {
@@ -101,7 +104,7 @@ func serve(t *testing.T) *server {
 	address := testenv.FreeAddress(t)
 	s := &server{t: t, url: "http://" + address, bucket: filepath.ToSlash(t.TempDir())}
 	process := runner.Process{
-		Args: []string{"serve", "--listen", address},
+		Args: []string{"serve", "--listen", address, "--no-isolation"},
 		Env: []string{
 			"NIGARI_STORE=" + t.TempDir(), "NIGARI_CACHE_DIR=" + t.TempDir(), "NIGARI_TOFU=" + testenv.Tool(t, "tofu"), "NIGARI_TOFU_MIRROR=off",
 			"TF_CLI_CONFIG_FILE=" + testenv.CLIConfig(t), "NIGARI_ADMIN_TOKEN=" + adminToken, "PATH=" + os.Getenv("PATH"),

@@ -107,11 +107,14 @@ func (c *connection) readOutputs(ctx context.Context, config tf.Value, diags *di
 	}
 	all, plain := map[string]cty.Value{}, map[string]cty.Value{}
 	for name, output := range shared.Outputs {
-		if all[name] = output.Value; output.Value == cty.NilVal {
-			all[name] = cty.NullVal(cty.DynamicPseudoType)
+		// The server adds those that a module declares and leaves null. No state has them, and so
+		// terraform_remote_state has none.
+		if output.Value == cty.NilVal || output.Value.Type() == cty.DynamicPseudoType {
+			continue
 		}
-		if !output.Sensitive {
-			plain[name] = all[name]
+		name = cty.NormalizeString(name)
+		if all[name] = output.Value; !output.Sensitive {
+			plain[name] = output.Value
 		}
 	}
 	if len(shared.Withheld) > 0 {

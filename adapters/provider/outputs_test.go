@@ -56,9 +56,9 @@ func TestOutputsEqualThoseOfTerraformRemoteState(t *testing.T) {
 			}
 		}
 		states := map[string]string{"awkward": write(t, s.bucket, "pulled", string(doc)), "random": s.remoteState("random", random), "none": s.remoteState("none", nil)}
-		config := awkward
+		var reads strings.Builder
 		for name, path := range states {
-			config += fmt.Sprintf(`data "nigari_outputs" %[1]q { workspace = %[1]q }
+			fmt.Fprintf(&reads, `data "nigari_outputs" %[1]q { workspace = %[1]q }
 data "terraform_remote_state" %[1]q {
   backend = "local"
   config  = { path = %[2]q }
@@ -69,17 +69,17 @@ output %[1]q {
 }
 `, name, path)
 		}
-		p.configure("%s", config)
+		p.configure("%s%s", awkward, &reads)
 		p.run("apply", 0)
 		state, err := os.ReadFile(filepath.Join(p.dir, "terraform.tfstate"))
 		sure(t, err)
 		got, err := outputs.FromState(bytes.NewReader(state))
 		sure(t, err)
-		for name, want := range map[string][2]int{"awkward": {16, 15}, "random": {len(random), len(random)}, "none": {}} {
+		for name, want := range map[string][2]int{"awkward": {15, 14}, "random": {len(random), len(random)}, "none": {}} {
 			both := got.Outputs[name].Value
 			ours, theirs := both.GetAttr("ours").AsValueMap(), both.GetAttr("theirs").AsValueMap()
 			if counts := [2]int{len(ours), both.GetAttr("plain").LengthInt()}; counts != want || len(theirs) != len(ours) {
-				t.Errorf("%s has %v outputs, want %v", name, counts, want)
+				t.Errorf("%s has %v outputs, want %v; the state has %d", name, counts, want, len(theirs))
 			}
 			for output, v := range theirs {
 				if !v.RawEquals(ours[output]) {
@@ -102,7 +102,7 @@ resource "nigari_secret" "copy" {
   data_wo         = { k = ephemeral.nigari_outputs.db.values.password }
   data_wo_version = 1
 }`)
-		seen := p.run("plan -out plan", 0) + p.run("apply plan", 0)
+		seen := bytes.NewBufferString(p.run("plan -out plan", 0) + p.run("apply plan", 0))
 		secret := &manifest.Secret{Metadata: manifest.Metadata{Name: "copy", Namespace: "default"}, Data: map[string][]byte{"k": []byte(password)}}
 		if w, err := s.Secrets().Put(t.Context(), secret, client.WriteOptions{DryRun: true}); err != nil || w.Difference.Action != "none" {
 			t.Errorf("the value did not arrive: %+v, %v", w, err)
@@ -113,13 +113,12 @@ resource "nigari_secret" "copy" {
 		for _, file := range plan.File {
 			r, err := file.Open()
 			sure(t, err)
-			data, err := io.ReadAll(r)
+			_, err = io.Copy(seen, r)
 			sure(t, err)
-			seen += string(data)
 		}
 		state, err := os.ReadFile(filepath.Join(p.dir, "terraform.tfstate"))
 		sure(t, err)
-		if strings.Contains(seen+string(state), password) || !strings.Contains(string(state), "default//copy") {
+		if strings.Contains(seen.String()+string(state), password) || !strings.Contains(string(state), "default//copy") {
 			t.Errorf("the value is in the output, the plan or the state:\n%s", state)
 		}
 	})

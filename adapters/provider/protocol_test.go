@@ -247,6 +247,7 @@ func FuzzAnAnswerNeverPanicsOrIsQuoted(f *testing.F) {
 		f.Add(`{"serial": 18446744073709551615, "outputs": {"x": ` + output + `}}`)
 	}
 	f.Add(`null`)
+	f.Add(`{"outputs": {"\u00e9": {"value": 1, "type": "number"}, "e\u0301": {"value": 1, "type": "number"}}}`)
 	f.Add(`{"spec": {"vars": {"a": null}, "providers": [null], "varsFrom": [{"default": null}], "outputs": {"readers": [null]}}, "data": {"a": null}}`)
 	f.Add(`{"status": "active", "metadata": {"labels": {"\u00e9": "", "e\u0301": ""}}}`)
 	f.Add(`<html>hunter2`)

@@ -79,7 +79,7 @@ output "ids" { value = module.reader.ids }`)
 			t.Fatalf("want a diff that shows what is not sensitive, got %+v", waiting)
 		}
 		// The nigari binary is its own provider. It has other bytes, as a new release would, and plans the same.
-		approve := exec.Command(filepath.Join(filepath.Dir(o.Provider), "nigari"), "approve", "app", waiting.Plan.ID)
+		approve := exec.Command(runnerProgram(t), "approve", "app", waiting.Plan.ID)
 		approve.Env = append(env, "NIGARI_STORE="+o.Store, "NIGARI_CACHE_DIR="+o.CacheDir, "NIGARI_TOFU="+o.Tofu, "NIGARI_TOFU_MIRROR=off", "HOME="+t.TempDir())
 		if out, err := approve.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)

@@ -16,14 +16,14 @@ func secretRef(required bool) field {
 
 func sharingFields() []field {
 	return []field{
-		{name: "readers", shape: list | readerPattern, doc: "Who may read the outputs. Unset is every Workspace of the namespace; an empty list is nobody. " +
+		{name: "readers", shape: list + readerPattern, doc: "Who may read the outputs. Unset is every Workspace of the namespace; an empty list is nobody. " +
 			"Each names Workspaces, tokens, or an issuer's subjects.", fields: []field{
 			{name: "workspace", doc: "A glob over Workspaces' names."},
 			{name: "token", doc: "A glob over tokens' names."},
 			{name: "namespace", doc: "A glob over their namespaces. The default is the producer's own."},
 			{name: "issuer", doc: "The URL of an OIDC issuer."},
 			{name: "subject", doc: "A glob over its subjects."},
-			{name: "outputs", shape: list | text, doc: "The only outputs that this reader gets."},
+			{name: "outputs", shape: list + text, doc: "The only outputs that this reader gets."},
 		}},
 		{name: "sensitive", doc: "Which readers get the sensitive outputs: `namespace` (the default), `share` or `withhold`."},
 	}
@@ -38,10 +38,10 @@ func workspaceFields() []field {
 			{name: "version", doc: "A constraint that the highest matching tag meets."},
 			{name: "pull_secret", json: "pullSecretRef", shape: reference, doc: "The Secret that holds the credentials to fetch it."},
 		}},
-		{name: "providers", shape: list | reference, doc: "The names of its Providers."},
-		{name: "depends_on_workspaces", json: "dependsOn", shape: list | reference, doc: "Workspaces to run first, as `NAME` or `NAMESPACE//NAME`."},
+		{name: "providers", shape: list + reference, doc: "The names of its Providers."},
+		{name: "depends_on_workspaces", json: "dependsOn", shape: list + reference, doc: "Workspaces to run first, as `NAME` or `NAMESPACE//NAME`."},
 		{name: "vars", shape: freeForm, doc: "An object of variables. Whoever reads the Workspace sees them, so put secrets in `vars_from`."},
-		{name: "vars_from", shape: list | object, doc: "Variables from outputs and Secrets. Each has one of the two references.", fields: []field{
+		{name: "vars_from", shape: list + object, doc: "Variables from outputs and Secrets. Each has one of the two references.", fields: []field{
 			{name: "workspace_output_ref", shape: object, doc: "One output of a Workspace or a RemoteState.", fields: []field{
 				{name: "name", required: true, doc: "The producer."},
 				{name: "namespace", doc: "Its namespace, if that is another."},
@@ -51,9 +51,9 @@ func workspaceFields() []field {
 			{name: "var_name", doc: "The variable. The default is the output's or the key's own name."},
 			{name: "default_json", json: "default", shape: jsonText, doc: "A placeholder, as JSON, for plans before the output is published. It is never applied."},
 		}},
-		{name: "var_files", shape: list | text, doc: "The `varFiles` that `nigari apply` stored for an imported Workspace. Naming them keeps them; the provider reads no such file."},
+		{name: "var_files", shape: list + text, doc: "The `varFiles` that `nigari apply` stored for an imported Workspace. Naming them keeps them; the provider reads no such file."},
 		{name: "lock_file", doc: "The `lockFile` that `nigari apply` stored, kept as `var_files` are."},
-		{name: "imports", shape: list | object, doc: "Existing objects to adopt.", fields: []field{
+		{name: "imports", shape: list + object, doc: "Existing objects to adopt.", fields: []field{
 			{name: "to", required: true, doc: "The address of a resource instance."},
 			{name: "id", doc: "The object's ID."},
 			{name: "id_from", shape: object, doc: "Where the ID is kept, instead.", fields: []field{secretRef(true)}},
@@ -86,9 +86,9 @@ func providerFields() []field {
 		{name: "version", doc: "A constraint, such as `~> 2.0`."},
 		{name: "alias", doc: "The alias of the provider's block."},
 		{name: "config", shape: freeForm, doc: "An object of the block's arguments, with nested blocks as in OpenTofu's JSON syntax."},
-		{name: "config_from", shape: list | object, doc: "Arguments from Secrets.", fields: []field{{name: "attribute", required: true, doc: "The argument."}, secretRef(true)}},
+		{name: "config_from", shape: list + object, doc: "Arguments from Secrets.", fields: []field{{name: "attribute", required: true, doc: "The argument."}, secretRef(true)}},
 		{name: "env", shape: textMap, doc: "Environment variables for its runs."},
-		{name: "env_from", shape: list | object, doc: "Environment variables from Secrets.", fields: []field{{name: "name", required: true, doc: "The variable."}, secretRef(true)}},
+		{name: "env_from", shape: list + object, doc: "Environment variables from Secrets.", fields: []field{{name: "name", required: true, doc: "The variable."}, secretRef(true)}},
 		{name: "credentials", shape: object, doc: "Short-lived credentials for each run.", fields: []field{{name: "helper", doc: "A helper that the operator registered."}}},
 	}
 }
