@@ -142,8 +142,10 @@ func (r *resolver) producer(ctx context.Context, key manifest.Key) (*producer, e
 		return p, nil
 	}
 	p, err := r.view.producerFor(ctx, identity(r.key), key)
-	_, remote := errors.AsType[*RemoteStateError](err)
+	fault, remote := errors.AsType[*RemoteStateError](err)
 	switch {
+	case remote && key.Namespace != r.key.Namespace: // the cause may name its owner's bucket
+		return nil, setbackf(manifest.ReasonRemoteStateUnavailable, "remotestate %s: %s", key, fault.Code)
 	case remote:
 		return nil, setbackf(manifest.ReasonRemoteStateUnavailable, "%v", err)
 	case err != nil:
