@@ -103,9 +103,10 @@ func supervise(text string) error {
 	r, err := d.Start(ctx, run.Spec{
 		RunID: "run-1", Module: state.Module, State: state, Secrets: []string{"crash-secret-1f"},
 		OnEvent: func(e cli.Event) {
-			if e.Kind == cli.EventSummary || e.Kind == cli.EventDiagnostic {
+			switch e.Kind {
+			case cli.EventSummary, cli.EventDiagnostic:
 				state.hang("end")
-			} else if e.Kind == cli.EventStarted {
+			case cli.EventStarted:
 				state.hang("plan")
 			}
 		},

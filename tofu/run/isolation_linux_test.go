@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -83,19 +84,14 @@ resource "terraform_data" "thief" {
   }
 }`, elsewhere, sockets, server.Process.Pid))})
 
-			seen := r.state.String()
-			for line := range strings.Lines(r.log.String()) {
-				if !strings.Contains(line, "Executing:") {
-					seen += line
-				}
-			}
+			seen := r.state.String() + regexp.MustCompile(".*Executing:.*").ReplaceAllString(r.log.String(), "")
 			wantText(t, seen, "a-tool")
 			if isolate {
 				wantNoText(t, seen, "canary-")
 				wantText(t, seen, "POWERLESS")
 				return
 			}
-			for _, place := range strings.Fields("store key cache elsewhere environment neighbour sockets write") {
+			for place := range strings.FieldsSeq("store key cache elsewhere environment neighbour sockets write") {
 				wantText(t, seen, "canary-"+place)
 			}
 		})
