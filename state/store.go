@@ -181,10 +181,15 @@ func (s *Store) MaxSize() int64 { return s.maxSize }
 // Keys returns the keys that start with prefix, sorted. It includes keys that were deleted
 // or only ever locked: [Store.Get] tells. Its cost does not depend on the records' history.
 func (s *Store) Keys(ctx context.Context, prefix string) ([]string, error) {
+	return s.KeysAfter(ctx, prefix, "", 0)
+}
+
+// KeysAfter is [Store.Keys] for the first limit keys, or with 0 all, that sort after after.
+func (s *Store) KeysAfter(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	if err := checkPrefix(prefix); err != nil {
 		return nil, err
 	}
-	keys, err := listKeys(ctx, s.backend, prefix)
+	keys, err := listKeysAfter(ctx, s.backend, prefix, after, limit)
 	if err == nil && len(keys) == 0 {
 		_, err = s.refresh(ctx)
 	}
@@ -192,7 +197,15 @@ func (s *Store) Keys(ctx context.Context, prefix string) ([]string, error) {
 }
 
 func listKeys(ctx context.Context, b Backend, prefix string) ([]string, error) {
-	objects, err := list(ctx, b, keyPrefix+prefix, "", 0)
+	return listKeysAfter(ctx, b, prefix, "", 0)
+}
+
+// listKeysAfter relies on keySuffix, which sorts before all that a key may hold.
+func listKeysAfter(ctx context.Context, b Backend, prefix, after string, limit int) ([]string, error) {
+	if after != "" {
+		after = keyPrefix + after + keySuffix
+	}
+	objects, err := list(ctx, b, keyPrefix+prefix, after, limit)
 	var keys []string
 	for _, o := range objects {
 		if key, ok := strings.CutSuffix(o.Name[len(keyPrefix):], keySuffix); ok && checkKey(key) == nil {

@@ -19,6 +19,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -101,9 +102,10 @@ const (
 // Engine reconciles the Workspaces of one store. It is safe for concurrent use, and any
 // number of engines may share a store.
 type Engine struct {
-	options Options
-	store   *state.Store
-	slots   slots
+	options   Options
+	producers coalesce.Group[readerOf, *producer]
+	store     *state.Store
+	slots     slots
 }
 
 // New returns an engine. It does nothing until it is called.

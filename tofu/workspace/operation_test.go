@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -99,4 +100,27 @@ func TestPutHonoursPreconditionsAndComparesSecretsByKey(t *testing.T) {
 	expect(t, d.Action == "update" && slices.Equal(d.Keys, []string{"b", "c"}), true)
 	expect(t, put("{a: 2}", version), nil)
 	expect(t, errors.Is(put("{a: 3}", version), workspace.ErrConflict), true)
+}
+
+func TestPagesCoverEachObjectOnce(t *testing.T) {
+	e := newWorld(t).engine()
+	var all string
+	for _, name := range []string{"a", "a-b", "a.b", "gone", "other", "z"} {
+		all += ws(name, "")
+	}
+	expect(t, e.Put(t.Context(), bundle(t, all), workspace.Caller{}), nil)
+	expect(t, e.Put(t.Context(), bundle(t, strings.Replace(ws("other", ""), "team: a", "team: b", 1)), workspace.Caller{}), nil)
+	must(e.Delete(t.Context(), []workspace.Ref{ref("gone")}, workspace.Caller{}))
+	for limit := range 6 {
+		var names []string
+		for after, more := "", true; more; more = after != "" {
+			set, next, err := e.Page(t.Context(), manifest.KindWorkspace, "", must(manifest.ParseSelector("team=a")), after, limit)
+			expect(t, err == nil && (limit == 0 || len(set.Workspaces) <= limit), true)
+			for _, ws := range set.Workspaces {
+				names = append(names, ws.Metadata.Name)
+			}
+			after = next
+		}
+		expect(t, strings.Join(names, " "), "a a-b a.b z")
+	}
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/nigari-dev/nigari/outputs"
@@ -43,21 +44,32 @@ func (e *Engine) List(ctx context.Context, kind, namespace string, selector mani
 // Page is [Engine.List] for up to limit objects, or with 0 all, after the cursor that the
 // page before gave as next. The last page has none.
 func (e *Engine) Page(ctx context.Context, kind, namespace string, selector manifest.Selector, after string, limit int) (set *manifest.Set, next string, err error) {
-	keys, err := e.Keys(ctx, kind, namespace)
-	if err != nil {
-		return nil, "", err
+	if kind == manifest.KindNamespace {
+		namespace = ""
 	}
-	cursor := func(key manifest.Key) string { return key.Namespace + "/" + key.Name }
-	keys = slices.DeleteFunc(keys, func(key manifest.Key) bool { return cursor(key) <= after })
-	set = &manifest.Set{}
-	for found := 0; len(keys) > 0 && (limit <= 0 || found < limit); {
+	set, next = &manifest.Set{}, after
+	var keys []manifest.Key // listed, and not yet read
+	for found, more := 0, true; ; {
+		if len(keys) == 0 && more {
+			// One more than a page tells whether another follows.
+			most := max(limit, 0) + min(max(limit, 0), 1)
+			if keys, err = e.keysAfter(ctx, folder(kind), namespace, next, most); err != nil {
+				return nil, "", err
+			}
+			more = most > 0 && len(keys) == most
+		}
 		n := len(keys)
 		if limit > 0 {
 			n = min(n, limit-found)
 		}
 		batch, err := e.read(ctx, kind, keys[:n], selector)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, "", err
+		case len(keys) == 0:
+			return set, "", nil
+		case n == 0:
+			return set, next, nil
 		}
 		set.Workspaces = append(set.Workspaces, batch.Workspaces...)
 		set.Providers = append(set.Providers, batch.Providers...)
@@ -65,12 +77,8 @@ func (e *Engine) Page(ctx context.Context, kind, namespace string, selector mani
 		set.RemoteStates = append(set.RemoteStates, batch.RemoteStates...)
 		set.Namespaces = append(set.Namespaces, batch.Namespaces...)
 		refs, _ := objectsOf(batch)
-		found, next, keys = found+len(refs), cursor(keys[n-1]), keys[n:]
+		found, next, keys = found+len(refs), path.Join(keys[n-1].Namespace, keys[n-1].Name), keys[n:]
 	}
-	if len(keys) == 0 {
-		next = ""
-	}
-	return set, next, nil
 }
 
 // Object returns one object of any kind, as [Engine.List] would, in a set of its own.

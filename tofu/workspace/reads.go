@@ -30,7 +30,8 @@ type Shared struct {
 // shares nothing with it is [ErrNotFound], in the same words as one that does not exist,
 // unless the reader is of the same namespace: then it is [ErrNotShared].
 func (e *Engine) SharedOutputs(ctx context.Context, key manifest.Key, who auth.Identity) (*Shared, error) {
-	p, err := e.view().producerFor(ctx, who, key)
+	// Those who ask at once share one read, which begins after each has asked.
+	p, err := e.producers.Do(ctx, readerOf{who, key}, 0, func() (*producer, error) { return e.view().producerFor(ctx, who, key) })
 	switch {
 	case err != nil:
 		return nil, err
@@ -44,6 +45,11 @@ func (e *Engine) SharedOutputs(ctx context.Context, key manifest.Key, who auth.I
 	shared := &Shared{Workspace: key.String(), Serial: p.published.Serial, Lineage: p.published.Lineage}
 	shared.Outputs, shared.Withheld = share(p.sharing, who, p.published.Outputs)
 	return shared, nil
+}
+
+type readerOf struct {
+	who auth.Identity
+	key manifest.Key
 }
 
 func unpublished(key manifest.Key) error {

@@ -208,7 +208,15 @@ func versionOf(record *state.Record) int64 {
 
 // keys lists the records in a folder, of one namespace or of all. Some may be deleted.
 func (e *Engine) keys(ctx context.Context, folder, namespace string) ([]manifest.Key, error) {
-	names, err := e.store.Keys(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/")
+	return e.keysAfter(ctx, folder, namespace, "", 0)
+}
+
+// keysAfter is keys for up to limit of them, or with 0 all, past a path within the folder.
+func (e *Engine) keysAfter(ctx context.Context, folder, namespace, after string, limit int) ([]manifest.Key, error) {
+	if after != "" {
+		after = folder + "/" + after
+	}
+	names, err := e.store.KeysAfter(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/", after, limit)
 	if err != nil {
 		return nil, err
 	}
