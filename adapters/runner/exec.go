@@ -63,12 +63,12 @@ func (a *app) exec(ctx context.Context, e engine, key manifest.Key, command work
 		// What a server sends is not the user's own program speaking.
 		if a.out.Terminal {
 			out := &terminal.InertWriter{To: a.out}
-			defer out.Flush() //nolint:errcheck // the screen keeps it
+			defer out.Flush()
 			command.Stdout = out
 		}
 		if a.err.Terminal {
 			out := &terminal.InertWriter{To: a.err}
-			defer out.Flush() //nolint:errcheck // nowhere is left to tell
+			defer out.Flush()
 			command.Stderr = out
 		}
 		return r.Exec(ctx, key, command, a.caller().Observe)

@@ -89,11 +89,11 @@ func runManual(ts *testscript.TestScript, _ bool, args []string) {
 // steady drops what differs from run to run: IDs, times, and so the columns' widths.
 func steady(text string) string {
 	text = regexp.MustCompile(`\b([0-9a-f]{16}|(\d+m)?[\d.]+s)\b`).ReplaceAllString(text, "_")
-	var lines string
+	var lines strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(text)) {
-		lines += strings.Join(strings.Fields(line), " ") + "\n"
+		lines.WriteString(strings.Join(strings.Fields(line), " ") + "\n")
 	}
-	return lines
+	return lines.String()
 }
 
 func transcriptPattern(want string) *regexp.Regexp {
