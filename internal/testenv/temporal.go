@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"bytes"
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -52,15 +54,12 @@ func (s *TemporalServer) Start() {
 		}
 		s.cmd = TemporalCommand(program, s.Address, s.db)
 		return s.cmd, func() error {
-			conn, err := net.Dial("tcp", s.Address)
-			if err != nil {
-				return err
+			// It answers sooner, but may then still give up starting. It prints its address last.
+			log, err := os.ReadFile(filepath.Join(dir, "server.log"))
+			if err == nil && !bytes.Contains(log, []byte("Server: ")) {
+				err = errors.New("it is still starting")
 			}
-			conn.Close()
-			probe := exec.Command(program, "operator", "namespace", "describe", "--namespace", "default", "--address", s.Address,
-				"--disable-config-env", "--disable-config-file", "--command-timeout", "30s")
-			probe.Env = []string{"HOME=" + dir}
-			return probe.Run()
+			return err
 		}
 	})
 }
