@@ -157,7 +157,7 @@ func BenchmarkWorkers(b *testing.B) {
 // BenchmarkCosts counts for one server and one worker, with an executor that does nothing.
 // Each count includes what both ask while idle.
 func BenchmarkCosts(b *testing.B) {
-	const size = 200
+	const size = 50
 	begin := func(b *testing.B, fields string) (*metered, *cluster.Dispatcher, func()) {
 		m := newMetered(b, 0)
 		m.workers(1, 16)

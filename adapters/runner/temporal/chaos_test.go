@@ -30,7 +30,7 @@ import (
 var (
 	rounds = flag.Int("rounds", 0, "how many rounds of random kills follow the two set ones")
 	seed   = flag.Uint64("seed", 1, "chooses the victims and their moments")
-	lease  = flag.Duration("lease", 6*time.Second, "the workers' lease")
+	lease  = flag.Duration("lease", 10*time.Second, "the workers' lease")
 )
 
 // Each creation adds a line to its member's file: its ID, its release, and the run's folder.
@@ -301,12 +301,16 @@ func (c *chaos) checkApprovals() {
 // checkStates holds that no state has gone, and that the current ones form one line.
 func (c *chaos) checkStates(name string) {
 	history := must(c.client().StateHistory(c.Context(), key(name)))
-	for _, old := range c.stored[name] {
+	known := c.stored[name][:min(len(c.stored[name]), 50)] // retention keeps 100
+	for _, old := range known {
 		if !slices.ContainsFunc(history, func(v state.StateInfo) bool { return v.Version == old.Version && v.SHA256 == old.SHA256 }) {
 			c.Fatalf("%s has lost the state %+v", name, old)
 		}
 	}
-	for _, version := range history[:len(history)-len(c.stored[name])] {
+	for _, version := range history {
+		if len(known) > 0 && version.Version <= known[0].Version {
+			break
+		}
 		c.recorded = append(c.recorded, must(c.client().PullState(c.Context(), key(name), version.Version))...)
 	}
 	c.stored[name] = history

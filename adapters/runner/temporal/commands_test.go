@@ -85,7 +85,7 @@ func TestAFleetMovesToTemporalAndBack(t *testing.T) {
 
 	temporal := testenv.Temporal(t, false)
 	helper := `--helper=lender=echo '{"LENT": "a-lent-credential"}'`
-	one, two := h.start("one", "serve", "--temporal", temporal.Address, helper), h.start("two", "serve", "--temporal", temporal.Address, helper)
+	one, two := h.start("one", "serve", "--temporal", temporal.Address), h.start("two", "serve", "--temporal", temporal.Address)
 	contains(t, h.nigari(3, "apply", "--server", one.url, "--yes", "-f", child), "--pool private")
 	worker := h.start("worker", "worker", "--temporal", temporal.Address, "--pool", "private", helper,
 		"--policy-command", "touch judged", "--webhook", receiver.URL)

@@ -1,6 +1,6 @@
 package temporal
 
-// What a replay registers.
+// Follow and WorkflowName are what a replay registers.
 var Follow = follow
 
 const WorkflowName = workflowName

@@ -30,6 +30,10 @@ func TestMain(m *testing.M) {
 	case provider.Invoked(os.Args[0]):
 		os.Exit(provider.Main(""))
 	case os.Getenv("NIGARI_TEST_CHILD") != "":
+		go func() { // so that a test that panics or times out leaves no process behind
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			os.Exit(1)
+		}()
 		os.Exit(runner.Main("test", runner.WithTemporal(temporal.Dial), func(p *runner.Process) { p.Provider = must(os.Executable()) }))
 	}
 	os.Exit(m.Run())
@@ -123,6 +127,7 @@ func (p *process) start() {
 	defer log.Close()
 	p.cmd = exec.Command(must(os.Executable()), append(p.args, "--drain-timeout", "0s")...)
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = h.dir, h.env, log, log
+	must(p.cmd.StdinPipe())
 	if err := p.cmd.Start(); err != nil {
 		h.Fatal(err)
 	}
