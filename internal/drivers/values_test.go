@@ -2,7 +2,6 @@ package drivers_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -22,9 +21,9 @@ func secretServer(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/":
-			io.WriteString(w, `{"VersionId": "1", "SecretString": "from-aws", "LastChangedDate": 1}`)
+			fmt.Fprint(w, `{"VersionId": "1", "SecretString": "from-aws", "LastChangedDate": 1}`)
 		case "/value":
-			io.WriteString(w, "from-http")
+			fmt.Fprint(w, "from-http")
 		case "/moved":
 			http.Redirect(w, r, "/value", http.StatusFound)
 		case "/endless":
