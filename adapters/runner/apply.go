@@ -134,6 +134,7 @@ each Workspace's spec.approval decides alone: a plan that needs approval waits f
 		work := a.follow(ask, func(c workspace.Caller) (workspace.Report, error) {
 			return e.Apply(ctx, bundle, flags.applyOptions(c))
 		})
+		a.auditWork(ctx, e, "apply", work)
 		if reviewed != nil && work.err == nil {
 			a.warnUnused(reviewed, work.report)
 		}

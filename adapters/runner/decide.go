@@ -25,6 +25,7 @@ applied, the new plan waits, and the exit status is 1. An approval is used once.
 			work := a.follow(askNever, func(c workspace.Caller) (workspace.Report, error) {
 				return e.Approve(ctx, a.key(args[0]), args[1], c)
 			})
+			a.auditWork(ctx, e, "approve", work)
 			err := a.conclude(ctx, e, work, false)
 			if work.err == nil && len(work.report) > 0 && work.report[0].Reason == manifest.ReasonPlanChangedSinceApproval {
 				return exitFailed
@@ -48,6 +49,7 @@ func (a *app) rejectCommand() *cobra.Command {
 			if err := e.Reject(ctx, a.key(args[0]), args[1], a.caller()); err != nil {
 				return err
 			}
+			a.warnUnaudited(a.auditOnStore(ctx, e, "reject", a.key(args[0]), "plan "+args[1], nil))
 			a.out.Say("Rejected plan %s of %s.", args[1], args[0])
 			return nil
 		}),
@@ -67,6 +69,7 @@ OpenTofu finishes what it has begun, the state is saved and the lock is released
 			if err := e.Cancel(ctx, a.key(args[0]), a.caller()); err != nil {
 				return err
 			}
+			a.warnUnaudited(a.auditOnStore(ctx, e, "cancel", a.key(args[0]), "", nil))
 			a.out.Say("The run of %s has stopped.", args[0])
 			return nil
 		}),
@@ -86,6 +89,7 @@ func (a *app) unlockCommand() *cobra.Command {
 			if err := e.Unlock(ctx, a.key(args[0]), args[1]); err != nil {
 				return err
 			}
+			a.warnUnaudited(a.auditOnStore(ctx, e, "unlock", a.key(args[0]), "lock "+args[1], nil))
 			a.out.Say("Broke lock %s of %s.", args[1], args[0])
 			return nil
 		}),

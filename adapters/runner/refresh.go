@@ -44,6 +44,7 @@ Each follows its spec.refresh.mode: plan reports drift, and apply corrects it.`,
 			work := a.follow(askNever, func(c workspace.Caller) (workspace.Report, error) {
 				return e.Do(ctx, workspace.Work{Refresh: keys, NoDependents: alone}, c)
 			})
+			a.auditWork(ctx, e, "refresh", work)
 			return a.conclude(ctx, e, work, detailed)
 		}),
 	}

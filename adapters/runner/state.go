@@ -84,6 +84,7 @@ apply too. FILE may be - for standard input. The state that it replaces stays in
 		if err := push(e); err != nil {
 			return err
 		}
+		a.warnUnaudited(a.auditOnStore(ctx, e, "pushState", a.key(args[0]), "", nil))
 		a.out.Say("Stored the state of %s. The next apply plans against it.", args[0])
 		if _, err := e.Get(ctx, a.key(args[0])); errors.Is(err, workspace.ErrNotFound) {
 			a.note(terminal.Yellow, "warning: its manifest is still to be applied: "+err.Error())
@@ -177,6 +178,7 @@ No version is lost, and no resource changes until the next apply.`,
 			if err := e.RestoreState(ctx, a.key(args[0]), version, a.caller()); err != nil {
 				return err
 			}
+			a.warnUnaudited(a.auditOnStore(ctx, e, "restoreState", a.key(args[0]), "version "+args[1], nil))
 			a.out.Say("Restored version %d of the state of %s. The next apply plans against it.", version, args[0])
 			return nil
 		}),
