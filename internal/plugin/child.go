@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -23,16 +22,19 @@ type child struct {
 	handshake []string // the variables that go-plugin sets
 	socketDir string
 
-	stdout  *os.File
-	words   *lastWords
-	process atomic.Pointer[os.Process]
-	killed  atomic.Bool
-	done    chan struct{}
-	status  string // set before done is closed
+	stdout     *os.File
+	silence    *io.PipeReader
+	silenceEnd *io.PipeWriter
+	words      *lastWords
+	process    atomic.Pointer[os.Process]
+	killed     atomic.Bool
+	done       chan struct{}
+	status     string // set before done is closed
 }
 
 func newChild(c Command) *child {
-	return &child{command: c, words: &lastWords{log: c.Log}, done: make(chan struct{})}
+	silence, silenceEnd := io.Pipe()
+	return &child{command: c, silence: silence, silenceEnd: silenceEnd, words: &lastWords{log: c.Log}, done: make(chan struct{})}
 }
 
 func (c *child) environment() []string {
@@ -136,10 +138,15 @@ func (c *child) ID() string {
 
 func (c *child) Name() string                    { return c.command.Path }
 func (c *child) Diagnose(context.Context) string { return "" }
-func (c *child) Stdout() io.ReadCloser           { return c.stdout }
 
-// Stderr is empty: run reads the real one, and spares go-plugin parsing each line.
-func (c *child) Stderr() io.ReadCloser { return io.NopCloser(strings.NewReader("")) }
+func (c *child) Stdout() io.ReadCloser {
+	c.silenceEnd.Close()
+	return c.stdout
+}
+
+// Stderr is empty: run reads the real one, and spares go-plugin parsing each line. It ends only
+// once Stdout was asked for, or go-plugin would wait for its readers before it has counted both.
+func (c *child) Stderr() io.ReadCloser { return c.silence }
 
 func (c *child) PluginToHost(network, addr string) (string, string, error) { return network, addr, nil }
 func (c *child) HostToPlugin(network, addr string) (string, string, error) { return network, addr, nil }
