@@ -30,9 +30,6 @@ const (
 func TestAcceptance(t *testing.T) {
 	for binary, host := range map[string]string{"tofu": "registry.opentofu.org", "terraform": "registry.terraform.io"} {
 		t.Run(binary, func(t *testing.T) {
-			if binary == "terraform" && os.Getenv("NIGARI_TEST_ALL") != "1" {
-				t.Skip("set NIGARI_TEST_ALL=1")
-			}
 			for name, value := range map[string]string{
 				"TF_ACC_TERRAFORM_PATH": testenv.Tool(t, binary), "TF_ACC_PROVIDER_HOST": host, "TF_ACC_PROVIDER_NAMESPACE": "hashicorp",
 				"TF_CLI_CONFIG_FILE": testenv.CLIConfig(t), "CHECKPOINT_DISABLE": "1",
