@@ -4,13 +4,21 @@ export CHECKPOINT_DISABLE := 1
 export NIGARI_TOFU_MIRROR := off
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: docs bench test-server demo soak build test lint tools azurite
+.PHONY: test-race docs bench test-server demo soak build test lint tools azurite
 
 build:
-	CGO_ENABLED=0 go build -o bin/ ./adapters/cmd/...
+	go build -o bin/ ./adapters/cmd/...
+
+# Compiling these packages' SDKs a second time for the race detector takes minutes, so
+# `make test` runs them without it, and `make test-race` runs everything with it.
+SDK_USERS := /(adapters/(cmd/.*|provider|runner/temporal|runner/internal/console)|internal/(drivers|demo/cluster))$$
 
 test: tools
-	go test -race -timeout 15m ./...
+	go test -race -timeout 30m $$(go list ./... | grep -Ev '$(SDK_USERS)')
+	go test -timeout 30m $$(go list ./... | grep -E '$(SDK_USERS)')
+
+test-race: tools
+	go test -race -timeout 30m ./...
 
 # `make test` runs a part of the transcripts through a server, and this all of them.
 test-server: tools

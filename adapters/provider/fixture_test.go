@@ -36,7 +36,6 @@ var (
 func built(command string) func(testing.TB) string {
 	build := sync.OnceValues(func() ([]byte, error) {
 		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(scratch, command)+string(filepath.Separator), "../cmd/"+command)
-		cmd.Env = append([]string{"CGO_ENABLED=0"}, os.Environ()...) // as `make build`, whose cache then serves
 		return cmd.CombinedOutput()
 	})
 	return func(t testing.TB) string {
