@@ -9,13 +9,13 @@ export AWS_EC2_METADATA_DISABLED := true
 build:
 	go build -o bin/ ./adapters/cmd/...
 
-# Compiling these packages' SDKs a second time for the race detector takes minutes, so
-# `make test` runs them without it, and `make test-race` runs everything with it.
-SDK_USERS := /(adapters/(cmd/.*|provider|runner/temporal|runner/internal/console)|internal/(drivers|demo/cluster))$$
+# With the race detector these take minutes longer, to compile large SDKs a second time or to
+# start hundreds of processes. `make test` runs them without it, and `make test-race` with it.
+SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|internal/(drivers|soak|demo/cluster))$$
 
 test: tools
-	go test -race -timeout 30m $$(go list ./... | grep -Ev '$(SDK_USERS)')
-	go test -timeout 30m $$(go list ./... | grep -E '$(SDK_USERS)')
+	go test -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
+	go test -timeout 30m $$(go list ./... | grep -E '$(SLOW)')
 
 test-race: tools
 	go test -race -timeout 30m ./...
