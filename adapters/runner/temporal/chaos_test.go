@@ -197,15 +197,16 @@ func (c *chaos) status(name string) manifest.Status {
 
 func (c *chaos) apply() {
 	c.release++
-	text := "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {secret: " + planted + "}}\n"
+	var text strings.Builder
+	text.WriteString("{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {secret: " + planted + "}}\n")
 	for i, name := range members {
-		text += fmt.Sprintf("---\napiVersion: nigari.dev/v1alpha1\nkind: Workspace\nmetadata: {name: %s}\nspec:\n  module: {source: ./module}\n"+
+		fmt.Fprintf(&text, "---\napiVersion: nigari.dev/v1alpha1\nkind: Workspace\nmetadata: {name: %s}\nspec:\n  module: {source: ./module}\n"+
 			"  vars: {dir: %q, name: %[1]s, release: %[3]d}\n  varsFrom:\n  - secretRef: {name: s, key: secret}\n", name, c.dir, c.release)
 		if i > 0 {
-			text += "  - {workspaceOutputRef: {name: root, output: id}, varName: parent}\n"
+			text.WriteString("  - {workspaceOutputRef: {name: root, output: id}, varName: parent}\n")
 		}
 	}
-	b := nigari.Load([]string{c.write("fleet.yaml", text+"  approval: manual\n")}, nigari.LoadOptions{})
+	b := nigari.Load([]string{c.write("fleet.yaml", text.String()+"  approval: manual\n")}, nigari.LoadOptions{})
 	eventually(c, "the release is taken", func() bool {
 		_, err := c.client().Submit(c.Context(), workspace.Work{Apply: &workspace.ApplyWork{Bundle: b}})
 		if err != nil && !errors.Is(err, workspace.ErrBusy) {

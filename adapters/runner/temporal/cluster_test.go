@@ -58,9 +58,9 @@ func (r *rig) gate() *gate {
 	return g
 }
 
-func (g *gate) await(t testing.TB, n int64) {
+func (g *gate) await(t testing.TB) {
 	t.Helper()
-	eventually(t, fmt.Sprint(n, " applies have begun"), func() bool { return g.entered.Load() >= n })
+	eventually(t, "an apply has begun", func() bool { return g.entered.Load() > 0 })
 }
 
 func (r *rig) outcomes(name string, want ...workspace.Outcome) {
@@ -81,7 +81,7 @@ func burstBecomesOneRun(r *rig) {
 	r.server()
 	r.server()
 	r.put(ws("a", ""))
-	g.await(r, 1)
+	g.await(r)
 	for i := range 20 {
 		r.put(ws("a", fmt.Sprintf("vars: {v: %d}", i)))
 	}
@@ -128,7 +128,7 @@ func fullPoolHoldsUpNoOther(r *rig) {
 		documents = append(documents, ws(fmt.Sprint("p", i), "pool: private"))
 	}
 	r.put(documents...)
-	g.await(r, 1)
+	g.await(r)
 	eventually(r, "the depth of the queue shows", func() bool {
 		return d.Census().Demand["private"] == 20 && w.Backlog(r.Context())["private"] > 0
 	})
@@ -144,7 +144,7 @@ func cancelAndTimeout(r *rig) {
 	r.worker()
 	r.server()
 	r.put(ws("cancelled", ""))
-	g.await(r, 1)
+	g.await(r)
 	if err := r.user.Cancel(r.Context(), key("cancelled"), workspace.Caller{Name: "ada"}); err != nil {
 		r.Fatal(err)
 	}
@@ -164,7 +164,7 @@ func workerDrains(r *rig) {
 	_, stop := r.start(o)
 	r.server()
 	must(r.user.Submit(r.Context(), workspace.Work{Apply: &workspace.ApplyWork{Bundle: bundle(ws("a", ""))}}, workspace.Caller{Name: "ada"}))
-	g.await(r, 1)
+	g.await(r)
 
 	go stop()
 	register := cluster.NewRegister(r.user.Store())
@@ -240,7 +240,7 @@ func TestWithTemporalWipedTheStoreRebuildsTheSchedule(t *testing.T) {
 	r.worker()
 	d, _ := r.server()
 	r.put(ws("running", ""))
-	g.await(r, 1)
+	g.await(r)
 
 	server.Kill(true)
 	eventually(t, "the server says why", func() bool { return fmt.Sprint(d.Connected()) == "Temporal cannot be reached" })

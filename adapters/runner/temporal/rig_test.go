@@ -130,7 +130,7 @@ func (r *rig) start(o cluster.WorkerOptions) (w *cluster.Worker, stop func()) {
 	return w, stop
 }
 
-func (r *rig) worker(pools ...string) { r.start(r.workerOptions(4, pools...)) }
+func (r *rig) worker() { r.start(r.workerOptions(4)) }
 
 func ws(name, fields string) string {
 	return fmt.Sprintf("---\n{apiVersion: nigari.dev/v1alpha1, kind: Workspace, metadata: {name: %s}, spec: {module: {source: 'oci://registry.test/m'}, %s}}\n", name, fields)
