@@ -26,11 +26,11 @@ metadata: {name: app}
 spec:
   module: {source: oci://registry.example/acme/app, tag: 1.4.0}
   dependsOn: [{name: network}]
-  aproval: manual
+  approvals: manual
 `)})
 	_, err = engine.Apply(ctx, bundle, workspace.ApplyOptions{})
 	fmt.Println(err)
 	// Output:
 	// <stdin>:6: workspace app: there is no workspace "network"
-	// <stdin>:7: workspace app: unknown field "aproval"; did you mean "approval"?
+	// <stdin>:7: workspace app: unknown field "approvals"; did you mean "approval"?
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-// WithTemporal, given to [Main], enables `worker` and `serve --temporal`. Its argument is Dial,
+// WithTemporal makes [Main] enable `worker` and `serve --temporal`. Its argument is Dial,
 // of package temporal.
 func WithTemporal(dial cluster.Dialer) func(*Process) {
 	return func(p *Process) { p.temporal = dial }

@@ -212,7 +212,9 @@ func tofus(parent int, word string) (pids []int) {
 	return pids
 }
 
-func key(name string) manifest.Key { return manifest.Key{Namespace: manifest.DefaultNamespace, Name: name} }
+func key(name string) manifest.Key {
+	return manifest.Key{Namespace: manifest.DefaultNamespace, Name: name}
+}
 
 // checkStore holds that no state is corrupt, forked, or older than one that was acknowledged.
 func (s *soak) checkStore() {

@@ -104,11 +104,11 @@ func TestPutHonoursPreconditionsAndComparesSecretsByKey(t *testing.T) {
 
 func TestPagesCoverEachObjectOnce(t *testing.T) {
 	e := newWorld(t).engine()
-	var all string
+	var all []string
 	for _, name := range []string{"a", "a-b", "a.b", "gone", "other", "z"} {
-		all += ws(name, "")
+		all = append(all, ws(name, ""))
 	}
-	expect(t, e.Put(t.Context(), bundle(t, all), workspace.Caller{}), nil)
+	expect(t, e.Put(t.Context(), bundle(t, all...), workspace.Caller{}), nil)
 	expect(t, e.Put(t.Context(), bundle(t, strings.Replace(ws("other", ""), "team: a", "team: b", 1)), workspace.Caller{}), nil)
 	must(e.Delete(t.Context(), []workspace.Ref{ref("gone")}, workspace.Caller{}))
 	for limit := range 6 {

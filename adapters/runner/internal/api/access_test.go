@@ -24,9 +24,9 @@ func TestReadersGetWhatIsSharedAndLearnNothingElse(t *testing.T) {
 	s := start(t, setup{})
 	ctx := t.Context()
 	rival, operator, viewer := s.as(auth.Operator, "rival"), s.as(auth.Operator, "shop"), s.as(auth.Viewer, "shop")
-	missing := s.refused(errOf(rival.Outputs(ctx, key("shop/private"))), client.CodeNotFound)
+	missing := s.problem(errOf(rival.Outputs(ctx, key("shop/private"))), client.CodeNotFound)
 	s.do(s.admin, applying(ws("shop/private", ""), ws("shop/vpc", "outputs: {readers: [{token: '*', namespace: '*'}]}")))
-	if diff := cmp.Diff(missing, s.refused(errOf(rival.Outputs(ctx, key("shop/private"))), client.CodeNotFound)); diff != "" {
+	if diff := cmp.Diff(missing, s.problem(errOf(rival.Outputs(ctx, key("shop/private"))), client.CodeNotFound)); diff != "" {
 		t.Errorf("not shared differs from missing:\n%s", diff)
 	}
 	s.refused(errOf(operator.Outputs(ctx, key("shop/private"))), client.CodeNotShared)
@@ -78,7 +78,7 @@ func TestATenantsWorkNeitherTouchesNorNamesAnothers(t *testing.T) {
 		t.Errorf("deleting: %+v", report)
 	}
 	seen = append(seen, report)
-	for _, path := range strings.Fields("graph tenants workspaces workspaces?limit=1 secrets namespaces/shop/workspaces/vpc namespaces/shop/workspaces/vpc/runs namespaces/shop/audit tokens") {
+	for path := range strings.FieldsSeq("graph tenants workspaces workspaces?limit=1 secrets namespaces/shop/workspaces/vpc namespaces/shop/workspaces/vpc/runs namespaces/shop/audit tokens") {
 		seen = append(seen, s.raw(token, "GET /api/v1/"+path, "").body)
 	}
 	for _, answer := range seen {
@@ -107,7 +107,7 @@ func TestDestroyingNeedsElevationOnEveryRoute(t *testing.T) {
 		errOf(operator.Submit(ctx, workspace.Work{Delete: bundle(ws("shop/kept", ""), ws("shop/db", "")).Refs()})),
 		errOf(operator.Submit(ctx, prune)),
 	} {
-		if p := s.refused(err, client.CodeElevationRequired); p.Permission != auth.Destroy || !strings.Contains(p.Hint, "--elevated") {
+		if p := s.problem(err, client.CodeElevationRequired); p.Permission != auth.Destroy || !strings.Contains(p.Hint, "--elevated") {
 			t.Errorf("%+v", p)
 		}
 	}
@@ -135,7 +135,7 @@ func TestAPlannerPlansOnlyWhatIsStored(t *testing.T) {
 		t.Errorf("plan: %+v", report)
 	}
 	for _, b := range []*workspace.Bundle{withVars(`in = "b"`), bundle(ws("shop/new", "")), bundle(password), bundle(secret("shop/s", "k: wrong"))} {
-		if p := s.refused(errOf(planner.Plan(ctx, b, workspace.ApplyOptions{})), client.CodePermissionDenied); p.Permission != auth.PlanUnstored {
+		if p := s.problem(errOf(planner.Plan(ctx, b, workspace.ApplyOptions{})), client.CodePermissionDenied); p.Permission != auth.PlanUnstored {
 			t.Errorf("%+v", p)
 		}
 	}

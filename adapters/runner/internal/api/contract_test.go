@@ -97,7 +97,7 @@ func (c *contract) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := openapi3filter.ValidateResponse(ctx, response.SetBodyBytes(got.body.Bytes())); err != nil {
 		c.t.Errorf("the answer %d to %s: %v", got.status, id, err)
 	}
-	if !slices.Equal(w.Header()[protocol.VersionHeader], []string{"1"}) {
+	if !slices.Equal(w.Header()[protocol.VersionHeader], []string{"1"}) { //nolint:staticcheck // it is sent in the documented spelling
 		c.t.Errorf("the answer to %s has no version", id)
 	}
 }

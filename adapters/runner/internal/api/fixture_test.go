@@ -128,8 +128,14 @@ func (s *site) check(err error) {
 	}
 }
 
-// refused checks that err is a problem with that code, and returns it.
-func (s *site) refused(err error, code client.Code) *client.Problem {
+// refused checks that err is a problem with that code.
+func (s *site) refused(err error, code client.Code) {
+	s.Helper()
+	_ = s.problem(err, code)
+}
+
+// problem is refused for a test that looks into the problem.
+func (s *site) problem(err error, code client.Code) *client.Problem {
 	s.Helper()
 	p, ok := errors.AsType[*client.Problem](err)
 	if !ok || p.Code != code {
