@@ -47,7 +47,7 @@ func recoversByTheManual(t *testing.T, k state.Keeper, env ...string) {
 		}
 	}
 
-	bodies, err := filepath.Glob(filepath.Join(dir, "records", "workspaces", "default", "app,data", "*"))
+	bodies, err := filepath.Glob(filepath.Join(dir, "records", "states", "default", "app,data", "*"))
 	must(t, err)
 	for _, body := range bodies {
 		must(t, os.Truncate(body, 1000))
