@@ -72,7 +72,7 @@ func stallDownload(s *testrelease.Site) <-chan struct{} {
 		_ = http.NewResponseController(w).Flush()
 		close(stalled)
 		<-r.Context().Done()
-		return true
+		panic(http.ErrAbortHandler) // returning would end the short body as if it were whole
 	})
 	return stalled
 }
