@@ -49,6 +49,8 @@ type Server struct {
 	callers  callers
 	parsers  chan struct{} // holds an element for each manifest that is being parsed
 	commands sync.Map      // each command that runs, by its commandName
+	// followed holds, for each operation that had not ended, when it was last asked after.
+	followed sync.Map
 }
 
 // New fails only if the document and the handlers disagree.

@@ -61,6 +61,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) 
 		return err
 	case <-ctx.Done():
 	}
+	s.linger()
 	defer time.AfterFunc(2*time.Second, func() { interrupt(errStopping) }).Stop()
 	last, giveUp := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer giveUp()
@@ -68,4 +69,24 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) 
 		return server.Close()
 	}
 	return nil
+}
+
+// linger goes on answering while an operation is followed, since a follower that is between
+// two requests would otherwise never learn how its run ended.
+func (s *Server) linger() {
+	for end := time.Now().Add(10 * time.Second); s.forgetFollowers() > 0 && time.Now().Before(end); {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// forgetFollowers drops the operations that nobody has asked after of late, and counts the rest.
+func (s *Server) forgetFollowers() (left int) {
+	for id, last := range s.followed.Range {
+		if time.Since(last.(time.Time)) > 3*time.Second {
+			s.followed.CompareAndDelete(id, last)
+		} else {
+			left++
+		}
+	}
+	return left
 }

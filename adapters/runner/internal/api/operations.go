@@ -27,6 +27,11 @@ func (s *Server) poll(c *call, cursor string) (*workspace.Progress, error) {
 	if progress.By != c.who.Name && !c.who.Reaches("") && !slices.ContainsFunc(progress.Keys, func(key manifest.Key) bool { return !c.stranger(key) }) {
 		return nil, missing
 	}
+	if progress.Done {
+		s.followed.Delete(id)
+	} else if _, known := s.followed.Swap(id, time.Now()); !known {
+		s.forgetFollowers()
+	}
 	return progress, nil
 }
 
