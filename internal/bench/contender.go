@@ -71,7 +71,8 @@ func (s settings) newContender(tool string, size int) (*contender, error) {
 		if err != nil {
 			return nil, err
 		}
-		all := []string{program, "run", "--all", "--non-interactive", "--parallelism", parallel, "--tf-path", tofu, "--"}
+		// With its automatic TF_PLUGIN_CACHE_DIR, concurrent inits from a local mirror crash OpenTofu 1.11.
+		all := []string{program, "run", "--all", "--non-interactive", "--no-auto-provider-cache-dir", "--parallelism", parallel, "--tf-path", tofu, "--"}
 		c.apply, c.check = append(slices.Clip(all), "apply"), append(slices.Clip(all), "plan", "-detailed-exitcode")
 		c.layout, c.dir = fleet.Terragrunt, c.fleet.Units()
 		write, c.leafFile = c.fleet.WriteUnits, filepath.Join(c.fleet.Units(), last, "terragrunt.hcl")
