@@ -125,7 +125,7 @@ func BenchmarkServer(b *testing.B) {
 		b.ReportMetric(100*float64(sweep)/float64(meanSweep), "%core-for-sweeps")
 	})
 
-	viewer := s.token("viewer", auth.Grant{Role: auth.Viewer, Namespaces: []string{auth.AllNamespaces}})
+	viewer := s.token(fmt.Sprint("viewer-", time.Now().UnixNano()), auth.Grant{Role: auth.Viewer, Namespaces: []string{auth.AllNamespaces}})
 	for name, path := range map[string]string{"PageOfAll": "workspaces", "PageOfATenant": "namespaces/t3/workspaces"} {
 		b.Run(name, func(b *testing.B) {
 			before := processorTime()
