@@ -186,3 +186,10 @@ func (m *model) reconcile(ctx context.Context, k manifest.Key) (workspace.Result
 	}
 	return workspace.Result{Outcome: workspace.Applied, RunID: "run"}, nil
 }
+
+// starts returns a copy of the runs so far, since one may end while the test looks.
+func (m *model) starts() []start {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.started)
+}

@@ -42,8 +42,8 @@ func TestEachDescendantRunsOnceAndAtOnceAfterItsParents(t *testing.T) {
 				t.Fatalf("seed %d: runs: %v", seed, runs)
 			}
 			began := map[string]time.Time{}
-			for _, s := range m.started {
-				want := m.started[0].at
+			for _, s := range m.starts() {
+				want := m.starts()[0].at
 				for _, parent := range m.members[key(s.name)].Parents {
 					if end := began[parent.Name].Add(runTime); end.After(want) {
 						want = end
@@ -116,8 +116,8 @@ func TestIntervalsAreSpreadAndNeverEarly(t *testing.T) {
 		m := newModel(names...)
 		m.edit(func(w *member) { w.NextRunAt, w.interval = first, 10*time.Minute }, names...)
 		expect(t, m.schedule(t, scheduler.Options{Parallelism: 6, Sweep: 24 * time.Hour}).after(10*time.Minute-1))
-		if runs := m.after(time.Minute + 1); len(runs) != 6 || m.started[0].at.Equal(m.started[5].at) {
-			t.Errorf("runs: %v", m.started)
+		if runs := m.after(time.Minute + 1); len(runs) != 6 || m.starts()[0].at.Equal(m.starts()[5].at) {
+			t.Errorf("runs: %v", m.starts())
 		}
 		if runs := m.after(12 * time.Minute); len(runs) != 12 {
 			t.Errorf("runs: %v", runs)
@@ -182,7 +182,7 @@ func TestStoppingDrains(t *testing.T) {
 			m.write(due, "a", "b")
 			m.stop()
 			expect(t, m.after(0), "a")
-			if s := m.started[0]; s.interrupted != interrupted || time.Since(s.at) != min(drain, runTime) {
+			if s := m.starts()[0]; s.interrupted != interrupted || time.Since(s.at) != min(drain, runTime) {
 				t.Errorf("with %v to drain: %+v, stopped after %v", drain, s, time.Since(s.at))
 			}
 		})
