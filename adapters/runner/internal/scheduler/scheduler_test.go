@@ -151,8 +151,11 @@ func TestOneThatStaysDueIsNotSpunOn(t *testing.T) {
 		m := newModel("a")
 		m.edit(func(w *member) { w.Due, w.stuck = true, true }, "a")
 		m.schedule(t, scheduler.Options{}).after(10 * time.Minute)
-		if m.checks < 10 || m.checks > 20 {
-			t.Errorf("%d checks in ten minutes", m.checks)
+		m.mu.Lock()
+		checks := m.checks
+		m.mu.Unlock()
+		if checks < 10 || checks > 20 {
+			t.Errorf("%d checks in ten minutes", checks)
 		}
 		m.write(func(w *member) { w.stuck = false }, "a")
 		expect(t, m.after(0), "a")
