@@ -1,4 +1,4 @@
-// Package broker starts providers for one OpenTofu command, and has it attach to them.
+// Package broker starts providers for OpenTofu, and has its commands attach to them.
 //
 // Left to itself, OpenTofu hashes each provider's package for every command, and
 // starts the provider again to read its schema, to validate, and to plan. A broker
@@ -23,7 +23,10 @@ import (
 // Broker remembers the packages that it has verified, and their schemas. The zero
 // value is ready, and safe for concurrent use.
 type Broker struct {
-	checksums checksums
+	// CacheDir, if set, keeps packages' checksums for other processes. No provider may write there.
+	CacheDir string
+
+	checksums sync.Map // of *checksum, by directory
 	schemas   schemas
 }
 
@@ -59,7 +62,8 @@ type Options struct {
 	Sandbox func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error
 }
 
-// Session is the providers of one command. It must be closed.
+// Session is the providers of commands that run one at a time, in one directory and
+// environment. It must be closed.
 type Session struct {
 	broker *Broker
 	o      Options
@@ -137,11 +141,9 @@ func (b *Broker) open(ctx context.Context, o Options, direct bool) *Session {
 }
 
 func (s *Session) serve(ctx context.Context, p Package) (attachment, error) {
-	a := attachment{Protocol: "grpc", Test: true}
-	a.Addr.Network = "unix"
-	program, err := s.broker.checksums.verify(p)
+	program, err := s.broker.verify(p)
 	if err != nil {
-		return a, err
+		return attachment{}, err
 	}
 	s.mu.Lock()
 	s.large = s.large || program.size > smallProgram
@@ -149,20 +151,40 @@ func (s *Session) serve(ctx context.Context, p Package) (attachment, error) {
 	if s.direct {
 		started, err := s.start(ctx, program)
 		if err != nil {
-			return a, err
+			return attachment{}, err
 		}
-		a.ProtocolVersion, a.Addr.String, a.Pid = started.protocol, started.socket, started.pid
-	} else {
-		x, err := s.newProxy(ctx, program)
-		if err != nil {
-			return a, err
-		}
-		a.ProtocolVersion, a.Addr.String, a.Pid = x.protocol, x.socket, os.Getpid()
+		return s.attachment(started.protocol, started.socket, started.pid), nil
 	}
+	x, err := s.newProxy(ctx, program)
+	if err != nil {
+		return attachment{}, err
+	}
+	return s.attachment(x.protocol, x.socket, os.Getpid()), nil
+}
+
+func (s *Session) attachment(protocol int, socket string, pid int) attachment {
+	a := attachment{Protocol: "grpc", ProtocolVersion: protocol, Pid: pid, Test: true}
+	a.Addr.Network, a.Addr.String = "unix", socket
 	if s.o.Sandbox != nil {
 		a.Pid = 1
 	}
-	return a, nil
+	return a
+}
+
+// Promote makes a session of [Broker.Proxy] one of [Broker.Direct], with the processes that it
+// has, for a command that configures each in the same way again. A provider that has had
+// several configurations, or has ended, is left to OpenTofu.
+func (s *Session) Promote() {
+	s.direct = true
+	for address, x := range s.proxies {
+		p, err := x.sole()
+		if err != nil {
+			s.declined[address] = err
+			delete(s.attached, address)
+			continue
+		}
+		s.attached[address] = s.attachment(p.protocol, p.socket, p.pid)
+	}
 }
 
 // Attach makes cmd, which has not started, use the session's providers. Never attach

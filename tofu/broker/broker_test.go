@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/mod/sumdb/dirhash"
 	"google.golang.org/grpc"
@@ -107,6 +108,36 @@ func TestPackageIsVerifiedAgainOnceItChanges(t *testing.T) {
 			t.Errorf("declined = %v", s.Declined())
 		}
 		check(t, os.WriteFile(filepath.Join(o.Packages[0].Dir, "terraform-provider-thing_v1"), []byte("#!/bin/sh\nexec "+testenv.ProviderPath(t, "null")), 0o700))
+	}
+}
+
+func TestAnotherBrokerNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
+	t.Parallel()
+	cache, o := t.TempDir(), options(t, "exec "+testenv.ProviderPath(t, "null")+" # a")
+	declined := func() int {
+		s := (&broker.Broker{CacheDir: cache}).Direct(t.Context(), o)
+		check(t, s.Close())
+		return len(s.Declined())
+	}
+	// A checksum is noted only once its files are too old to change unnoticed.
+	for notes := []os.DirEntry{}; len(notes) == 0; notes, _ = os.ReadDir(cache) {
+		if time.Sleep(500 * time.Millisecond); declined() != 0 {
+			t.Fatal("a sound package was declined")
+		}
+	}
+	if declined() != 0 {
+		t.Fatal("the noted checksum is wrong")
+	}
+	program := filepath.Join(o.Packages[0].Dir, "terraform-provider-thing_v1")
+	before, err := os.Stat(program)
+	check(t, err)
+	text, err := os.ReadFile(program)
+	check(t, err)
+	text[len(text)-1] = 'b'
+	check(t, os.WriteFile(program, text, 0o700))
+	check(t, os.Chtimes(program, before.ModTime(), before.ModTime()))
+	if declined() != 1 {
+		t.Error("the changed package was served")
 	}
 }
 

@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net"
 	"path/filepath"
 	"strings"
@@ -31,8 +32,9 @@ type proxy struct {
 	schema         atomic.Pointer[schema]
 	configurations atomic.Int64
 
-	mu    sync.Mutex
-	spare *starting
+	mu     sync.Mutex
+	spare  *starting
+	latest *starting // to be configured
 }
 
 // starting is a process that the first to need it starts.
@@ -91,7 +93,7 @@ func (x *proxy) processFor(c *client, configure bool) (*process, error) {
 			x.spare = &starting{sync.OnceValues(func() (*process, error) { return x.start(x.session.ctx) })}
 		}
 		if chosen = x.spare; configure {
-			c.own, x.spare = chosen, nil
+			c.own, x.latest, x.spare = chosen, chosen, nil
 			x.configurations.Add(1)
 		}
 	}
@@ -101,6 +103,26 @@ func (x *proxy) processFor(c *client, configure bool) (*process, error) {
 		return nil, status.Error(codes.Internal, err.Error())
 	}
 	return p, nil
+}
+
+// sole returns the process of the one configuration, or if there has been none, the spare.
+func (x *proxy) sole() (*process, error) {
+	if x.configurations.Load() > 1 {
+		return nil, errors.New("it has more than one configuration")
+	}
+	x.mu.Lock()
+	c := &client{own: x.latest}
+	x.mu.Unlock()
+	p, err := x.processFor(c, false)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-p.done:
+		return nil, errors.New("its process has ended")
+	default:
+		return p, nil
+	}
 }
 
 func (x *proxy) handle(_ any, stream grpc.ServerStream) error {

@@ -2,16 +2,13 @@ package broker
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/go-version"
-	"golang.org/x/mod/sumdb/dirhash"
 )
 
 // program is a verified provider.
@@ -22,20 +19,8 @@ type program struct {
 	size     int64
 }
 
-// checksums hashes a package again only when one of its files has changed.
-type checksums struct {
-	mu    sync.Mutex
-	byDir map[string]*checksum
-}
-
-type checksum struct {
-	mu    sync.Mutex
-	files []fs.FileInfo // as they were when it was worked out
-	sum   string
-}
-
 // verify makes the checks that OpenTofu skips for a provider to which it attaches.
-func (c *checksums) verify(p Package) (program, error) {
+func (b *Broker) verify(p Package) (program, error) {
 	if err := checkVersion(p); err != nil {
 		return program{}, err
 	}
@@ -43,7 +28,7 @@ func (c *checksums) verify(p Package) (program, error) {
 	if err != nil {
 		return program{}, err
 	}
-	sum, err := c.of(dir)
+	sum, err := b.checksum(dir)
 	if err != nil {
 		return program{}, err
 	}
@@ -81,38 +66,4 @@ func checkVersion(p Package) error {
 		return fmt.Errorf("version %s does not meet %q", p.Version, p.Constraints)
 	}
 	return nil
-}
-
-func (c *checksums) of(dir string) (string, error) {
-	c.mu.Lock()
-	if c.byDir == nil {
-		c.byDir = map[string]*checksum{}
-	}
-	if c.byDir[dir] == nil {
-		c.byDir[dir] = new(checksum)
-	}
-	known := c.byDir[dir]
-	c.mu.Unlock()
-
-	names, err := dirhash.DirFiles(dir, "")
-	if err != nil {
-		return "", err
-	}
-	files := make([]fs.FileInfo, len(names))
-	for i, name := range names {
-		if files[i], err = os.Stat(filepath.Join(dir, name)); err != nil {
-			return "", err
-		}
-	}
-	known.mu.Lock()
-	defer known.mu.Unlock()
-	if known.sum == "" || !slices.EqualFunc(known.files, files, unchanged) {
-		known.files = files
-		known.sum, err = dirhash.HashDir(dir, "", dirhash.Hash1)
-	}
-	return known.sum, err
-}
-
-func unchanged(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && a.Name() == b.Name() && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }

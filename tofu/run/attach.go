@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/broker"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
@@ -31,12 +32,13 @@ const (
 )
 
 // attached runs a command with providers from the broker, where that changes nothing but its speed.
-// They start with the environment of the moment, and end with the command.
+// They start with the environment of the moment. Those of a plan are kept for its show and apply.
 func (r *Run) attached(ctx context.Context, why purpose, command func() error) error {
 	// Only OpenTofu logs for the providers that it starts, and knows which are overridden.
 	// A provisioner would inherit the settings, and might run OpenTofu itself.
 	runner := r.dir.runner
 	if runner.o.NoShortcuts || r.sockets == "" || logs(r.tofu.Env) || r.config.overrides || why == applying && r.mayProvision() {
+		r.takeKept(false)
 		return command()
 	}
 	defer runner.busy.Add(-1)
@@ -52,7 +54,14 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		// An apply must outlast this process, so it can have no proxy, nor two configurations at one address.
 		open, o.Packages = runner.broker.Direct, slices.DeleteFunc(o.Packages, func(p broker.Package) bool { return !r.single[p.Address] })
 	}
-	s := open(ctx, o)
+	s := r.takeKept(why != planning)
+	resumed := s != nil
+	if !resumed {
+		s = open(ctx, o)
+	} else if why == applying {
+		s.Promote()
+	}
+	planned := why == planning || why == showing && resumed
 	for address, reason := range s.Declined() {
 		runner.o.Logger.Debug("leaving a provider to OpenTofu", "provider", address, "reason", r.Mask(reason.Error()))
 	}
@@ -75,6 +84,10 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 			r.single[p.Address] = counted && n <= 1
 		}
 	}
+	if planned && err == nil {
+		r.keep(s)
+		return nil
+	}
 	if crash := s.Close(); crash != nil && err != nil {
 		r.reporter.report(cli.Event{Kind: cli.EventMessage, Message: crash.Error()})
 		return errors.Join(err, crash)
@@ -93,7 +106,7 @@ func tuning(commands int) []string {
 }
 
 func logs(env []string) bool {
-	return child.Getenv(env, "TF_LOG")+child.Getenv(env, "TF_LOG_PROVIDER") != ""
+	return environ.Get(env, "TF_LOG")+environ.Get(env, "TF_LOG_PROVIDER") != ""
 }
 
 // packages returns the providers that lie outside the run, where it cannot change them.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
 
@@ -54,7 +55,31 @@ func thing(fault string) string {
 	return fmt.Sprintf("provider \"sample\" { directory = \".\" }\nresource \"sample_thing\" \"a\" {\n name = \"a\"\n fault = %q\n}\n", fault)
 }
 
-func TestBrokerStartsAProviderOnceACommand(t *testing.T) {
+func TestAnApplyUsesThePlansProvider(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		d := r.claim("app")
+		// On a busy machine, the provider may have waited too long, and been started again.
+		for tries := 1; ; tries++ {
+			started, _ := r.apply(d, run.Spec{Module: r.module(fmt.Sprintf(`provider "sample" { directory = "." }
+resource "sample_thing" "a" { name = "try-%d" }`, tries))})
+			if left := r.providers(); left != nil {
+				t.Errorf("providers outlive the apply: %v", left)
+			}
+			starts := r.starts()
+			if check(t, errors.Join(started.Close(), d.Settle())); starts == "broker" {
+				break
+			} else if tries == 3 {
+				t.Fatalf("it was started by %s", starts)
+			}
+		}
+		started, _ := r.plan(d, run.Spec{Module: r.module(thing(""))})
+		if check(t, started.Close()); r.providers() != nil {
+			t.Error("providers outlive their run")
+		}
+	})
+}
+
+func TestOtherCredentialsGetAnotherProvider(t *testing.T) {
 	eachWay(t, func(t *testing.T, r *rig) {
 		d := r.claim("app")
 		started, _ := r.plan(d, run.Spec{Credentials: map[string]string{"RIGHTS": "to-read-only"}, Module: r.module(thing(testprovider.Noisy) + `
@@ -135,7 +160,7 @@ func TestChangedProviderIsRefusedEvenAfterASharedInit(t *testing.T) {
 	started, _ := r.plan(r.claim("app"), run.Spec{Module: r.module(thing(""))})
 	r.starts()
 	write(t, r.path("mirror/registry.opentofu.org/hashicorp/sample/1.0.0/"+runtime.GOOS+"_"+runtime.GOARCH+"/extra"), "")
-	_, err := started.Plan(t.Context(), run.PlanOptions{})
+	_, err := started.Plan(t.Context(), cli.PlanOptions{})
 	if wantText(t, err, "checksums"); r.starts() != "" {
 		t.Error("it was started")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
 
-	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 // cliConfig is the main file of OpenTofu's CLI configuration.
@@ -21,12 +21,12 @@ type cliConfig struct {
 
 func readCLIConfig(env []string) cliConfig {
 	under := func(variable, name string) string {
-		if dir := child.Getenv(env, variable); dir != "" && exists(filepath.Join(dir, name)) {
+		if dir := environ.Get(env, variable); dir != "" && exists(filepath.Join(dir, name)) {
 			return filepath.Join(dir, name)
 		}
 		return ""
 	}
-	file := cmp.Or(child.Getenv(env, "TF_CLI_CONFIG_FILE"), child.Getenv(env, "TERRAFORM_CONFIG"))
+	file := cmp.Or(environ.Get(env, "TF_CLI_CONFIG_FILE"), environ.Get(env, "TERRAFORM_CONFIG"))
 	var others []string
 	if file == "" {
 		others = []string{under("HOME", ".tofurc"), under("HOME", ".terraformrc"), under("XDG_CONFIG_HOME", "opentofu/tofurc")}

@@ -114,7 +114,7 @@ func supervise(text string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := r.Plan(ctx, run.PlanOptions{}); err != nil {
+	if _, err := r.Plan(ctx, cli.PlanOptions{}); err != nil {
 		return err
 	}
 	if state.Interrupt {

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
@@ -40,7 +41,7 @@ func Example() {
 		State:   new(memory), // anything with Read and Write
 	})
 	must(err)
-	plan, err := r.Plan(ctx, run.PlanOptions{})
+	plan, err := r.Plan(ctx, cli.PlanOptions{})
 	must(err)
 	fmt.Print(plan.Diff(r.Mask))
 

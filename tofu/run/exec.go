@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 // Exec runs a user's command in the root module's directory, with the run's
@@ -27,6 +28,7 @@ import (
 func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	return r.supervise(ctx, true, func() (ending, error) {
 		r.planned = false
+		r.takeKept(false)
 		cmd, undo, err := r.command(argv)
 		if err != nil {
 			return exited, err
@@ -73,7 +75,7 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 		return nil, nil, errors.New("there is no command to run")
 	}
 	bin := r.dir.path(binDir)
-	env := append(slices.Clip(r.tofu.Env), "PATH="+bin+string(filepath.ListSeparator)+child.Getenv(r.tofu.Env, "PATH"))
+	env := append(slices.Clip(r.tofu.Env), "PATH="+bin+string(filepath.ListSeparator)+environ.Get(r.tofu.Env, "PATH"))
 	if alias := filepath.Join(bin, "tofu"); runtime.GOOS != "windows" && !exists(alias) {
 		if err := link(r.tofu.Binary, alias); err != nil {
 			return nil, nil, err

@@ -137,7 +137,7 @@ func (r *rig) start(d *run.Dir, spec run.Spec) *run.Run {
 func (r *rig) plan(d *run.Dir, spec run.Spec) (*run.Run, *cli.Plan) {
 	r.Helper()
 	started := r.start(d, spec)
-	plan, err := started.Plan(r.Context(), run.PlanOptions{})
+	plan, err := started.Plan(r.Context(), cli.PlanOptions{})
 	check(r, err)
 	return started, plan
 }

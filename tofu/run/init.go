@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
 
@@ -172,7 +172,7 @@ func (r *Run) cache() *cache {
 	if o.Isolate {
 		return &cache{filepath.Join(o.CacheDir, "init", hashOf(runtime.GOARCH, r.config.text, r.dir.tenant))}
 	}
-	env := func(name string) string { return child.Getenv(r.tofu.Env, name) }
+	env := func(name string) string { return environ.Get(r.tofu.Env, name) }
 	files := []string{env("TF_CLI_CONFIG_FILE")}
 	if home := env("HOME"); files[0] == "" {
 		files = []string{

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 // CheckIsolation returns nil if [Options.Isolate] works on this machine with that
@@ -46,7 +47,7 @@ func (r *Run) isolate() error {
 		Temp:     d.path(tempDir),
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
-		view.ReadOnly = append(view.ReadOnly, filepath.SplitList(child.Getenv(o.Env, name))...)
+		view.ReadOnly = append(view.ReadOnly, filepath.SplitList(environ.Get(o.Env, name))...)
 	}
 	if o.CacheDir != "" {
 		view.Hidden = append(view.Hidden, o.CacheDir)

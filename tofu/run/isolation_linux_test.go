@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
 
@@ -198,7 +199,7 @@ func TestSupervisorFollowsNoLinkOutOfARun(t *testing.T) {
 		t.Error("it rescued another's state")
 	}
 	check(t, d.Settle())
-	_, err = started.Plan(t.Context(), run.PlanOptions{})
+	_, err = started.Plan(t.Context(), cli.PlanOptions{})
 	wantText(t, err, "has no directory inner")
 	_, err = r.shell(started, "true")
 	wantText(t, err, "has no directory inner")

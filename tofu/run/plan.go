@@ -9,7 +9,7 @@ import (
 
 // Plan makes a plan and saves it for [Run.Apply]. It cannot write the state.
 // A plan to destroy leaves the imports out.
-func (r *Run) Plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
+func (r *Run) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	if r.dir.run != r {
 		return nil, errClosed
 	}
@@ -18,7 +18,7 @@ func (r *Run) Plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
 	return plan, r.reporter.cleanError(err)
 }
 
-func (r *Run) plan(ctx context.Context, o PlanOptions) (*cli.Plan, error) {
+func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	if err := r.checkModuleDir(); err != nil {
 		return nil, err
 	}

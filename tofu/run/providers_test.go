@@ -72,7 +72,7 @@ data "tls_certificate" "c" {
 				})
 			}
 			started := r.start(r.claim("app"), spec)
-			_, err := started.Plan(t.Context(), run.PlanOptions{})
+			_, err := started.Plan(t.Context(), cli.PlanOptions{})
 			wantText(t, err, "teapot")
 			mu.Lock()
 			defer mu.Unlock()
@@ -132,7 +132,7 @@ resource "terraform_data" "plain" {
 			}
 			d := r.claim("app")
 			started := r.start(d, spec)
-			plan, err := started.Plan(t.Context(), run.PlanOptions{Destroy: true})
+			plan, err := started.Plan(t.Context(), cli.PlanOptions{Destroy: true})
 			if err != nil || plan.HasChanges() {
 				t.Fatalf("destroy plan = %+v, %v", plan, err)
 			}

@@ -43,6 +43,7 @@ type Run struct {
 	reused  bool   // and it was another run's init
 	planned bool
 	single  map[string]bool // the providers of which the plan had at most one configuration
+	kept    *kept
 	adjust  func(*exec.Cmd) // for the command under way
 }
 
@@ -206,6 +207,7 @@ func (r *Run) Close() error {
 		return nil
 	}
 	r.dir.run = nil
+	r.takeKept(false)
 	if r.backend != nil {
 		r.backend.server.Close()
 	}

@@ -80,7 +80,7 @@ output "cwd" { value = path.cwd }`,
 				t.Errorf("second plan = %+v", plan)
 			}
 
-			plan, err := second.Plan(t.Context(), run.PlanOptions{Destroy: true})
+			plan, err := second.Plan(t.Context(), cli.PlanOptions{Destroy: true})
 			if err != nil || !plan.Destructive() {
 				t.Fatalf("destroy plan = %+v, %v", plan, err)
 			}

@@ -74,5 +74,9 @@ func New(o Options) *Runner {
 			*dir = abs
 		}
 	}
-	return &Runner{o: o, versions: map[string]string{}}
+	r := &Runner{o: o, versions: map[string]string{}}
+	if o.CacheDir != "" {
+		r.broker.CacheDir = filepath.Join(o.CacheDir, "checksums")
+	}
+	return r
 }

@@ -70,12 +70,15 @@ func readSetup(dir string) (*setup, error) {
 	return s, err
 }
 
+var (
+	pinnedSource = regexp.MustCompile(`[?&](ref=[0-9a-f]{40}|digest=sha256(:|%3A)[0-9a-f]{64})(&|$)`)
+	secretSource = regexp.MustCompile(`https?://[^/]*@|sshkey=`)
+)
+
 // floats tells whether a remote module's source may give other files tomorrow,
 // or holds a password, which has no place in the cache.
 func floats(source string) bool {
-	pinned, _ := regexp.MatchString(`[?&](ref=[0-9a-f]{40}|digest=sha256(:|%3A)[0-9a-f]{64})(&|$)`, source)
-	secret, _ := regexp.MatchString(`https?://[^/]*@|sshkey=`, source)
-	return !pinned || secret
+	return !pinnedSource.MatchString(source) || secretSource.MatchString(source)
 }
 
 // digestModules hashes the downloaded modules, less their history.

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 const (
@@ -21,7 +21,7 @@ func (d *Dir) makeSockets() (string, error) {
 	if runtime.GOOS == "windows" {
 		return "", nil
 	}
-	parent := child.Getenv(d.runner.o.Env, "TMPDIR")
+	parent := environ.Get(d.runner.o.Env, "TMPDIR")
 	if !filepath.IsAbs(parent) || len(parent) > maxTempDir || !exists(parent) {
 		parent = "/tmp"
 	}

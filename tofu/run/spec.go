@@ -76,6 +76,3 @@ type Import struct {
 	// ID is passed to the provider as it is.
 	ID string
 }
-
-// PlanOptions are the options of [Run.Plan].
-type PlanOptions = cli.PlanOptions
