@@ -3,6 +3,8 @@ export PATH := $(TOOLS)/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 export NIGARI_TOFU_MIRROR := off
 export AWS_EC2_METADATA_DISABLED := true
+# Google's SDK is used over HTTP. This leaves out the seventh of the source that serves its gRPC.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 # The linter's cache holds absolute paths, so one shared between checkouts reports on the wrong files.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 

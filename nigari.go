@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/wire"
 	"github.com/nigari-dev/nigari/oci"
@@ -43,7 +42,7 @@ type Options struct {
 	// terraform-provider-nigari. Runs then need no registry for it.
 	Provider string
 	// CacheDir holds modules, providers and the runs' directories, and so any state that
-	// awaits rescue. The default is "nigari" in the user's cache directory.
+	// awaits rescue. The default is "nigari" in the user's cache directory, as Env names it.
 	CacheDir string
 	// Env is the environment, such as [os.Environ]. Runs get only PATH, HOME, proxies,
 	// certificates and TF_CLI_CONFIG_FILE of it, unless InheritEnv is set.
@@ -89,7 +88,11 @@ type Engine struct {
 
 // Open returns the engine of a store.
 func Open(ctx context.Context, o Options) (*Engine, error) {
-	cache, err := cacheDir(o.CacheDir)
+	cache := cmp.Or(o.CacheDir, environ.CacheDir(o.Env))
+	if cache == "" {
+		return nil, errors.New("there is no place for the cache: name one, or give an environment with HOME")
+	}
+	cache, err := filepath.Abs(cache)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +112,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		Store: store,
 		Modules: wire.Modules(module.Options{
 			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env,
-			MaxAge: o.TagAge, Progress: o.Progress,
+			TagAge: o.TagAge, Progress: o.Progress,
 			DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
 		}),
 		Executor: wire.Executor(run.Options{
@@ -137,17 +140,6 @@ func hidden(o Options, cache string) []string {
 		}
 	}
 	return paths
-}
-
-func cacheDir(dir string) (string, error) {
-	if dir != "" {
-		return filepath.Abs(dir)
-	}
-	user, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("no place for the cache, so name one: %w", err)
-	}
-	return filepath.Join(user, "nigari"), nil
 }
 
 // OpenStore opens the store alone, by o's Store, Key and Create.

@@ -68,12 +68,6 @@ func (p Principal) Reaches(namespace string) bool {
 	return slices.ContainsFunc(p.Namespaces, func(pattern string) bool { return match(pattern, namespace) })
 }
 
-// ActsFor reports whether p has that Name, or holds a token that came from it, however
-// indirectly. Where a second person must approve, refuse an approver who acts for the author.
-func (p Principal) ActsFor(name string) bool {
-	return name != "" && (p.Name == name || slices.Contains(p.Issuers, name))
-}
-
 // IdentityIn returns the Identity to give to the [Sharing] of a producer in namespace. A caller
 // belongs to each namespace that it reaches; to any other it shows its Identity as it is.
 func (p Principal) IdentityIn(namespace string) Identity {

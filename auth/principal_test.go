@@ -144,13 +144,11 @@ func TestWhateverATokenMayDoItsIssuerMay(t *testing.T) {
 	})
 }
 
-func TestATokenActsForAllThatItCameFrom(t *testing.T) {
+func TestATokenNamesAllThatItCameFrom(t *testing.T) {
 	alice, _ := auth.Root("root").Delegate("alice", auth.Grant{Role: auth.Admin}, time.Time{})
 	bot, _ := alice.Delegate("bot", auth.Grant{Role: auth.Approver}, time.Time{})
-	for name, want := range map[string]bool{"token:bot": true, "token:alice": true, "root": true, "token:bob": false, "": false} {
-		if bot.ActsFor(name) != want {
-			t.Errorf("ActsFor(%q) is %v", name, !want)
-		}
+	if want := []string{"token:alice", "root"}; !slices.Equal(bot.Issuers, want) {
+		t.Errorf("its issuers are %q, not %q", bot.Issuers, want)
 	}
 }
 

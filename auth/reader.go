@@ -19,13 +19,17 @@ import (
 //
 // In JSON it is an object, or a string that names Workspaces: "NAME" or "NAMESPACE//NAME".
 type Reader struct {
+	// Workspace matches the names of Workspaces.
 	Workspace string `json:"workspace,omitempty"`
-	Token     string `json:"token,omitempty"`
-	// Namespace goes with Workspace or Token. Empty means the producer's own.
+	// Token matches the names of issued tokens.
+	Token string `json:"token,omitempty"`
+	// Namespace goes with Workspace or Token. The default is the producer's own.
 	Namespace string `json:"namespace,omitempty"`
-	Issuer    string `json:"issuer,omitempty"`
-	Subject   string `json:"subject,omitempty"`
-	// Outputs narrows what the reader gets. Nil means every output.
+	// Issuer is exactly the issuer of an OIDC token.
+	Issuer string `json:"issuer,omitempty"`
+	// Subject matches that token's subject.
+	Subject string `json:"subject,omitempty"`
+	// Outputs narrows what the reader gets. The default is every output.
 	Outputs []string `json:"outputs,omitzero"`
 }
 

@@ -35,10 +35,10 @@ func TestHundredFetchesDownloadOnce(t *testing.T) {
 	}
 }
 
-func TestMovedTagIsSeenAtOnceUnlessMaxAgeIsSet(t *testing.T) {
+func TestMovedTagIsSeenAtOnceUnlessTagAgeIsSet(t *testing.T) {
 	t.Parallel()
 	r := testregistry.Start(t)
-	fresh, lazy := newClient(t), oci.NewClient(oci.Options{CacheDir: t.TempDir(), MaxAge: time.Hour})
+	fresh, lazy := newClient(t), oci.NewClient(oci.Options{CacheDir: t.TempDir(), TagAge: time.Hour})
 	old := r.Module("acme/app", "v1", simple).Digest
 	wantFiles(t, fresh, at(r.Host, "v1"), simple)
 	wantFiles(t, lazy, at(r.Host, "v1"), simple)

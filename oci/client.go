@@ -13,6 +13,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/dircache"
 	"github.com/nigari-dev/nigari/internal/grant"
+	"github.com/nigari-dev/nigari/internal/trust"
 )
 
 // Options configure a [Client]. The zero value pushes and pulls anonymously.
@@ -30,12 +31,13 @@ type Options struct {
 	CAFiles []string
 	// PlainHTTP names the hosts, as HOST or HOST:PORT, that may do without TLS. Loopback always may.
 	PlainHTTP []string
-	// Transport replaces the HTTP transport, and with it CAFiles.
+	// Transport replaces the HTTP transport, and with it CAFiles. The default
+	// follows HTTPS_PROXY and NO_PROXY, as that of net/http does.
 	Transport http.RoundTripper
-	// MaxAge is how long a registry's answer about a tag, or about access, is
+	// TagAge is how long a registry's answer about a tag, or about access, is
 	// reused. With 0 no answer is older than its question; concurrent questions
 	// still share requests.
-	MaxAge time.Duration
+	TagAge time.Duration
 	// Progress hears of a transfer at its start, at its end, and about ten times
 	// a second between. Concurrent transfers call it concurrently.
 	Progress func(Progress)
@@ -72,7 +74,7 @@ type question struct{ repository, credentials, about string }
 func NewClient(o Options) *Client {
 	return &Client{shared: &shared{
 		options:   o,
-		transport: sync.OnceValues(func() (http.RoundTripper, error) { return baseTransport(o) }),
+		transport: sync.OnceValues(func() (http.RoundTripper, error) { return trust.Transport(o.Transport, o.CAFiles) }),
 		gate:      grant.Gate{Cache: &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes}},
 	}}
 }

@@ -56,7 +56,7 @@ func (r *repository) manifestRequest(method, identifier string) request {
 // resolve returns the digest that the reference names now, and so proves the right to pull it.
 func (r *repository) resolve(ctx context.Context) (string, error) {
 	identifier := r.ref.identifier()
-	return r.client.digests.Do(ctx, r.question(identifier), r.client.options.MaxAge, func() (string, error) {
+	return r.client.digests.Do(ctx, r.question(identifier), r.client.options.TagAge, func() (string, error) {
 		// A HEAD does not count against pull quotas, but only a GET explains a refusal.
 		header, err := r.header(ctx, r.manifestRequest(http.MethodHead, identifier))
 		digest := header.Get("Docker-Content-Digest")

@@ -37,7 +37,7 @@ func (c *Client) Tags(ctx context.Context, ref Reference) ([]string, error) {
 }
 
 func (r *repository) tags(ctx context.Context) ([]string, error) {
-	return r.client.tags.Do(ctx, r.question(""), r.client.options.MaxAge, func() ([]string, error) {
+	return r.client.tags.Do(ctx, r.question(""), r.client.options.TagAge, func() ([]string, error) {
 		var tags []string
 		seen := map[string]bool{}
 		// Some registries refuse a page of more than 1,000.

@@ -2,18 +2,13 @@ package oci
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"net/netip"
-	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -27,40 +22,6 @@ const (
 	stallTimeout  = time.Minute
 )
 
-var errPlainHTTP = errors.New("plain HTTP is not allowed")
-
-func baseTransport(o Options) (http.RoundTripper, error) {
-	if o.Transport != nil {
-		return o.Transport, nil
-	}
-	var roots *x509.CertPool
-	if len(o.CAFiles) > 0 {
-		if roots, _ = x509.SystemCertPool(); roots == nil {
-			roots = x509.NewCertPool()
-		}
-	}
-	for _, file := range o.CAFiles {
-		pem, err := os.ReadFile(file)
-		if err != nil {
-			return nil, fmt.Errorf("reading the certificate authority: %w", err)
-		}
-		if !roots.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", file)
-		}
-	}
-	return &http.Transport{
-		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSClientConfig:       &tls.Config{RootCAs: roots},
-		TLSHandshakeTimeout:   30 * time.Second,
-		ResponseHeaderTimeout: 2 * time.Minute,
-		IdleConnTimeout:       90 * time.Second,
-		MaxIdleConnsPerHost:   16,
-		ForceAttemptHTTP2:     true,
-		DisableCompression:    true,
-	}, nil
-}
-
 // guard sees every request made for one registry, redirects and token requests
 // included. go-containerregistry would fall back to plain HTTP, credentials and
 // all, for any private address.
@@ -71,20 +32,14 @@ type guard struct {
 }
 
 func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	host := req.URL.Host
-	address, _ := netip.ParseAddr(req.URL.Hostname())
-	address = address.Unmap()
-	internal := plainhttp.Loopback(host) || address.IsLinkLocalUnicast() || address.IsUnspecified()
-	var err error
+	err := plainhttp.Check(req.URL, g.registry, g.plainHTTP)
 	switch {
-	case plainhttp.Listed(host, g.plainHTTP), plainhttp.Loopback(host) && plainhttp.Loopback(g.registry):
-	case internal && !strings.EqualFold(host, g.registry):
-		err = fmt.Errorf("the registry points to the local address %s", host)
-	case req.URL.Scheme != "https":
-		err = fmt.Errorf("%w for %s; allow it with --plain-http %[2]s", errPlainHTTP, host)
-	}
-	if err == nil {
+	case err == nil:
 		return g.next.RoundTrip(req)
+	case errors.Is(err, plainhttp.ErrLocal):
+		err = fmt.Errorf("the registry %w %s", err, req.URL.Host)
+	default:
+		err = fmt.Errorf("%w for %s; allow it with --plain-http %[2]s", err, req.URL.Host)
 	}
 	if req.Body != nil {
 		_ = req.Body.Close()

@@ -34,7 +34,7 @@ func contents(t *testing.T, s *state.Store) []string {
 	t.Helper()
 	ctx := t.Context()
 	all := []string{s.ID(), string(s.MAC([]byte("a")))}
-	keys, err := s.Keys(ctx, "")
+	keys, err := s.Keys(ctx, "", "", 0)
 	must(t, err)
 	for _, key := range keys {
 		if r, err := s.Get(ctx, key); !errors.Is(err, state.ErrNotFound) {

@@ -178,14 +178,10 @@ func (s *Store) MAC(data []byte) []byte { return mac(s.ring.Load().MAC, data) }
 // MaxSize returns the limit that [Options.MaxSize] set.
 func (s *Store) MaxSize() int64 { return s.maxSize }
 
-// Keys returns the keys that start with prefix, sorted. It includes keys that were deleted
-// or only ever locked: [Store.Get] tells. Its cost does not depend on the records' history.
-func (s *Store) Keys(ctx context.Context, prefix string) ([]string, error) {
-	return s.KeysAfter(ctx, prefix, "", 0)
-}
-
-// KeysAfter is [Store.Keys] for the first limit keys, or with 0 all, that sort after after.
-func (s *Store) KeysAfter(ctx context.Context, prefix, after string, limit int) ([]string, error) {
+// Keys returns, sorted, the first limit keys that start with prefix and sort after after.
+// A limit of 0 means all. It includes keys that were deleted or only ever locked:
+// [Store.Get] tells. Its cost does not depend on the records' history.
+func (s *Store) Keys(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	if err := checkPrefix(prefix); err != nil {
 		return nil, err
 	}

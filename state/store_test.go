@@ -76,7 +76,7 @@ func TestVanishedStoreIsNeverAnEmptyOne(t *testing.T) {
 			w.open()
 		}
 		is(t, second(s.Get(ctx, "a")), state.ErrNoStore)
-		is(t, second(s.Keys(ctx, "")), state.ErrNoStore)
+		is(t, second(s.Keys(ctx, "", "", 0)), state.ErrNoStore)
 		is(t, second(s.History(ctx, "a")), state.ErrNoStore)
 		is(t, second(s.OpenBlob(ctx, "a")), state.ErrNoStore)
 	}
@@ -174,7 +174,7 @@ func TestKeysAreSortedAndCostOneListing(t *testing.T) {
 		}
 		return nil
 	})
-	got, err := s.Keys(t.Context(), "w/")
+	got, err := s.Keys(t.Context(), "w/", "", 0)
 	must(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -190,7 +190,7 @@ func TestBadNamesAreRefused(t *testing.T) {
 		is(t, s.PutBlob(ctx, name, strings.NewReader("")), state.ErrInvalid)
 		is(t, s.DeleteBlob(ctx, name), state.ErrInvalid)
 	}
-	is(t, second(s.Keys(ctx, "../")), state.ErrInvalid)
+	is(t, second(s.Keys(ctx, "../", "", 0)), state.ErrInvalid)
 }
 
 func TestStraysBesideEntriesAreIgnored(t *testing.T) {

@@ -69,7 +69,7 @@ func auditToken(ctx context.Context, store *state.Store, name, detail string) er
 	})
 }
 
-func (p Program) tokenCommand() *cobra.Command {
+func (p Process) tokenCommand() *cobra.Command {
 	var s storage
 	cmd := &cobra.Command{Use: "token", Short: "Issue, list and revoke the tokens of a store", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
@@ -88,7 +88,7 @@ func (p Program) tokenCommand() *cobra.Command {
 	return cmd
 }
 
-func (p Program) createTokenCommand(s *storage) *cobra.Command {
+func (p Process) createTokenCommand(s *storage) *cobra.Command {
 	var request access.Request
 	var permissions []string
 	cmd := &cobra.Command{
@@ -115,7 +115,7 @@ func (p Program) createTokenCommand(s *storage) *cobra.Command {
 	return cmd
 }
 
-func (p Program) listTokens(ctx context.Context, store *state.Store, _ []string) error {
+func (p Process) listTokens(ctx context.Context, store *state.Store, _ []string) error {
 	tokens, err := access.NewTokens(store, access.Options{}).List(ctx, owner())
 	if err != nil {
 		return err
@@ -135,7 +135,7 @@ func (p Program) listTokens(ctx context.Context, store *state.Store, _ []string)
 	return table.Flush()
 }
 
-func (p Program) auditCommand() *cobra.Command {
+func (p Process) auditCommand() *cobra.Command {
 	var s storage
 	var query access.Query
 	var left int

@@ -115,7 +115,7 @@ func TestWithoutAuthenticationOtherSitesAreRefused(t *testing.T) {
 func TestListeningBeyondLoopbackIsRefused(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{
-		"--plain-http": {"--listen", ":0"}, "--no-auth is only": {"--listen", "0.0.0.0:0", "--plain-http", "--no-auth"}, "go together": {"--tls-cert", "x"},
+		"--insecure-http": {"--listen", ":0"}, "--no-auth is only": {"--listen", "0.0.0.0:0", "--insecure-http", "--no-auth"}, "go together": {"--tls-cert", "x"},
 	} {
 		// The provider does not exist, so nothing is served even if the check fails.
 		_, stderr, _ := run(t, nil, append([]string{"serve", "--config", writeFile(t, "provider: {binary_path: absent}\nresources: {a: {}}")}, args...)...)

@@ -58,7 +58,7 @@ func eventually(t testing.TB, what string, done func() bool) {
 
 func run(t testing.TB, env []string, args ...string) (stdout, stderr string, status int) {
 	var out, log output
-	status = gateway.Program{Env: append(env, "NIGARI_CACHE_DIR="+t.TempDir()), Stdout: &out, Stderr: &log}.Run(t.Context(), args...)
+	status = gateway.Run(t.Context(), gateway.Process{Args: args, Env: append(env, "NIGARI_CACHE_DIR="+t.TempDir()), Stdout: &out, Stderr: &log})
 	return out.String(), log.String(), status
 }
 
@@ -88,7 +88,7 @@ func start(t testing.TB, env []string, args ...string) *server {
 	ctx, cancel := context.WithCancel(context.Background())
 	exit := make(chan int, 1)
 	go func() {
-		exit <- gateway.Program{Env: env, Stdout: s.stdout, Stderr: s.log}.Run(ctx, append([]string{"serve"}, args...)...)
+		exit <- gateway.Run(ctx, gateway.Process{Args: append([]string{"serve"}, args...), Env: env, Stdout: s.stdout, Stderr: s.log})
 	}()
 	s.interrupt, s.finish = cancel, sync.OnceFunc(func() {
 		http.DefaultClient.CloseIdleConnections()

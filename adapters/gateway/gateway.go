@@ -11,12 +11,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 // Main runs the program with the process's arguments, environment and signals,
@@ -28,27 +29,25 @@ func Main(version string) int {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		version = cmp.Or(version, info.Main.Version)
 	}
-	return Program{Version: version, Env: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}.Run(ctx, os.Args[1:]...)
+	return Run(ctx, Process{Args: os.Args[1:], Env: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Version: version})
 }
 
-// A Program is the command line with its surroundings.
-type Program struct {
-	Version string
-	// Env is the environment, as NAME=value.
+// Process is all that a command sees of its surroundings.
+type Process struct {
+	// Args are the arguments, less the program's name.
+	Args []string
+	// Env is the environment, as [os.Environ] gives it.
 	Env []string
 	// Stdout gets results, and Stderr errors and the log. Both are required.
 	Stdout, Stderr io.Writer
+	// Version is the release.
+	Version string
 }
 
 // Run carries out one command, and returns its exit status. When ctx ends, a server stops gracefully.
-func (p Program) Run(ctx context.Context, args ...string) int {
-	root := &cobra.Command{
-		Use: "nigari-gateway", Short: "Serve OpenTofu providers as REST APIs", Version: p.Version, SilenceErrors: true, SilenceUsage: true,
-		Long:              "Serve OpenTofu providers as REST APIs.\n\nEach flag of serve, and --store and --key, can be set as a variable: --tls-cert is NIGARI_TLS_CERT.",
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return p.flagsFromEnv(cmd) },
-	}
-	root.AddCommand(p.serveCommand(), p.openAPICommand(), p.tokenCommand(), p.auditCommand())
-	root.SetArgs(append([]string{}, args...))
+func Run(ctx context.Context, p Process) int {
+	root := p.rootCommand()
+	root.SetArgs(append([]string{}, p.Args...)) // cobra takes nil for os.Args
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
 	if err := root.ExecuteContext(ctx); err != nil {
@@ -58,7 +57,17 @@ func (p Program) Run(ctx context.Context, args ...string) int {
 	return 0
 }
 
-func (p Program) flagsFromEnv(cmd *cobra.Command) (err error) {
+func (p Process) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use: "nigari-gateway", Short: "Serve OpenTofu providers as REST APIs", Version: p.Version, SilenceErrors: true, SilenceUsage: true,
+		Long:              "Serve OpenTofu providers as REST APIs.\n\nEach flag of serve, and --store and --key, can be set as a variable: --tls-cert is NIGARI_TLS_CERT.",
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return p.flagsFromEnv(cmd) },
+	}
+	root.AddCommand(p.serveCommand(), p.openAPICommand(), p.tokenCommand(), p.auditCommand())
+	return root
+}
+
+func (p Process) flagsFromEnv(cmd *cobra.Command) (err error) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		name := "NIGARI_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		shared := flag.Name == "store" || flag.Name == "key" || flag.Name == "cache-dir"
@@ -69,16 +78,5 @@ func (p Program) flagsFromEnv(cmd *cobra.Command) (err error) {
 	return err
 }
 
-func (p Program) lookupEnv(name string) (string, bool) {
-	for _, pair := range slices.Backward(p.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-func (p Program) getenv(name string) string {
-	value, _ := p.lookupEnv(name)
-	return value
-}
+func (p Process) lookupEnv(name string) (string, bool) { return environ.Lookup(p.Env, name) }
+func (p Process) getenv(name string) string            { return environ.Get(p.Env, name) }

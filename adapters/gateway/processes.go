@@ -17,7 +17,7 @@ import (
 )
 
 // newPool reads the environment into the file, and signs in to Vault if the file names one.
-func (p Program) newPool(ctx context.Context, api *model.API, binary string, event func(string)) (*pool.Pool, error) {
+func (p Process) newPool(ctx context.Context, api *model.API, binary string, event func(string)) (*pool.Pool, error) {
 	file := api.File
 	expanded, err := file.Expand(p.lookupEnv)
 	if err != nil {
@@ -69,7 +69,7 @@ func settingsOf(api *model.API, expanded []string, source credentials.Source) fu
 }
 
 // providerEnv leaves out HOME, where a provider would find the operator's own credentials.
-func (p Program) providerEnv(own map[string]string) (env []string) {
+func (p Process) providerEnv(own map[string]string) (env []string) {
 	for _, name := range []string{
 		"PATH", "SYSTEMROOT", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 	} {

@@ -1,11 +1,11 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -13,6 +13,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/contract"
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/model"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
@@ -47,11 +48,8 @@ func (s *sources) read(args []string) (files []*config.File, err error) {
 	return files, errors.Join(errs...)
 }
 
-func (p Program) installer(s sources, log *slog.Logger) *install.Installer {
-	if user, err := os.UserCacheDir(); s.cacheDir == "" && err == nil {
-		s.cacheDir = filepath.Join(user, "nigari")
-	}
-	if s.cacheDir != "" {
+func (p Process) installer(s sources, log *slog.Logger) *install.Installer {
+	if s.cacheDir = cmp.Or(s.cacheDir, environ.CacheDir(p.Env)); s.cacheDir != "" {
 		s.cacheDir = filepath.Join(s.cacheDir, "install")
 	}
 	return install.New(install.Options{CacheDir: s.cacheDir, Env: p.Env, DockerConfig: true, Logger: log})
@@ -81,7 +79,7 @@ func describe(ctx context.Context, installer *install.Installer, file *config.Fi
 	return api, binary, err
 }
 
-func (p Program) openAPICommand() *cobra.Command {
+func (p Process) openAPICommand() *cobra.Command {
 	var from sources
 	var store string
 	var options contract.Options

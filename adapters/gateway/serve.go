@@ -15,14 +15,16 @@ import (
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/service"
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/web"
+	"github.com/nigari-dev/nigari/internal/listen"
+	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 
 type serving struct {
-	Program
+	Process
 	sources
 	storage
-	listening
+	listening   listen.Flags
 	oidcFile    string
 	noAuth      bool
 	maxRequests int
@@ -34,8 +36,8 @@ type serving struct {
 	metrics *web.Metrics
 }
 
-func (p Program) serveCommand() *cobra.Command {
-	s := &serving{Program: p}
+func (p Process) serveCommand() *cobra.Command {
+	s := &serving{Process: p}
 	cmd := &cobra.Command{
 		Use: "serve (--config FILE... | --provider SOURCE)", Short: "Serve providers until interrupted",
 		RunE: func(cmd *cobra.Command, args []string) error { return s.serve(cmd.Context(), args) },
@@ -43,7 +45,7 @@ func (p Program) serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	s.sources.addFlags(cmd)
 	s.storage.addFlags(flags)
-	s.listening.addFlags(flags)
+	s.listening.Declare(flags)
 	flags.StringVar(&s.oidcFile, "oidc", "", "a `FILE` of the OIDC issuers whose tokens are accepted")
 	flags.BoolVar(&s.noAuth, "no-auth", false, "let every caller do everything; only on loopback")
 	flags.IntVar(&s.maxRequests, "max-requests", 256, "the most requests in progress, and the most changes for each provider")
@@ -60,6 +62,8 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 		return errors.New("--log-level must be debug, info, warn or error")
 	case s.maxRequests < 1 || s.maxBody < 1:
 		return errors.New("--max-requests and --max-body must be positive")
+	case s.noAuth && !plainhttp.Loopback(s.listening.Address):
+		return fmt.Errorf("--no-auth is only for loopback, and %s is beyond it", s.listening.Address)
 	case s.noAuth && s.oidcFile != "":
 		return errors.New("--oidc cannot go with --no-auth")
 	}
@@ -68,7 +72,7 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	listener, scheme, err := s.open(s.noAuth)
+	listener, url, err := s.listening.Open(ctx)
 	if err != nil {
 		return err
 	}
@@ -105,7 +109,7 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 	if err := s.bootstrap(ctx, kept.tokens); err != nil {
 		return err
 	}
-	fmt.Fprintf(s.Stdout, "Listening on %s://%s; try it at /-/docs\n", scheme, listener.Addr())
+	fmt.Fprintf(s.Stdout, "Listening on %s; try it at /-/docs\n", url)
 	return s.run(ctx, listener, handler, options.Services, kept)
 }
 

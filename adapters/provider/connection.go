@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/oidc"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -43,12 +43,13 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 	if diags.HasError() {
 		return nil
 	}
-	setting := func(name, variable string) string { return cmp.Or(config.text(name), o.Getenv(variable)) }
+	getenv := func(name string) string { return environ.Get(o.Env, name) }
+	setting := func(name, variable string) string { return cmp.Or(config.text(name), getenv(variable)) }
 	c := &connection{
 		server: setting("server_url", "NIGARI_SERVER"), token: setting("token", "NIGARI_TOKEN"),
 		namespace: cmp.Or(setting("namespace", "NIGARI_NAMESPACE"), manifest.DefaultNamespace),
 	}
-	if o.Getenv("NIGARI_RUN") != "" {
+	if getenv("NIGARI_RUN") != "" {
 		if c.inRun = config.text("server_url") == ""; !c.inRun {
 			c.token = config.text("token") // the run's own is for no other server
 		}
@@ -64,8 +65,8 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 		BusyTimeout: busyTimeout, UserAgent: program + "/" + o.Version,
 	}
 	if !c.inRun {
-		options.IDToken = oidc.JobSource(o.Getenv, cmp.Or(setting("oidc_audience", "NIGARI_OIDC_AUDIENCE"), c.server), nil)
-		options.SessionDir = sessionDir(o.Getenv)
+		options.IDToken = oidc.JobSource(getenv, cmp.Or(setting("oidc_audience", "NIGARI_OIDC_AUDIENCE"), c.server), nil)
+		options.SessionDir = sessionDir(o.Env)
 	}
 	var err error
 	if c.api, err = client.New(c.server, options); err != nil {
@@ -76,12 +77,9 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 
 // sessionDir is the command line's too. An ID token is accepted once, and OpenTofu starts the
 // provider several times.
-func sessionDir(getenv func(string) string) string {
-	if cache := getenv("NIGARI_CACHE_DIR"); cache != "" {
+func sessionDir(env []string) string {
+	if cache := cmp.Or(environ.Get(env, "NIGARI_CACHE_DIR"), environ.CacheDir(env)); cache != "" {
 		return filepath.Join(cache, "sessions")
-	}
-	if user, err := os.UserCacheDir(); err == nil {
-		return filepath.Join(user, "nigari", "sessions")
 	}
 	return ""
 }

@@ -44,8 +44,12 @@ type plugin struct {
 }
 
 func start(t testing.TB, env map[string]string) *plugin {
+	var o provider.Options
+	for name, value := range env {
+		o.Env = append(o.Env, name+"="+value)
+	}
 	p := &plugin{
-		ProviderServer: provider.New(provider.Options{Getenv: func(name string) string { return env[name] }}),
+		ProviderServer: provider.New(o),
 		t:              t, ctx: t.Context(),
 	}
 	p.schema, _ = p.GetProviderSchema(p.ctx, &tfprotov6.GetProviderSchemaRequest{})

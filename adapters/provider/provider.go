@@ -22,16 +22,13 @@ import (
 type Options struct {
 	// Version is the release.
 	Version string
-	// Getenv reads the variables that the provider's block falls back to. Nil finds none.
-	Getenv func(string) string
+	// Env holds the variables that the provider's block falls back to, such as [os.Environ].
+	Env []string
 }
 
 // New returns the provider, as a server of protocol 6.
 func New(o Options) tfprotov6.ProviderServer {
 	o.Version = cmp.Or(o.Version, "dev")
-	if o.Getenv == nil {
-		o.Getenv = func(string) string { return "" }
-	}
 	return providerserver.NewProtocol6(nigari{o})()
 }
 

@@ -29,7 +29,7 @@ func Main(version string) int {
 	if *debug {
 		options = append(options, tf6server.WithManagedDebug())
 	}
-	err := tf6server.Serve(*address, func() tfprotov6.ProviderServer { return New(Options{Version: version, Getenv: os.Getenv}) }, options...)
+	err := tf6server.Serve(*address, func() tfprotov6.ProviderServer { return New(Options{Version: version, Env: os.Environ()}) }, options...)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1

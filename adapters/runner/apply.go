@@ -34,14 +34,18 @@ func (a *app) declareChangeFlags(cmd *cobra.Command) *changeFlags {
 	flags.StringArrayVar(&f.options.Replace, "replace", nil, "replace the instance at this `ADDRESS`; repeatable")
 	declareDetailed(cmd, &f.detailed)
 	a.settings.declareParallelism(cmd)
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(f.files) == 0 {
+	cmd.Args = needsFiles(&f.files)
+	return f
+}
+
+func needsFiles(files *[]string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(*files) == 0 {
 			return usageError(cmd, errors.New("-f is missing: name the manifests' files or folders"))
 		}
-		f.files = append(f.files, args...) // as from -f *.yaml
+		*files = append(*files, args...) // as from -f *.yaml
 		return nil
 	}
-	return f
 }
 
 func (f *changeFlags) applyOptions(caller workspace.Caller) workspace.ApplyOptions {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
+	"github.com/nigari-dev/nigari/internal/listen"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -78,12 +79,11 @@ func (f *temporalFlags) tlsConfig() (*tls.Config, error) {
 		return nil, errors.New("--temporal-cert and --temporal-key go together")
 	}
 	if f.certFile != "" {
-		first, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
+		c, err := listen.LoadCertificate(f.certFile, f.keyFile)
 		if err != nil {
 			return nil, fmt.Errorf("--temporal-cert and --temporal-key: %w", err)
 		}
-		c := &certificate{files: listenFlags{certFile: f.certFile, keyFile: f.keyFile}, current: &first, read: time.Now()}
-		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return c.get(nil) }
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return c.Current(), nil }
 	}
 	return config, nil
 }

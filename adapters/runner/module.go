@@ -7,6 +7,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/oci"
+	"github.com/nigari-dev/nigari/tofu/module"
 )
 
 func (a *app) moduleCommand() *cobra.Command {
@@ -24,7 +25,7 @@ Credentials are those of "docker login".`,
 		Args:    takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.transfer(args[1], "Push", func(client *oci.Client, ref oci.Reference) (string, error) {
-				return client.Push(cmd.Context(), args[0], ref)
+				return module.Push(cmd.Context(), client, args[0], ref)
 			})
 		},
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -32,16 +31,12 @@ func (a *app) connect() (*client.Client, error) {
 	if len(s.helpers)+len(s.pools) > 0 {
 		a.note(terminal.Yellow, "warning: --helper and --pool have no effect through a server, which has its own")
 	}
-	cache := s.cacheDir
-	if user, err := os.UserCacheDir(); cache == "" && err == nil {
-		cache = filepath.Join(user, "nigari")
-	}
 	o := client.Options{
 		Token:   auth.StaticToken(a.getenv("NIGARI_TOKEN")),
 		IDToken: oidc.JobSource(a.getenv, cmp.Or(a.getenv("NIGARI_OIDC_AUDIENCE"), s.server), nil),
 		CAFile:  s.caFile, UserAgent: "nigari/" + a.version(), Logger: a.options().Logger,
 	}
-	if cache != "" {
+	if cache := a.cacheDir(); cache != "" {
 		o.SessionDir = filepath.Join(cache, "sessions")
 	}
 	c, err := client.New(s.server, o)

@@ -43,6 +43,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 			root.AddCommand(command)
 		}
 	}
+	section("Prepare:", a.initCommand(), a.validateCommand(), a.schemaCommand(), a.doctorCommand())
 	section("Change:", a.applyCommand(), a.planCommand(), a.refreshCommand(), a.deleteCommand())
 	section("Inspect:", a.getCommand(), a.outputCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand())
 	section("Decide:", a.approveCommand(), a.rejectCommand(), a.cancelCommand(), a.unlockCommand())

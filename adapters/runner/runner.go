@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -18,6 +17,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -88,14 +88,7 @@ type app struct {
 	display  atomic.Pointer[progress.Display] // set while Workspaces run
 }
 
-func (a *app) getenv(name string) string {
-	for _, pair := range slices.Backward(a.process.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (a *app) getenv(name string) string { return environ.Get(a.process.Env, name) }
 
 // watchSignals stops the command at the first signal. No later one hurries it: OpenTofu
 // would lose what it has created.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"sync"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
+	"github.com/nigari-dev/nigari/internal/listen"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -36,7 +36,7 @@ type dispatcher interface {
 
 // serveFlags are the settings of serve alone.
 type serveFlags struct {
-	listenFlags
+	listening listen.Flags
 	reportFlags
 	machineFlags
 	temporal     temporalFlags
@@ -62,7 +62,7 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	}
 	var f serveFlags
 	flags := cmd.Flags()
-	f.listenFlags.declare(flags)
+	f.listening.Declare(flags)
 	f.reportFlags.declare(flags)
 	f.machineFlags.declare(flags)
 	f.temporal.declare(flags)
@@ -95,14 +95,14 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 			return err
 		}
 	}
-	listener, config, err := f.listen(ctx)
+	listener, url, err := f.listening.Open(ctx)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
 	o := a.options()
-	sole, err := f.isolate(ctx, &o, logger, f.keyFile, f.temporal.keyFile)
+	sole, err := f.isolate(ctx, &o, logger, f.listening.KeyFile, f.temporal.keyFile)
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	logger.Info("serving", "url", serverURL(listener.Addr(), config != nil), "version", a.version())
+	logger.Info("serving", "url", url, "version", a.version())
 
 	// The API outlasts the runs, so that those who follow them see how they end.
 	ctx, stop := context.WithCancel(ctx)
@@ -167,7 +167,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		defer context.AfterFunc(ctx, func() { logger.Info("draining", "timeout", f.drain) })()
 		d.Run(ctx, e.Engine)
 	})
-	err = server.Serve(answering, listener, config)
+	err = server.Serve(answering, listener)
 	stop()
 	wg.Wait()
 	if reconciler.Webhooks != nil {
@@ -231,11 +231,4 @@ func keepHouse(ctx context.Context, e *workspace.Engine, tokens *access.Tokens, 
 			logger.Warn("the store was not pruned", "error", err)
 		}
 	}
-}
-
-func serverURL(address net.Addr, secure bool) string {
-	if secure {
-		return "https://" + address.String()
-	}
-	return "http://" + address.String()
 }

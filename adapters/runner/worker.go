@@ -106,7 +106,7 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 	probes := &http.Server{Handler: workerProbes(ctx, w, reconciler.Metrics), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	defer probes.Close()
 	go func() { _ = probes.Serve(listener) }() // it ends with Close
-	logger.Info("working", "url", serverURL(listener.Addr(), false), "pools", o.Pools, "version", a.version())
+	logger.Info("working", "url", "http://"+listener.Addr().String(), "pools", o.Pools, "version", a.version())
 
 	err = w.Run(ctx)
 	if reconciler.Webhooks != nil {

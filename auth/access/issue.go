@@ -122,7 +122,7 @@ func (t *Tokens) mint(g auth.Grant, holder auth.Principal, now time.Time, over i
 // if the store has never had a token. Of all callers, on any server, one gets its secret, and
 // the others get "". A server that has an admin token configured does not call it.
 func (t *Tokens) Bootstrap(ctx context.Context) (secret string, err error) {
-	keys, err := t.store.Keys(ctx, tokenPrefix)
+	keys, err := t.store.Keys(ctx, tokenPrefix, "", 0)
 	if err != nil {
 		return "", err
 	}

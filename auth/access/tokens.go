@@ -229,7 +229,7 @@ func (t *Tokens) List(ctx context.Context, who auth.Principal) ([]Token, error) 
 	if err := need(who, auth.TokensRead); err != nil {
 		return nil, err
 	}
-	keys, err := t.store.Keys(ctx, tokenPrefix)
+	keys, err := t.store.Keys(ctx, tokenPrefix, "", 0)
 	if err != nil {
 		return nil, err
 	}

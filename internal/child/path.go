@@ -3,34 +3,21 @@ package child
 import (
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
+
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
-// Getenv returns the value that a child with this environment sees for name.
-func Getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		key, value, _ := strings.Cut(entry, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
-}
-
 // LookPath returns the absolute path of a program. A bare name is looked for in
-// the absolute directories of env's PATH, or in this process's if env has none.
+// the absolute directories of env's PATH.
 func LookPath(name string, env []string) (string, error) {
-	dirs := Getenv(env, "PATH")
-	if dirs == "" || filepath.Base(name) != name {
+	if filepath.Base(name) != name {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			return "", err
 		}
 		return filepath.Abs(path)
 	}
-	for _, dir := range filepath.SplitList(dirs) {
+	for _, dir := range filepath.SplitList(environ.Get(env, "PATH")) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}

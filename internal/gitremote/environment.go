@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 // credentialHelper answers git from the environment. printf is built into the shell, so no process has the password as an argument.
@@ -38,7 +40,7 @@ func (r *Remote) environment(dir string) ([]string, error) {
 	} else if r.user != "" {
 		config = append(config, [2]string{scope + ".username", r.user})
 	}
-	count, _ := strconv.Atoi(lookup(env, "GIT_CONFIG_COUNT"))
+	count, _ := strconv.Atoi(environ.Get(env, "GIT_CONFIG_COUNT"))
 	for _, pair := range config {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
 		count++
@@ -72,15 +74,6 @@ func passes(name string, userConfig bool) bool {
 	return userConfig && (!strings.HasPrefix(name, "GIT_") || strings.HasPrefix(name, "GIT_CONFIG_") || strings.HasPrefix(name, "GIT_SSL_"))
 }
 
-func lookup(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // sshCommand offers the secret's key and no other. ssh finds the account's own
 // keys whatever HOME says, so they must be switched off by name.
 func (r *Remote) sshCommand(dir string) (string, error) {
@@ -106,7 +99,7 @@ func (r *Remote) sshCommand(dir string) (string, error) {
 // writeBundle joins the system's certificates and the given ones, since git takes one file.
 func writeBundle(file string, env, caFiles []string) error {
 	var bundle []byte
-	for _, system := range []string{lookup(env, "GIT_SSL_CAINFO"), lookup(env, "SSL_CERT_FILE"),
+	for _, system := range []string{environ.Get(env, "GIT_SSL_CAINFO"), environ.Get(env, "SSL_CERT_FILE"),
 		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"} {
 		if bundle, _ = os.ReadFile(system); len(bundle) > 0 {
 			break

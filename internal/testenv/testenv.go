@@ -82,3 +82,20 @@ func FreeAddress(t testing.TB) string {
 	defer l.Close()
 	return l.Addr().String()
 }
+
+// Writing reports whether `make TARGET` runs this test, to write what it otherwise compares.
+func Writing(target string) bool { return os.Getenv("NIGARI_WRITE") == target }
+
+// Generated fails unless a file, named from [Root], has that content. `make docs` writes it.
+func Generated(t testing.TB, name, content string) {
+	t.Helper()
+	path := filepath.Join(Root(), name)
+	if Writing("docs") {
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if stored, _ := os.ReadFile(path); string(stored) != content {
+		t.Errorf("%s is stale; run `make docs`", name)
+	}
+}

@@ -32,7 +32,7 @@ type Policy struct {
 // Check allows a plan only if the command exits with 0.
 func (p Policy) Check(ctx context.Context, ws *manifest.Workspace, planJSON []byte) error {
 	var words head
-	return shell(ctx, p.Command, environ(p.Env, ws.Metadata.Key()), bytes.NewReader(planJSON), &words, &words)
+	return shell(ctx, p.Command, environment(p.Env, ws.Metadata.Key()), bytes.NewReader(planJSON), &words, &words)
 }
 
 // Helper is a shell command that issues credentials.
@@ -44,7 +44,7 @@ type Helper struct {
 // Credentials returns the object that the command prints. No error repeats its standard output.
 func (h Helper) Credentials(ctx context.Context, key manifest.Key, purpose workspace.Purpose) (map[string]string, error) {
 	var answer, words head
-	if err := shell(ctx, h.Command, append(environ(h.Env, key), "NIGARI_PURPOSE="+string(purpose)), nil, &answer, &words); err != nil {
+	if err := shell(ctx, h.Command, append(environment(h.Env, key), "NIGARI_PURPOSE="+string(purpose)), nil, &answer, &words); err != nil {
 		return nil, err
 	}
 	var env map[string]string
@@ -54,7 +54,7 @@ func (h Helper) Credentials(ctx context.Context, key manifest.Key, purpose works
 	return env, nil
 }
 
-func environ(env []string, key manifest.Key) []string {
+func environment(env []string, key manifest.Key) []string {
 	return slices.Concat(run.Environ(env, true), []string{"NIGARI_WORKSPACE=" + key.Name, "NIGARI_NAMESPACE=" + key.Namespace})
 }
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/yamlfile"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -41,7 +41,7 @@ func (r *fileReader) secret(s *manifest.Secret) (files []string) {
 		var err error
 		switch {
 		case from.Env != "":
-			if value = []byte(child.Getenv(r.env, from.Env)); len(value) == 0 {
+			if value = []byte(environ.Get(r.env, from.Env)); len(value) == 0 {
 				err = fmt.Errorf("the environment variable %s is empty or not set", from.Env)
 			}
 		case from.File != "":

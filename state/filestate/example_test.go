@@ -29,6 +29,6 @@ func Example() {
 	if _, err := store.Put(ctx, "prod/app", state.Change{Parts: map[string][]byte{"status": []byte("ready")}}); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(store.Keys(ctx, "prod/"))
+	fmt.Println(store.Keys(ctx, "prod/", "", 0))
 	// Output: [prod/app] <nil>
 }

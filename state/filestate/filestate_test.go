@@ -144,7 +144,7 @@ func BenchmarkRead1000(b *testing.B) {
 	}
 	for b.Loop() {
 		s := store(b, dir)
-		keys, err := s.Keys(ctx, "workspaces/")
+		keys, err := s.Keys(ctx, "workspaces/", "", 0)
 		must(b, err)
 		for _, key := range keys {
 			r, err := s.Get(ctx, key)

@@ -26,7 +26,7 @@ func Example() {
 		output "count" { value = terraform_data.counter.output }`), 0o600))
 
 	binary, _ := testenv.Look("tofu")
-	tofu := &cli.Tofu{Binary: binary, Dir: dir}
+	tofu := &cli.Tofu{Binary: binary, Dir: dir, Env: os.Environ()}
 	must(tofu.Init(ctx, cli.InitOptions{}))
 	_, err = tofu.Plan(ctx, "plan", cli.PlanOptions{})
 	must(err)

@@ -47,7 +47,7 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) erro
 	defer written.Close()
 
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.Dir, t.Env, transcript, transcript
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = t.Dir, append([]string{}, t.Env...), transcript, transcript
 	var document *os.File
 	if read != nil {
 		if document, discard, err = createTemp(filepath.Dir(transcript.Name())); err != nil {

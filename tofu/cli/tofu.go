@@ -27,7 +27,7 @@ type Tofu struct {
 	Binary string
 	// Dir holds the root module. The default is the current directory.
 	Dir string
-	// Env is the whole environment; nil is this process's. Mind that
+	// Env is the whole environment, such as [os.Environ]. Mind that
 	// TF_CLI_ARGS and its like change what a command does.
 	Env []string
 	// VarFiles are variable files, absolute or relative to Dir. A later one

@@ -174,7 +174,7 @@ resource "terraform_data" "a" {
 func TestCrashIsNotAPlanWithChanges(t *testing.T) {
 	t.Parallel()
 	// sh takes the command for a script, and finds one that exits as a Go panic does.
-	tofu := &cli.Tofu{Binary: testenv.Tool(t, "sh"), Dir: t.TempDir()}
+	tofu := &cli.Tofu{Binary: testenv.Tool(t, "sh"), Dir: t.TempDir(), Env: os.Environ()}
 	write(t, tofu, "plan", "echo 'panic: oops' >&2; exit 2")
 	if _, err := tofu.Plan(t.Context(), "file", cli.PlanOptions{}); err == nil || err.Error() != "tofu plan failed with exit status 2:\npanic: oops" {
 		t.Errorf("Plan = %v", err)

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 const maxConfigBytes = 1 << 20
@@ -72,7 +72,7 @@ func (c *config) read(path string) error {
 	return c.decode(path, text)
 }
 
-func (c *config) getenv(name string) string { return child.Getenv(c.env, name) }
+func (c *config) getenv(name string) string { return environ.Get(c.env, name) }
 
 func (c *config) abs(path string) string {
 	if filepath.IsAbs(path) {

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/nigari-dev/nigari/internal/trust"
 )
 
 // Options configure an [Installer].
@@ -34,7 +36,8 @@ type Options struct {
 	CAFiles []string
 	// PlainHTTP names the hosts, as HOST or HOST:PORT, that may do without TLS. Loopback always may.
 	PlainHTTP []string
-	// Transport replaces the HTTP transport, and with it CAFiles.
+	// Transport replaces the HTTP transport, and with it CAFiles. The default
+	// follows HTTPS_PROXY and NO_PROXY, as that of net/http does.
 	Transport http.RoundTripper
 
 	// TofuMirror is where [Installer.Tofu] downloads from: [Releases], or the URL of a
@@ -70,7 +73,7 @@ func New(o Options) *Installer {
 		o:         o,
 		cache:     newCache(o.CacheDir, o.CacheBytes),
 		config:    sync.OnceValues(func() (*config, error) { return loadConfig(o.Env, o.Dir) }),
-		transport: sync.OnceValues(func() (http.RoundTripper, error) { return baseTransport(o) }),
+		transport: sync.OnceValues(func() (http.RoundTripper, error) { return trust.Transport(o.Transport, o.CAFiles) }),
 	}
 }
 

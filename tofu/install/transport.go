@@ -1,52 +1,15 @@
 package install
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"os"
-	"strings"
-	"time"
 
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 )
 
 var errRefused = errors.New("refused")
-
-func baseTransport(o Options) (http.RoundTripper, error) {
-	if o.Transport != nil {
-		return o.Transport, nil
-	}
-	var roots *x509.CertPool
-	if len(o.CAFiles) > 0 {
-		if roots, _ = x509.SystemCertPool(); roots == nil {
-			roots = x509.NewCertPool()
-		}
-	}
-	for _, file := range o.CAFiles {
-		pem, err := os.ReadFile(file)
-		if err != nil {
-			return nil, fmt.Errorf("reading the certificate authority: %w", err)
-		}
-		if !roots.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", file)
-		}
-	}
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSClientConfig:     &tls.Config{RootCAs: roots},
-		TLSHandshakeTimeout: 30 * time.Second,
-		IdleConnTimeout:     30 * time.Second,
-		ForceAttemptHTTP2:   true,
-		DisableCompression:  true,
-	}, nil
-}
 
 // guard sees every request made for one source, redirects included.
 type guard struct {
@@ -69,15 +32,11 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (g guard) check(u *url.URL) error {
-	address, _ := netip.ParseAddr(u.Hostname())
-	address = address.Unmap()
-	local := plainhttp.Loopback(u.Host) || address.IsLinkLocalUnicast() || address.IsUnspecified()
-	switch {
-	case plainhttp.Listed(u.Host, g.installer.o.PlainHTTP), plainhttp.Loopback(u.Host) && plainhttp.Loopback(g.origin):
-	case local && !strings.EqualFold(u.Host, g.origin):
-		return fmt.Errorf("%s points to the local address %s", g.origin, printable(u.Host))
-	case u.Scheme != "https":
-		return fmt.Errorf("plain HTTP is not allowed for %s", printable(u.Host))
+	switch err := plainhttp.Check(u, g.origin, g.installer.o.PlainHTTP); {
+	case errors.Is(err, plainhttp.ErrLocal):
+		return fmt.Errorf("%s %w %s", g.origin, err, printable(u.Host))
+	case err != nil:
+		return fmt.Errorf("%w for %s", err, printable(u.Host))
 	}
 	return nil
 }

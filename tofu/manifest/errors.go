@@ -12,7 +12,12 @@ type Error struct {
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
+	// Err is the cause, if a caller can act on it.
+	Err error `json:"-"`
 }
+
+// Unwrap returns Err.
+func (e *Error) Unwrap() error { return e.Err }
 
 // Error returns "FILE:LINE: MESSAGE".
 func (e *Error) Error() string {

@@ -37,10 +37,13 @@ func (k Key) Valid() bool { return isName(k.Namespace) && isName(k.Name) }
 
 // Metadata names and labels an object.
 type Metadata struct {
+	// Name is up to 128 of a-z, 0-9, "-", "_" and ".", and starts with a letter or digit.
 	Name string `json:"name"`
-	// Namespace is the tenant. It is empty only for a [Namespace].
-	Namespace   string            `json:"namespace,omitempty"`
-	Labels      map[string]string `json:"labels,omitempty"`
+	// Namespace is the tenant that the object belongs to.
+	Namespace string `json:"namespace,omitempty"`
+	// Labels are for selectors.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations are kept, and have no effect.
 	Annotations map[string]string `json:"annotations,omitempty"`
 	// Generation counts changes of the spec. Whoever stores the object sets it.
 	Generation int64 `json:"generation,omitempty"`

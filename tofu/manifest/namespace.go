@@ -11,17 +11,21 @@ type Namespace struct {
 
 // NamespaceSpec is the rules of a namespace.
 type NamespaceSpec struct {
+	// MinimumApproval is the least that any of its Workspaces gets.
 	MinimumApproval Approval `json:"minimumApproval,omitempty"`
 	// SecondPerson keeps a change's author from approving it.
 	SecondPerson bool `json:"secondPerson,omitempty"`
 	// RequirePolicy makes a runner with no policy gate refuse to apply.
-	RequirePolicy bool  `json:"requirePolicy,omitempty"`
-	Allow         Allow `json:"allow,omitzero"`
+	RequirePolicy bool `json:"requirePolicy,omitempty"`
+	// Allow lists what its manifests may use of a server's.
+	Allow Allow `json:"allow,omitzero"`
 }
 
 // Allow lists what a namespace may use of the operator's.
 type Allow struct {
-	Pools   []string `json:"pools,omitempty"`
+	// Pools are those that a Workspace may name.
+	Pools []string `json:"pools,omitempty"`
+	// Helpers are the credential helpers that a Provider may name.
 	Helpers []string `json:"helpers,omitempty"`
 	// URLs are globs over the URLs that manifests may name.
 	URLs []string `json:"urls,omitempty"`

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -57,7 +58,8 @@ func (h header) String() string {
 }
 
 func (h header) errorf(path, format string, args ...any) *Error {
-	return &Error{File: h.origin.File, Line: h.origin.line(path), Message: h.String() + ": " + fmt.Sprintf(format, args...)}
+	err := fmt.Errorf(format, args...)
+	return &Error{File: h.origin.File, Line: h.origin.line(path), Message: h.String() + ": " + err.Error(), Err: errors.Unwrap(err)}
 }
 
 // at returns " at FILE:LINE" for a field, or nothing if that is not known.

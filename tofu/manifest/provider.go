@@ -21,24 +21,33 @@ type ProviderSpec struct {
 	Source string `json:"source,omitempty"`
 	// Version is a constraint, such as "~> 2.0".
 	Version string `json:"version,omitempty"`
-	Alias   string `json:"alias,omitempty"`
+	// Alias names a further configuration of the provider.
+	Alias string `json:"alias,omitempty"`
 	// Config holds attributes, and nested blocks as in OpenTofu's JSON syntax.
-	Config      map[string]Value  `json:"config,omitempty"`
-	ConfigFrom  []ConfigFrom      `json:"configFrom,omitempty"`
-	Env         map[string]string `json:"env,omitempty"`
-	EnvFrom     []EnvFrom         `json:"envFrom,omitempty"`
-	Credentials Credentials       `json:"credentials,omitzero"`
+	Config map[string]Value `json:"config,omitempty"`
+	// ConfigFrom takes attributes from Secrets.
+	ConfigFrom []ConfigFrom `json:"configFrom,omitempty"`
+	// Env holds environment variables for the run.
+	Env map[string]string `json:"env,omitempty"`
+	// EnvFrom takes environment variables from Secrets.
+	EnvFrom []EnvFrom `json:"envFrom,omitempty"`
+	// Credentials asks for short-lived environment variables at each run.
+	Credentials Credentials `json:"credentials,omitzero"`
 }
 
 // ConfigFrom takes an attribute of the provider's block from a secret.
 type ConfigFrom struct {
-	Attribute string        `json:"attribute"`
+	// Attribute is the name of an attribute of the provider's block.
+	Attribute string `json:"attribute"`
+	// SecretRef names the key that holds its value.
 	SecretRef *SecretKeyRef `json:"secretRef,omitempty"`
 }
 
 // EnvFrom takes an environment variable from a secret.
 type EnvFrom struct {
-	Name      string        `json:"name"`
+	// Name is that of the variable.
+	Name string `json:"name"`
+	// SecretRef names the key that holds its value.
 	SecretRef *SecretKeyRef `json:"secretRef,omitempty"`
 }
 

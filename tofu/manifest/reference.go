@@ -7,18 +7,23 @@ import (
 
 // LocalRef names an object in the namespace of the one that refers to it.
 type LocalRef struct {
+	// Name is that of an object in the same namespace.
 	Name string `json:"name"`
 }
 
 // SecretKeyRef names one key of a Secret, or of an outputs secret, in the same namespace.
 type SecretKeyRef struct {
+	// Name is that of a Secret, or of an outputs secret.
 	Name string `json:"name"`
-	Key  string `json:"key"`
+	// Key is one of its keys.
+	Key string `json:"key"`
 }
 
 // WorkspaceRef names a Workspace or a RemoteState.
 type WorkspaceRef struct {
-	Name      string `json:"name"`
+	// Name is that of a Workspace or a RemoteState.
+	Name string `json:"name"`
+	// Namespace is needed only for another one.
 	Namespace string `json:"namespace,omitempty"`
 }
 
@@ -29,9 +34,12 @@ func (r WorkspaceRef) Key(namespace string) Key {
 
 // OutputRef names one output of a Workspace or a RemoteState.
 type OutputRef struct {
-	Name      string `json:"name"`
+	// Name is that of a Workspace or a RemoteState.
+	Name string `json:"name"`
+	// Namespace is needed only for another one.
 	Namespace string `json:"namespace,omitempty"`
-	Output    string `json:"output"`
+	// Output is the name of one of its outputs.
+	Output string `json:"output"`
 }
 
 // Key returns the producer that r names when it is written in the given namespace.

@@ -13,13 +13,18 @@ type RemoteState struct {
 
 // RemoteStateSpec says where the state is, and who may read its outputs.
 type RemoteStateSpec struct {
-	URL     string        `json:"url"`
+	// URL is that of the state, such as s3://BUCKET/KEY?region=REGION.
+	URL string `json:"url"`
+	// Outputs says who may read its outputs.
 	Outputs RemoteOutputs `json:"outputs,omitzero"`
 }
 
 // RemoteOutputs is the part of [Outputs] that a RemoteState has.
 type RemoteOutputs struct {
-	Readers   []auth.Reader        `json:"readers,omitzero"`
+	// Readers are those who may read the outputs. The default is every Workspace of the
+	// namespace, and an empty list is nobody.
+	Readers []auth.Reader `json:"readers,omitzero"`
+	// Sensitive says which readers get sensitive outputs. The default is those of the namespace.
 	Sensitive auth.SensitivePolicy `json:"sensitive,omitempty"`
 }
 

@@ -13,8 +13,7 @@ type Secret struct {
 	Metadata   Metadata `json:"metadata"`
 	// Type is Kubernetes' own, such as "Opaque". It is kept and has no effect.
 	Type string `json:"type,omitempty"`
-	// Data holds the values. Parsing folds stringData into it; as in
-	// Kubernetes, stringData wins where both have a key.
+	// Data holds the values, which a file has in base64. Those in its stringData win.
 	Data map[string][]byte `json:"data,omitempty"`
 	// From holds the keys whose values are kept elsewhere.
 	From   map[string]SecretSource `json:"from,omitempty"`
@@ -23,11 +22,11 @@ type Secret struct {
 
 // SecretSource says where a value is kept. Exactly one field is set.
 type SecretSource struct {
-	// Env is an environment variable of the caller's.
+	// Env is an environment variable of the caller's. Give exactly one of Env, File and URL.
 	Env string `json:"env,omitempty"`
 	// File is a path from the manifest's folder, on the caller's machine.
 	File string `json:"file,omitempty"`
-	// URL is a gocloud.dev/runtimevar URL, read at run time.
+	// URL is one that gocloud.dev/runtimevar opens. It is read for each run.
 	URL string `json:"url,omitempty"`
 }
 

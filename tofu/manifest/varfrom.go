@@ -4,9 +4,12 @@ import "encoding/json"
 
 // VarFrom takes a variable's value from another object. Exactly one of its references is set.
 type VarFrom struct {
-	WorkspaceOutputRef *OutputRef    `json:"workspaceOutputRef,omitempty"`
-	SecretRef          *SecretKeyRef `json:"secretRef,omitempty"`
-	VarName            string        `json:"varName,omitempty"`
+	// WorkspaceOutputRef names an output. Give exactly one of WorkspaceOutputRef and SecretRef.
+	WorkspaceOutputRef *OutputRef `json:"workspaceOutputRef,omitempty"`
+	// SecretRef names a key of a Secret.
+	SecretRef *SecretKeyRef `json:"secretRef,omitempty"`
+	// VarName is the variable to set. The default is the name of the output or the key.
+	VarName string `json:"varName,omitempty"`
 	// Default stands in for a value that is not published yet. It is planned
 	// with, and never applied. A default of null is a default.
 	Default *Value `json:"default,omitempty"`

@@ -19,29 +19,46 @@ type Workspace struct {
 // WorkspaceSpec is what a Workspace's author asks for. A field that was left
 // out stays zero: parsing fills in no defaults.
 type WorkspaceSpec struct {
-	Module    Module         `json:"module"`
-	Providers []LocalRef     `json:"providers,omitempty"`
+	// Module says where the root module comes from.
+	Module Module `json:"module"`
+	// Providers names the Providers to configure.
+	Providers []LocalRef `json:"providers,omitempty"`
+	// DependsOn names Workspaces to wait for, beside those whose outputs it reads.
 	DependsOn []WorkspaceRef `json:"dependsOn,omitempty"`
-	// VarFiles are paths from the manifest's folder. A later file wins, and Vars wins over all.
-	VarFiles       []string         `json:"varFiles,omitempty"`
-	Vars           map[string]Value `json:"vars,omitempty"`
-	VarsFrom       []VarFrom        `json:"varsFrom,omitempty"`
-	Imports        []Import         `json:"imports,omitempty"`
-	Outputs        Outputs          `json:"outputs,omitzero"`
-	Refresh        Refresh          `json:"refresh,omitzero"`
-	Approval       Approval         `json:"approval,omitempty"`
-	DeletionPolicy DeletionPolicy   `json:"deletionPolicy,omitempty"`
+	// VarFiles are .tfvars, JSON or YAML files, from the manifest's folder. A later one wins.
+	// Keys that the module does not declare are ignored.
+	VarFiles []string `json:"varFiles,omitempty"`
+	// Vars are variables, which win over VarFiles and the module's own files.
+	Vars map[string]Value `json:"vars,omitempty"`
+	// VarsFrom takes variables from other Workspaces' outputs, and from Secrets.
+	VarsFrom []VarFrom `json:"varsFrom,omitempty"`
+	// Imports adopt existing objects. They show in the plan, and are idempotent.
+	Imports []Import `json:"imports,omitempty"`
+	// Outputs says where its outputs are published, and for whom.
+	Outputs Outputs `json:"outputs,omitzero"`
+	// Refresh sets up the periodic run.
+	Refresh Refresh `json:"refresh,omitzero"`
+	// Approval says which plans wait for a person. The default is [ApprovalAuto].
+	Approval Approval `json:"approval,omitempty"`
+	// DeletionPolicy says what becomes of its resources. The default is [DeletionOrphan].
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 	// DestroyImported allows [DeletionDestroy] while Imports remain.
-	DestroyImported    bool `json:"destroyImported,omitempty"`
+	DestroyImported bool `json:"destroyImported,omitempty"`
+	// DeletionProtection refuses any deletion.
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
-	Suspend            bool `json:"suspend,omitempty"`
-	// Timeout bounds one run.
-	Timeout Duration      `json:"timeout,omitempty"`
+	// Suspend keeps any run from starting.
+	Suspend bool `json:"suspend,omitempty"`
+	// Timeout stops a run gracefully after this long, not counting a question's wait.
+	// There is no default.
+	Timeout Duration `json:"timeout,omitempty"`
+	// Backend says what to do with a module that has a backend or cloud block, and no
+	// state here. The default is [BackendRefuse].
 	Backend BackendPolicy `json:"backend,omitempty"`
-	Tofu    Tofu          `json:"tofu,omitzero"`
-	// LockFile is the path, from the manifest's folder, of a dependency lock file.
+	// Tofu chooses the OpenTofu binary.
+	Tofu Tofu `json:"tofu,omitzero"`
+	// LockFile is a dependency lock file, from the manifest's folder, in place of the module's own.
 	LockFile string `json:"lockFile,omitempty"`
-	// StateFrom is the URL or path of a state that the first apply adopts.
+	// StateFrom is the URL or path of a state that the first run adopts.
 	StateFrom string `json:"stateFrom,omitempty"`
 	// MovedFrom is the Workspace's former name.
 	MovedFrom *LocalRef `json:"movedFrom,omitempty"`
@@ -54,32 +71,40 @@ type WorkspaceSpec struct {
 type Module struct {
 	// Source is oci://REGISTRY/REPOSITORY, git::URL, or a path from the manifest's folder.
 	Source string `json:"source"`
-	Tag    string `json:"tag,omitempty"`
+	// Tag names an artifact, or a git reference. Give at most one of Tag, Digest and Version.
+	Tag string `json:"tag,omitempty"`
 	// Digest pins the content or, with a local Source, names a stored snapshot.
 	Digest string `json:"digest,omitempty"`
 	// Version is a constraint that the highest matching tag meets.
-	Version       string    `json:"version,omitempty"`
+	Version string `json:"version,omitempty"`
+	// PullSecretRef names a Secret with the credentials for Source.
 	PullSecretRef *LocalRef `json:"pullSecretRef,omitempty"`
 }
 
 // Import adopts an existing object. Exactly one of ID and IDFrom is set.
 type Import struct {
 	// To is the address of a managed resource instance.
-	To     string  `json:"to"`
-	ID     string  `json:"id,omitempty"`
+	To string `json:"to"`
+	// ID names the object to its provider. Give exactly one of ID and IDFrom.
+	ID string `json:"id,omitempty"`
+	// IDFrom says where the ID is kept.
 	IDFrom *IDFrom `json:"idFrom,omitempty"`
 }
 
 // IDFrom says where an import's ID is kept.
 type IDFrom struct {
+	// SecretRef names the key that holds it.
 	SecretRef *SecretKeyRef `json:"secretRef,omitempty"`
 }
 
 // Outputs says where a Workspace publishes its outputs, and for whom.
 type Outputs struct {
+	// SecretName names the secret that holds the outputs. The default is NAME-outputs.
 	SecretName string `json:"secretName,omitempty"`
-	// Readers is nil for every Workspace of the namespace, and empty for nobody.
-	Readers   []auth.Reader        `json:"readers,omitzero"`
+	// Readers are those who may read the outputs. The default is every Workspace of the
+	// namespace, and an empty list is nobody.
+	Readers []auth.Reader `json:"readers,omitzero"`
+	// Sensitive says which readers get sensitive outputs. The default is those of the namespace.
 	Sensitive auth.SensitivePolicy `json:"sensitive,omitempty"`
 	// ExportTo is the URL at which an outputs-only state is written.
 	ExportTo string `json:"exportTo,omitempty"`
@@ -87,8 +112,10 @@ type Outputs struct {
 
 // Refresh sets up the periodic run. With no Interval, it runs only when asked for.
 type Refresh struct {
-	Interval Duration    `json:"interval,omitempty"`
-	Mode     RefreshMode `json:"mode,omitempty"`
+	// Interval is at least 1m. Without it, a refresh runs only when asked for.
+	Interval Duration `json:"interval,omitempty"`
+	// Mode says what to do about drift. The default is [RefreshPlan].
+	Mode RefreshMode `json:"mode,omitempty"`
 }
 
 // Tofu chooses the OpenTofu binary.
@@ -121,8 +148,8 @@ type DeletionPolicy string
 
 // The values of [DeletionPolicy].
 const (
-	DeletionOrphan  DeletionPolicy = "Orphan"
-	DeletionDestroy DeletionPolicy = "Destroy"
+	DeletionOrphan  DeletionPolicy = "Orphan"  // they stay
+	DeletionDestroy DeletionPolicy = "Destroy" // they are destroyed
 )
 
 // BackendPolicy says what to do with a module that declares its own backend. Empty means [BackendRefuse].
@@ -130,8 +157,8 @@ type BackendPolicy string
 
 // The values of [BackendPolicy].
 const (
-	BackendRefuse  BackendPolicy = "refuse"
-	BackendReplace BackendPolicy = "replace"
+	BackendRefuse  BackendPolicy = "refuse"  // do not run it
+	BackendReplace BackendPolicy = "replace" // run it with an empty state
 )
 
 const outputsSuffix = "-outputs"

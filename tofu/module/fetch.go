@@ -32,7 +32,7 @@ type Options struct {
 	CacheDir string
 	// CacheBytes is the size past which unused modules are evicted; 0 means 5 GiB.
 	CacheBytes int64
-	Limits     Limits
+	Limits     oci.Limits
 	// Snapshots opens what [Pack] wrote for a tenant. Without it, local sources are refused.
 	Snapshots func(ctx context.Context, tenant, digest string) (io.ReadCloser, error)
 
@@ -40,9 +40,9 @@ type Options struct {
 	CAFiles []string
 	// PlainHTTP names the hosts, as HOST or HOST:PORT, that may do without TLS. Loopback always may.
 	PlainHTTP []string
-	// MaxAge is how long an answer about a tag, a branch or access is reused. With
+	// TagAge is how long an answer about a tag, a branch or access is reused. With
 	// 0 no answer is older than its question; concurrent questions still share requests.
-	MaxAge time.Duration
+	TagAge time.Duration
 	// Progress hears of downloads from registries, as in [oci.Options].
 	Progress func(oci.Progress)
 	// Transport replaces the HTTP transport to registries.
@@ -83,9 +83,9 @@ func NewFetcher(o Options) *Fetcher {
 		options: o,
 		gate:    grant.Gate{Cache: &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes}},
 		registry: oci.NewClient(oci.Options{
-			CacheDir: o.CacheDir, CacheBytes: o.CacheBytes, Limits: oci.Limits(o.Limits),
+			CacheDir: o.CacheDir, CacheBytes: o.CacheBytes, Limits: o.Limits,
 			DockerConfig: o.DockerConfig, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP,
-			Transport: o.Transport, MaxAge: o.MaxAge, Progress: o.Progress,
+			Transport: o.Transport, TagAge: o.TagAge, Progress: o.Progress,
 		}),
 	}
 }

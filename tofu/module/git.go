@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/gitremote"
 	"github.com/nigari-dev/nigari/internal/grant"
 	"github.com/nigari-dev/nigari/internal/unpack"
+	"github.com/nigari-dev/nigari/oci"
 )
 
 // gitSource is git::ADDRESS//DIR?ref=REF.
@@ -124,7 +125,7 @@ func (f *Fetcher) resolveGit(ctx context.Context, remote *gitremote.Remote, ref,
 		ref = cmp.Or(ref, "HEAD")
 	}
 	all := ref == "HEAD" || strings.HasPrefix(ref, "refs/") && !strings.HasPrefix(ref, "refs/tags/")
-	refs, err := f.refs.Do(ctx, listing{remote.URL, remote.Credentials(), all}, f.options.MaxAge, func() (gitremote.Refs, error) {
+	refs, err := f.refs.Do(ctx, listing{remote.URL, remote.Credentials(), all}, f.options.TagAge, func() (gitremote.Refs, error) {
 		return remote.Refs(ctx, all)
 	})
 	if err != nil {
@@ -153,7 +154,7 @@ func judgeGit(err error) grant.Verdict {
 
 // ownDigest sums up the part of a repository that a snapshot of dir would
 // hold. Ignored files count, since a run sees them.
-func ownDigest(root, dir string, escaping []string, limits Limits) (string, error) {
+func ownDigest(root, dir string, escaping []string, limits oci.Limits) (string, error) {
 	refuseLinks := func(in func(link string) bool) error {
 		for _, link := range escaping {
 			if in(link) {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 
@@ -190,7 +191,7 @@ func TestGitFilesArriveAsCommitted(t *testing.T) {
 		t.Errorf("the run bit is lost: %v", err)
 	}
 
-	_, err := module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true, Limits: module.Limits{Bytes: 10}}).Fetch(t.Context(), module.Ref{Source: "git::" + r.dir})
+	_, err := module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true, Limits: oci.Limits{Bytes: 10}}).Fetch(t.Context(), module.Ref{Source: "git::" + r.dir})
 	wantError(t, err, "past 10 bytes")
 	r.commit(files{"a/main.tf": calls("../b"), "b/main.tf": "", "b/out.tf": "-> ../../sum", "c/main.tf": calls("../..")})
 	for dir, want := range map[string]string{"a": `"b/out.tf" leads outside`, "b": `"b/out.tf" leads outside`, "c": "outside the repository"} {

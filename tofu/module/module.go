@@ -50,14 +50,7 @@ type Module struct {
 	Declared Declarations
 }
 
-// Limits bound a module's tree. A zero field means its default.
-type Limits struct {
-	Bytes int64 // the size of all files together; 1 GiB
-	Files int   // files, links and directories; 100,000
-	Depth int   // the segments of a path; 64
-}
-
-// ErrTooLarge is wrapped by the refusal of a module that is past its [Limits].
+// ErrTooLarge is wrapped by the refusal of a module that is past its limits.
 var ErrTooLarge = unpack.ErrTooLarge
 
 // IsLocal reports whether source is a path on disk rather than an address.

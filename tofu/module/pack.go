@@ -10,13 +10,14 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/internal/unpack"
+	"github.com/nigari-dev/nigari/oci"
 )
 
 // PackOptions adjust [Pack].
 type PackOptions struct {
 	// Exclude holds directories and files to leave out, such as the store.
 	Exclude []string
-	Limits  Limits
+	Limits  oci.Limits
 }
 
 // Pack writes a snapshot of the module at source and returns its digest. With

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 
@@ -269,9 +270,9 @@ func TestPackRefuses(t *testing.T) {
 		o      module.PackOptions
 		want   string
 	}{
-		{"m", module.PackOptions{Limits: module.Limits{Bytes: 9}}, `"big" takes it past 9 bytes; list what it does not need in .terraformignore`},
-		{"m", module.PackOptions{Limits: module.Limits{Files: 3}}, "past 3 files"},
-		{"m", module.PackOptions{Limits: module.Limits{Depth: 2}}, "more than 2 directories deep"},
+		{"m", module.PackOptions{Limits: oci.Limits{Bytes: 9}}, `"big" takes it past 9 bytes; list what it does not need in .terraformignore`},
+		{"m", module.PackOptions{Limits: oci.Limits{Files: 3}}, "past 3 files"},
+		{"m", module.PackOptions{Limits: oci.Limits{Depth: 2}}, "more than 2 directories deep"},
 		{"m", module.PackOptions{Exclude: []string{dir + "/m"}}, "is the store"},
 		{"empty", module.PackOptions{}, "no .tf"},
 		{"hidden", module.PackOptions{}, "all are ignored"},

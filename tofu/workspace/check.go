@@ -15,9 +15,29 @@ import (
 )
 
 // Check returns all the faults of a bundle as [manifest.Errors]: its own, and those that
-// only the store can show, such as a reference to nothing. It writes nothing.
+// only the store can show, such as a reference to nothing, which is [ErrNotFound].
+// It writes nothing.
 func (e *Engine) Check(ctx context.Context, b *Bundle) error {
 	_, err := e.check(ctx, b)
+	return err
+}
+
+// CheckModule fetches the module of a Workspace, stored or in b, as its next run would, and
+// returns why it cannot. The bundle may be nil, and must have no faults. It writes nothing.
+func (e *Engine) CheckModule(ctx context.Context, b *Bundle, key manifest.Key) error {
+	v, err := e.viewWith(ctx, cmp.Or(b, &Bundle{Set: &manifest.Set{}}))
+	if err != nil {
+		return err
+	}
+	i, err := v.intent(ctx, key)
+	if i == nil {
+		return cmp.Or(err, v.missing(ctx, workspaceRef(key)))
+	}
+	named, r := i.Workspace.Spec.Module, v.resolver(key)
+	if err := r.pullSecret(ctx, named.PullSecretRef); err != nil {
+		return err
+	}
+	_, err = v.module(ctx, &assessment{key: key, inputs: &r.inputs}, named)
 	return err
 }
 
@@ -224,7 +244,7 @@ func (c *checker) snapshot(ctx context.Context, ws *manifest.Workspace) error {
 	}
 	has, err := c.view.hasBlob(ctx, snapshotBlob(ws.Metadata.Namespace, module.Digest))
 	if err == nil && !has {
-		c.fault(ws, "spec.module.digest", "no snapshot with that digest is stored; remove the digest to use %s as it is now", module.Source)
+		c.fault(ws, "spec.module.digest", "%w", notFound("no snapshot with that digest is stored; remove the digest to use %s as it is now", module.Source))
 	}
 	return err
 }
@@ -256,7 +276,7 @@ func (c *checker) references(ctx context.Context, object faulter, from manifest.
 			return err
 		}
 		if !found {
-			c.fault(object, ref.field, "%v", v.missing(ctx, ref.Ref))
+			c.fault(object, ref.field, "%w", v.missing(ctx, ref.Ref))
 		}
 	}
 	return nil

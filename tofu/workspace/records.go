@@ -216,7 +216,7 @@ func (e *Engine) keysAfter(ctx context.Context, folder, namespace, after string,
 	if after != "" {
 		after = folder + "/" + after
 	}
-	names, err := e.store.KeysAfter(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/", after, limit)
+	names, err := e.store.Keys(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/", after, limit)
 	if err != nil {
 		return nil, err
 	}

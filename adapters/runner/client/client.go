@@ -11,14 +11,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +24,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
+	"github.com/nigari-dev/nigari/internal/trust"
 )
 
 // Options configure a [Client].
@@ -68,7 +66,7 @@ func New(server string, o Options) (*Client, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if o.CAFile != "" {
-		if config.RootCAs, err = trusting(o.CAFile); err != nil {
+		if config.RootCAs, err = trust.Roots(o.CAFile); err != nil {
 			return nil, err
 		}
 	}
@@ -115,21 +113,6 @@ func checkURL(server string) (string, error) {
 		return "", errors.New("the server's URL must be https: plain http would expose the token, and is only for loopback")
 	}
 	return strings.TrimRight(u.String(), "/"), nil
-}
-
-func trusting(file string) (*x509.CertPool, error) {
-	pem, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("reading the CA file: %w", err)
-	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	if !pool.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", file)
-	}
-	return pool, nil
 }
 
 func (c *Client) exchange(ctx context.Context, idToken string) (auth.Session, error) {

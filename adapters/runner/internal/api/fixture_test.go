@@ -100,7 +100,7 @@ func start(t testing.TB, o setup) *site {
 	if o.bare {
 		listener := must(net.Listen("tcp", "127.0.0.1:0"))
 		s.url = "http://" + listener.Addr().String()
-		wg.Go(func() { s.check(server.Serve(ctx, listener, nil)) })
+		wg.Go(func() { s.check(server.Serve(ctx, listener)) })
 	} else {
 		s.contract = &contract{t: t, next: server}
 		front := httptest.NewServer(s.contract)

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -18,15 +17,15 @@ type surplusKey struct{}
 // surplus reports whether a request came on a connection past the limit.
 func surplus(r *http.Request) bool { return r.Context().Value(surplusKey{}) != nil }
 
-// Serve answers on l, with TLS if there is a config, until ctx ends. Then it gives open
+// Serve answers on l until ctx ends. Then it gives open
 // requests a moment, interrupts the rest, and returns when they have ended.
-func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) error {
+func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 	limits := s.options.Limits
 	requests, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer interrupt(errStopping)
 	var open atomic.Int64
 	server := &http.Server{
-		Handler: s, TLSConfig: config,
+		Handler:           s,
 		ReadHeaderTimeout: limits.Patience, IdleTimeout: 3 * limits.Patience, MaxHeaderBytes: 64 << 10,
 		HTTP2:       &http.HTTP2Config{MaxConcurrentStreams: 100, WriteByteTimeout: limits.Patience},
 		ErrorLog:    slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
@@ -49,13 +48,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener, config *tls.Config) 
 		},
 	}
 	failed := make(chan error, 1)
-	go func() {
-		if config != nil {
-			failed <- server.ServeTLS(l, "", "")
-		} else {
-			failed <- server.Serve(l)
-		}
-	}()
+	go func() { failed <- server.Serve(l) }()
 	select {
 	case err := <-failed:
 		return err

@@ -1,0 +1,20 @@
+package gateway
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
+	"github.com/nigari-dev/nigari/internal/compat"
+	"github.com/nigari-dev/nigari/internal/reference"
+	"github.com/nigari-dev/nigari/internal/testenv"
+)
+
+func TestTheCommandsReferenceIsCurrent(t *testing.T) {
+	testenv.Generated(t, "docs/reference/nigari-gateway.md", reference.Commands(Process{}.rootCommand()))
+}
+
+func TestFlagsAndFileKeepTheirBaseline(t *testing.T) {
+	compat.Check(t, "gateway-flags", compat.Flags(Process{}.rootCommand()))
+	compat.Check(t, "gateway-file", compat.Fields("", reflect.TypeFor[config.File]()))
+}

@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+)
+
+// finding is what came of one of doctor's checks.
+type finding struct {
+	verdict verdict
+	subject string
+	detail  string
+	fix     string
+}
+
+type verdict string
+
+const (
+	sound    verdict = "ok"
+	doubtful verdict = "warning"
+	broken   verdict = "failed"
+)
+
+// checkTime bounds each check, since what is broken often never answers.
+const checkTime = 30 * time.Second
+
+func (a *app) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor [-f PATH...]",
+		Short: "Check this machine's set-up, and say how to fix it",
+		Long: `Check OpenTofu, the cache, the store, its key, registry credentials and isolation; or with
+--server, the server and the token. It fetches one module of each repository that the stored
+Workspaces name, or those in -f, with the credentials that a run would use.
+
+It exits with 1 if a check fails. It writes one small object to the store, and removes it.`,
+		Example: `  nigari doctor
+  nigari doctor -f infra/ --store s3://acme-nigari/prod`,
+	}
+	var files []string
+	declareFiles(cmd, &files)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(files) == 0 {
+			return takes(0, 0)(cmd, args)
+		}
+		return needsFiles(&files)(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		checks := []func(context.Context) []finding{a.examineServer}
+		if a.settings.server == "" {
+			checks = []func(context.Context) []finding{
+				a.examineTofu, a.examineCache, a.examineStore, a.examineLogins,
+				func(context.Context) []finding { return a.examineModules(cmd.Context(), files) },
+				a.examineIsolation,
+			}
+		}
+		count := map[verdict]int{}
+		for _, check := range checks {
+			ctx, cancel := context.WithTimeout(cmd.Context(), checkTime)
+			findings := check(ctx)
+			if cancel(); cmd.Context().Err() != nil {
+				return cmd.Context().Err()
+			}
+			for _, f := range findings {
+				a.printFinding(f)
+				count[f.verdict]++
+			}
+		}
+		a.out.Say("\n%d ok, %s, %d failed", count[sound], progress.Count(count[doubtful], "warning"), count[broken])
+		if count[broken] > 0 {
+			return exitFailed
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) printFinding(f finding) {
+	style := map[verdict]terminal.Style{sound: terminal.Green, doubtful: terminal.Yellow, broken: terminal.Red}[f.verdict]
+	text := strings.TrimSpace(f.detail)
+	if f.fix != "" {
+		text += "\nfix: " + f.fix
+	}
+	a.out.Print(a.out.Paint(style, fmt.Sprintf("%-9s", f.verdict)))
+	a.out.Say("%-11s%s", f.subject, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 9+11)))
+}

@@ -1,0 +1,70 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run"
+)
+
+func (a *app) examineTofu(ctx context.Context) []finding {
+	const install = "install OpenTofu (https://opentofu.org/docs/intro/install/), or name a binary with --tofu"
+	s := a.settings
+	tofu := &cli.Tofu{Binary: s.tofu, Env: append(run.Environ(a.process.Env, true), "CHECKPOINT_DISABLE=1")}
+	path, err := tofu.Find()
+	switch {
+	case err != nil && s.tofu != "":
+		return []finding{{broken, "OpenTofu", s.tofu + " is no program here", "correct --tofu or NIGARI_TOFU"}}
+	case err != nil && s.tofuMirror == noTofuMirror:
+		return []finding{{broken, "OpenTofu", "there is no tofu on PATH, and --tofu-mirror is off", install}}
+	case err != nil:
+		return []finding{{doubtful, "OpenTofu", "there is no tofu on PATH, so runs use one that nigari downloads", "to do without the download, " + install}}
+	}
+	version, err := tofu.Version(ctx)
+	if err != nil {
+		return []finding{{broken, "OpenTofu", fmt.Sprintf("%s does not tell its version: %v", path, err), install}}
+	}
+	findings := []finding{{sound, "OpenTofu", version + " at " + path, ""}}
+	if config := a.getenv("TF_CLI_CONFIG_FILE"); config != "" {
+		if _, err := os.Stat(config); err != nil {
+			findings = append(findings, finding{broken, "OpenTofu", err.Error(), "correct or unset TF_CLI_CONFIG_FILE"})
+		}
+	}
+	return findings
+}
+
+func (a *app) examineCache(context.Context) []finding {
+	const fix = "name a folder that you can write, on a local disk, with --cache-dir"
+	dir := a.cacheDir()
+	if dir == "" {
+		return []finding{{broken, "cache", "the environment names no home folder", fix}}
+	}
+	err := os.MkdirAll(dir, 0o700)
+	probe, unwritable := os.MkdirTemp(dir, "doctor-")
+	if err = cmp.Or(err, unwritable); err == nil {
+		err = os.Remove(probe)
+	}
+	if err != nil {
+		return []finding{{broken, "cache", err.Error(), fix}}
+	}
+	return []finding{{sound, "cache", dir, ""}}
+}
+
+func (a *app) examineIsolation(ctx context.Context) []finding {
+	err := nigari.CheckIsolation(ctx, a.process.Env)
+	if err == nil {
+		return []finding{{sound, "isolation", "bubblewrap works, for serve and worker", ""}}
+	}
+	fix := "install bubblewrap, and allow user namespaces"
+	if runtime.GOOS != "linux" {
+		fix = "run them on Linux"
+	}
+	err = errors.Join(err, errors.New("only serve and worker need it, to keep namespaces apart"))
+	return []finding{{doubtful, "isolation", err.Error(), fix}}
+}

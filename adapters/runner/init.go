@@ -1,0 +1,137 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/starter"
+	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/tofu/module"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "init [SOURCE]",
+		Short: "Write a first manifest from a module's variables",
+		Long: `Write a Workspace for a module: a folder, by default this one, or an oci:// or git:: address.
+It lists the module's variables, and marks the required ones. A terraform.tfstate in the
+folder is adopted. No file is overwritten, and nothing is stored or run.`,
+		Example: `  nigari init modules/network
+  nigari init oci://registry.example/acme/app:1.4.0 --name shop --out envs/shop.yaml`,
+		Args: takes(0, 1),
+	}
+	name := cmd.Flags().String("name", "", "the Workspace's `NAME`; by default the module's")
+	out := cmd.Flags().String("out", "", "the `FILE` to write, or - for standard output; by default NAME.yaml")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		w := starter.Workspace{Name: *name, Source: append(args, ".")[0]}
+		if cmd.Flags().Changed("namespace") {
+			w.Namespace = a.settings.namespace
+		}
+		if module.IsLocal(w.Source) {
+			err = a.readLocal(&w, filepath.Dir(*out))
+		} else {
+			w.Name = cmp.Or(w.Name, starter.Name(w.Source))
+			w.Declared, err = a.fetchDeclarations(cmd.Context(), w.Source)
+		}
+		if err = cmp.Or(err, checkName(w.Name)); err != nil {
+			return err
+		}
+		if *out == "-" {
+			a.out.Print(w.Manifest())
+			return nil
+		}
+		return a.writeStarter(w, cmp.Or(*out, w.Name+".yaml"))
+	}
+	return cmd
+}
+
+// readLocal inspects w's module, and spells its paths from the manifest's folder.
+func (a *app) readLocal(w *starter.Workspace, folder string) error {
+	if _, err := module.Pack(io.Discard, w.Source, module.PackOptions{Exclude: a.ownFolders()}); err != nil {
+		return err
+	}
+	root, below, wide := strings.Cut(w.Source, "//")
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return err
+	}
+	if w.Declared, err = module.Inspect(root, below); err != nil {
+		return err
+	}
+	dir := filepath.Join(root, below)
+	w.Name, w.Source = cmp.Or(w.Name, starter.Name(dir)), pathFrom(folder, root)
+	if wide {
+		w.Source += "//" + below
+	}
+	stateFile := filepath.Join(dir, "terraform.tfstate")
+	if info, err := os.Stat(stateFile); err == nil && info.Size() > 0 && (w.Declared.Backend == nil || w.Declared.Backend.Type == "local") {
+		w.StateFrom = pathFrom(folder, stateFile)
+	}
+	return nil
+}
+
+// pathFrom spells an absolute path as a manifest in that folder would.
+func pathFrom(folder, path string) string {
+	folder, _ = filepath.Abs(folder)
+	relative, err := filepath.Rel(folder, path)
+	switch {
+	case err != nil: // it is on another drive
+		return filepath.ToSlash(path)
+	case relative != "." && filepath.IsLocal(relative):
+		return "./" + filepath.ToSlash(relative)
+	}
+	return filepath.ToSlash(relative)
+}
+
+// fetchDeclarations gets a remote module with the user's own credentials.
+func (a *app) fetchDeclarations(ctx context.Context, source string) (module.Declarations, error) {
+	cache := a.cacheDir()
+	if cache == "" {
+		return module.Declarations{}, errors.New("there is no place for the cache; name one with --cache-dir")
+	}
+	m, err := module.NewFetcher(module.Options{
+		CacheDir: filepath.Join(cache, "modules"), CAFiles: a.settings.registryCA, PlainHTTP: a.settings.plainHTTP,
+		GitEnv: a.process.Env, DockerConfig: true, GitConfig: true, LocalGit: true,
+	}).Fetch(ctx, module.Ref{Source: source, Tenant: a.settings.namespace})
+	if err != nil {
+		return module.Declarations{}, err
+	}
+	return m.Declared, nil
+}
+
+// cacheDir is empty if neither a setting nor the environment names one.
+func (a *app) cacheDir() string { return cmp.Or(a.settings.cacheDir, environ.CacheDir(a.process.Env)) }
+
+func (a *app) writeStarter(w starter.Workspace, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists; choose another file with --out, or another name with --name", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(w.Manifest())
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	a.out.Say("Wrote %s.", path)
+	variables := w.Declared.Variables
+	if required := slices.DeleteFunc(slices.Sorted(maps.Keys(variables)), func(name string) bool { return !variables[name].Required }); len(required) > 0 {
+		a.out.Say("Required: %s.", strings.Join(required, ", "))
+	}
+	a.out.Say("Next: nigari plan -f %s", shellWord(path))
+	return nil
+}

@@ -1,0 +1,96 @@
+// Package lint finds in manifests what would otherwise show only in a run.
+package lint
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// WithoutSecrets gives each value that a Secret would read from this machine a stand-in.
+func WithoutSecrets(set *manifest.Set) *manifest.Set {
+	if set == nil {
+		return nil
+	}
+	for _, s := range set.Secrets {
+		for key, from := range s.From {
+			if from.URL == "" {
+				if s.Data == nil {
+					s.Data = map[string][]byte{}
+				}
+				s.Data[key] = []byte("unread")
+				delete(s.From, key)
+			}
+		}
+	}
+	return set
+}
+
+// Judge sorts the faults that an empty store found in a bundle, and adds its own.
+func Judge(b *workspace.Bundle, found manifest.Errors) (faults, warnings manifest.Errors) {
+	l := linter{bundle: b, workspaces: map[manifest.Key]*manifest.Workspace{}, modules: map[string]*local{}}
+	for _, fault := range found {
+		if errors.Is(fault, workspace.ErrNotFound) {
+			l.warnings = append(l.warnings, fault)
+		} else {
+			l.faults = append(l.faults, fault)
+		}
+	}
+	// Half-read objects would give false alarms.
+	if len(b.Faults) == 0 {
+		for _, ws := range b.Set.Workspaces {
+			l.workspaces[ws.Metadata.Key()] = ws
+		}
+		l.cycles()
+		for _, ws := range b.Set.Workspaces {
+			l.variables(ws)
+			l.outputs(ws)
+		}
+	}
+	l.faults.Sort()
+	l.warnings.Sort()
+	return l.faults, l.warnings
+}
+
+type linter struct {
+	bundle           *workspace.Bundle
+	workspaces       map[manifest.Key]*manifest.Workspace
+	modules          map[string]*local // by digest
+	faults, warnings manifest.Errors
+}
+
+// cycles reports the first. Mending it may mend the others.
+func (l *linter) cycles() {
+	owners := map[manifest.Key]manifest.Key{}
+	for key, ws := range l.workspaces {
+		owners[manifest.Key{Namespace: key.Namespace, Name: ws.OutputsSecret()}] = key
+	}
+	var g dag.Graph[manifest.Key]
+	for _, ws := range l.bundle.Set.Workspaces {
+		key := ws.Metadata.Key()
+		for _, parent := range ws.Spec.DependsOn {
+			g.Add(key, parent.Key(key.Namespace))
+		}
+		for _, from := range ws.Spec.VarsFrom {
+			if ref := from.WorkspaceOutputRef; ref != nil {
+				g.Add(key, ref.Key(key.Namespace))
+			} else if owner, ok := owners[manifest.Key{Namespace: key.Namespace, Name: from.SecretRef.Name}]; ok {
+				g.Add(key, owner)
+			}
+		}
+	}
+	_, err := g.Order()
+	if cycle, ok := errors.AsType[*dag.CycleError[manifest.Key]](err); ok {
+		names := make([]string, len(cycle.Path))
+		for i, key := range cycle.Path {
+			names[i] = strings.TrimPrefix(key.String(), cycle.Path[0].Namespace+"//")
+		}
+		l.faults = append(l.faults, l.workspaces[cycle.Path[0]].Errorf("metadata.name", "it depends on itself: %s", strings.Join(names, " -> ")))
+	}
+}
+
+func varFrom(i int) string { return fmt.Sprintf("spec.varsFrom[%d]", i) }

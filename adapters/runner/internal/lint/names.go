@@ -1,0 +1,111 @@
+package lint
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/nearest"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/module"
+)
+
+// local is what a module on this machine declares.
+type local struct {
+	variables, outputs []string
+	// required are the variables that have no default, and that its own files do not set.
+	required []string
+}
+
+// local returns nil for a module that is not at hand.
+func (l *linter) local(ws *manifest.Workspace) *local {
+	if ws == nil || l.bundle.Snapshots[ws.Spec.Module.Digest] == nil {
+		return nil
+	}
+	named := ws.Spec.Module
+	m, seen := l.modules[named.Digest]
+	if !seen {
+		root, below, _ := strings.Cut(named.Source, "//")
+		if !filepath.IsAbs(root) {
+			root = filepath.Join(ws.Origin.Dir, root)
+		}
+		m = inspect(root, below)
+		l.modules[named.Digest] = m
+	}
+	return m
+}
+
+func inspect(root, below string) *local {
+	declared, err := module.Inspect(root, below)
+	if err != nil {
+		return nil
+	}
+	m := &local{variables: slices.Sorted(maps.Keys(declared.Variables)), outputs: slices.Sorted(maps.Keys(declared.Outputs))}
+	own, err := ownVariables(filepath.Join(root, below))
+	for _, name := range m.variables {
+		if _, set := own[name]; err == nil && !set && declared.Variables[name].Required {
+			m.required = append(m.required, name)
+		}
+	}
+	return m
+}
+
+// ownVariables reads the files that OpenTofu loads unasked.
+func ownVariables(dir string) (map[string]manifest.Value, error) {
+	entries, err := os.ReadDir(dir)
+	all := map[string]manifest.Value{}
+	for _, e := range entries {
+		if name := strings.TrimSuffix(e.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
+			data, unread := os.ReadFile(filepath.Join(dir, e.Name()))
+			vars, unparsed := manifest.ParseVarFile(e.Name(), data)
+			maps.Copy(all, vars)
+			err = cmp.Or(err, unread, unparsed)
+		}
+	}
+	return all, err
+}
+
+func (l *linter) variables(ws *manifest.Workspace) {
+	m := l.local(ws)
+	if m == nil {
+		return
+	}
+	given := map[string]string{} // the field that sets each
+	for name := range ws.Spec.Vars {
+		given[name] = "spec.vars." + name
+	}
+	for i, from := range ws.Spec.VarsFrom {
+		given[from.Name()] = varFrom(i)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, declared := slices.BinarySearch(m.variables, name); !declared {
+			l.warnings = append(l.warnings, ws.Errorf(given[name], "the module declares no variable %q%s", name, nearest.Hint(name, m.variables)))
+		}
+	}
+	for _, name := range m.required {
+		if _, inFile := l.bundle.Files[ws.Metadata.Key()].Vars[name]; given[name] == "" && !inFile {
+			l.faults = append(l.faults, ws.Errorf("spec.vars", "the module requires the variable %q; set it in vars, varFiles or varsFrom", name))
+		}
+	}
+}
+
+func (l *linter) outputs(ws *manifest.Workspace) {
+	key := ws.Metadata.Key()
+	reader := auth.Identity{Kind: auth.Workspace, Namespace: key.Namespace, Name: key.Name}
+	for i, from := range ws.Spec.VarsFrom {
+		ref := from.WorkspaceOutputRef
+		if ref == nil {
+			continue
+		}
+		producer := l.workspaces[ref.Key(key.Namespace)]
+		if producer != nil && producer.Sharing().Decide(reader, ref.Output, false) == auth.NotShared {
+			l.faults = append(l.faults, ws.Errorf(varFrom(i), "%s does not share the output %q with it; add it to outputs.readers there", ref.Name, ref.Output))
+		} else if m := l.local(producer); m != nil && !slices.Contains(m.outputs, ref.Output) {
+			l.faults = append(l.faults, ws.Errorf(varFrom(i), "%s has no output %q%s", ref.Name, ref.Output, nearest.Hint(ref.Output, m.outputs)))
+		}
+	}
+}

@@ -1,0 +1,32 @@
+package runner
+
+import (
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/internal/compat"
+	"github.com/nigari-dev/nigari/internal/reference"
+	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/tofu/install"
+)
+
+// releasedCommands has the defaults that depend on the machine as a user would be told them.
+func releasedCommands() *cobra.Command {
+	root := new(app).rootCommand()
+	root.PersistentFlags().Lookup("tofu-mirror").DefValue = install.Releases
+	for _, cmd := range root.Commands() {
+		if f := cmd.Flags().Lookup("parallelism"); f != nil {
+			f.DefValue = "two a core, from 4 to 16"
+		}
+	}
+	return root
+}
+
+func TestTheCommandsReferenceIsCurrent(t *testing.T) {
+	testenv.Generated(t, "docs/reference/nigari.md", reference.Commands(releasedCommands()))
+}
+
+func TestFlagsKeepTheirBaseline(t *testing.T) {
+	compat.Check(t, "nigari-flags", compat.Flags(releasedCommands()))
+}

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/wire"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate -f PATH...",
+		Short: "Check manifests, with no store, run or network",
+		Long: `Check manifests, the files that they name, their references and their order. For a local
+module, also check the names of its variables and outputs. No Secret's value is read.
+
+A reference to something that is not in the files is a warning, since a store may have it.`,
+		Example: `  nigari validate -f infra/
+  nigari validate -f infra/ --strict`,
+	}
+	var files []string
+	declareFiles(cmd, &files)
+	cmd.Args = needsFiles(&files)
+	strict := cmd.Flags().Bool("strict", false, "take warnings for errors")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, o := cmd.Context(), manifest.Options{Namespace: a.settings.namespace}
+		if slices.Contains(files, "-") {
+			o.Stdin = a.stdin(ctx)
+		}
+		set, err := manifest.Load(files, o)
+		bundle := wire.Bundle(lint.WithoutSecrets(set), err, nil, a.ownFolders())
+		// The cache is never touched, but must have a name.
+		empty, err := nigari.Open(ctx, nigari.Options{Store: "mem://", Create: true, InheritEnv: true, CacheDir: "."})
+		if err != nil {
+			return err
+		}
+		defer empty.Close()
+		err = empty.Check(ctx, bundle)
+		found, ok := errors.AsType[manifest.Errors](err)
+		if err != nil && !ok {
+			return err
+		}
+		faults, warnings := lint.Judge(bundle, found)
+		if *strict {
+			faults, warnings = append(faults, warnings...), nil
+			faults.Sort()
+		}
+		for _, warning := range warnings {
+			a.note(terminal.Yellow, "warning: "+warning.Error())
+		}
+		if len(faults) > 0 {
+			a.err.Say("%v", faults)
+			a.complain(progress.Count(len(faults), "problem") + " in the manifests")
+			return exitFailed
+		}
+		a.out.Say("Checked %s: no problem, %s.", progress.Count(len(bundle.Refs()), "object"), progress.Count(len(warnings), "warning"))
+		return nil
+	}
+	return cmd
+}
