@@ -11,8 +11,11 @@ import (
 	"strings"
 )
 
+// maxHost is the length of the longest name and port. In a pattern, it would take milliseconds to compile.
+const maxHost = 253 + len(":65535")
+
 var (
-	hostPattern       = regexp.MustCompile(`^([a-zA-Z0-9][a-zA-Z0-9._-]{0,252}|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$`)
+	hostPattern       = regexp.MustCompile(`^([a-zA-Z0-9][a-zA-Z0-9._-]*|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$`)
 	repositoryPattern = regexp.MustCompile(`^[a-z0-9]+(([./_]|__|-+)[a-z0-9]+)*$`)
 	tagPattern        = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 	digestPattern     = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
@@ -72,7 +75,7 @@ func ParseReference(address string) (Reference, error) {
 
 func (r Reference) validate() error {
 	switch {
-	case !hostPattern.MatchString(r.Registry):
+	case len(r.Registry) > maxHost || !hostPattern.MatchString(r.Registry):
 		return errors.New("the address has no valid host; it has the form oci://HOST/REPOSITORY")
 	case r.Repository == "":
 		return errors.New("the address has no repository; it has the form oci://HOST/REPOSITORY")

@@ -13,7 +13,7 @@ const defaultHost = "registry.opentofu.org"
 
 var (
 	namePattern = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+)*$`)
-	hostPattern = regexp.MustCompile(`^([a-z0-9_][a-z0-9._-]{0,252}|\[[0-9a-f:.]+\])(:[0-9]{1,5})?$`)
+	hostPattern = regexp.MustCompile(`^([a-z0-9_][a-z0-9._-]*|\[[0-9a-f:.]+\])(:[0-9]{1,5})?$`)
 )
 
 // An Address names a provider, in lower case.
@@ -68,7 +68,7 @@ func normalHost(host string) (string, bool) {
 		}
 		host = ascii + host[len(name):]
 	}
-	return host, hostPattern.MatchString(host)
+	return host, len(host) <= 253+len(":65535") && hostPattern.MatchString(host)
 }
 
 // patterns are addresses whose last parts may be "*".

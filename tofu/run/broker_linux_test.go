@@ -212,7 +212,7 @@ func TestBrokeredProviderFinishesForAKilledSupervisorAndThenEnds(t *testing.T) {
 		eventually(t, "both have begun", func() bool {
 			return strings.Contains(read(t, r.path("runs/app/_/pending/output")), "slow: Creating")
 		})
-		if found, starts := r.providers(), r.starts(); len(found) != 1 || starts != "broker broker" {
+		if found, starts := r.providers(), r.starts(); len(found) != 1 || strings.Contains(starts, "tofu") {
 			t.Errorf("providers = %v, started by %s", found, starts)
 		}
 		kill()

@@ -206,8 +206,13 @@ func (r *Run) reuse(c *cache, key string) bool {
 
 func (r *Run) restore(c *cache, s *setup) error {
 	in := func(name string) string { return filepath.Join(r.moduleDir, name) }
-	if err := os.MkdirAll(in(modulesDir), 0o700); err != nil {
+	if err := os.MkdirAll(in(dataDir), 0o700); err != nil {
 		return err
+	}
+	if s.Modules != nil {
+		if err := os.MkdirAll(in(modulesDir), 0o700); err != nil {
+			return err
+		}
 	}
 	if s.ModulesDigest != "" {
 		if err := copyTree(in(modulesDir), c.modulesPath(s)); err != nil {
