@@ -1,9 +1,12 @@
 package compat_test
 
 import (
+	"archive/zip"
 	"bytes"
+	"errors"
 	"go/token"
 	"go/types"
+	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -17,7 +20,7 @@ import (
 
 const (
 	module  = "github.com/nigari-dev/nigari"
-	exports = "baseline/exports.bin"
+	exports = "baseline/exports.zip"
 )
 
 func publicPackages(t *testing.T) (public []*types.Package) {
@@ -33,28 +36,51 @@ func publicPackages(t *testing.T) (public []*types.Package) {
 	return public
 }
 
-func TestExportedAPIKeepsItsBaseline(t *testing.T) {
-	current := publicPackages(t)
-	var old []*types.Package
-	data, err := os.ReadFile(exports)
-	if err == nil {
-		old, err = gcexportdata.ReadBundle(bytes.NewReader(data), token.NewFileSet(), map[string]*types.Package{})
+// readExports reads an archive of export data, with a file for each package.
+func readExports(t *testing.T) (old []*types.Package) {
+	archive, err := zip.OpenReader(exports)
+	if errors.Is(err, fs.ErrNotExist) && testenv.Writing("baseline") {
+		return nil
 	}
-	if err != nil && (data != nil || !testenv.Writing("baseline")) {
+	check(t, err)
+	defer archive.Close()
+	for _, entry := range archive.File {
+		r, err := entry.Open()
+		check(t, err)
+		p, err := gcexportdata.Read(r, token.NewFileSet(), map[string]*types.Package{}, strings.TrimSuffix(entry.Name, ".export"))
+		check(t, err)
+		old = append(old, p)
+	}
+	return old
+}
+
+func writeExports(t *testing.T, current []*types.Package) {
+	var data bytes.Buffer
+	archive := zip.NewWriter(&data)
+	for _, p := range current {
+		w, err := archive.Create(p.Path() + ".export")
+		check(t, err)
+		check(t, gcexportdata.Write(w, nil, p)) // with no positions, it names no path
+	}
+	check(t, archive.Close())
+	check(t, os.WriteFile(exports, data.Bytes(), 0o644))
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
-	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: old}, &apidiff.Module{Path: module, Packages: current}).Changes {
+}
+
+func TestExportedAPIKeepsItsBaseline(t *testing.T) {
+	current := publicPackages(t)
+	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: readExports(t)}, &apidiff.Module{Path: module, Packages: current}).Changes {
 		if !change.Compatible {
 			t.Error(change.Message)
 		}
 	}
 	if testenv.Writing("baseline") && !t.Failed() {
-		var out bytes.Buffer
-		if err := gcexportdata.WriteBundle(&out, nil, current); err != nil { // with no positions, it names no path
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(exports, out.Bytes(), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		writeExports(t, current)
 	}
 }
