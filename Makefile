@@ -1,62 +1,93 @@
+# CONTRIBUTING.md says what each target is for.
+
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 export NIGARI_TOFU_MIRROR := off
 export AWS_EC2_METADATA_DISABLED := true
-# Google's SDK is used over HTTP. This leaves out the seventh of the source that serves its gRPC.
+# Google's SDK is used over HTTP. This leaves out the tenth of the source that serves its gRPC.
 export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 # The linter's cache holds absolute paths, so one shared between checkouts reports on the wrong files.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-.PHONY: test-race docs bench test-server demo soak build test lint tools azurite
+.PHONY: build demo demo-cluster test test-race test-server lint fuzz soak soak-cluster
+.PHONY: bench bench-cluster docs baseline cross rehearse vulncheck tools azurite
 
 build:
 	go build -o bin/ ./adapters/cmd/...
 
+# The demo needs OpenTofu alone, and fetches it only if it is not at hand.
+demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
+	@go run ./internal/demo
+
+demo-cluster: build tools
+	@go run ./internal/demo/cluster
+
 # With the race detector these take minutes longer, to compile large SDKs a second time or to
 # start hundreds of processes. `make test` runs them without it, and `make test-race` with it.
-SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|internal/(drivers|soak|demo/cluster))$$
+SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|examples/.*|internal/(compat|drivers|limits|soak|demo/cluster))$$
 
 test: tools
 	go test -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
 	go test -timeout 30m $$(go list ./... | grep -E '$(SLOW)')
 
 test-race: tools
-	go test -race -timeout 30m ./...
+	go test -race -shuffle=on -timeout 1h ./...
 
 # `make test` runs a part of the transcripts through a server, and this all of them.
 test-server: tools
 	NIGARI_TEST_ALL_SCRIPTS=1 go test -timeout 30m ./adapters/runner -run TestScriptsThroughServer
 
-# The demo needs OpenTofu alone, and fetches it only if it is not at hand.
-demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
-	@go run ./internal/demo
+lint: tools
+	go vet ./...
+	golangci-lint run ./...
 
-.PHONY: demo-cluster soak-cluster bench-cluster
+FUZZTIME := 2m
 
-demo-cluster: build tools
-	@go run ./internal/demo/cluster
-
-soak-cluster: tools
-	go test ./adapters/runner/temporal -v -count 1 -timeout 2h -run TestKillsLoseNothing -rounds 30
-
-bench-cluster: tools
-	go test ./adapters/runner/temporal -timeout 1h -run '^$$' -bench . -benchtime 1x
-
-$(TOOLS)/bin/tofu:
-	@command -v micromamba >/dev/null || { echo "Install OpenTofu (https://opentofu.org/docs/intro/install/) or micromamba first." >&2; exit 1; }
-	micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $$(grep -o 'opentofu=.*' environment.yml)
+fuzz: tools
+	git grep -Eo '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) </dev/null || exit; done
 
 soak: tools
 	go test ./internal/soak -v -count 1 -timeout 1h -kills 200
 
-# Writes the provider's registry pages. A test fails while they are stale.
+soak-cluster: tools
+	go test ./adapters/runner/temporal -v -count 1 -timeout 2h -run TestKillsLoseNothing -rounds 30
+
+# BENCH takes flags, such as BENCH="-sizes 30 -repeats 1". See docs/performance.md.
+bench: build tools
+	go run ./internal/bench $(BENCH)
+
+bench-cluster: tools
+	go test ./adapters/runner/temporal -timeout 1h -run '^$$' -bench . -benchtime 1x
+
 docs: tools
+	NIGARI_WRITE=docs go test -count 1 -run ReferenceIsCurrent ./internal/reference ./adapters/runner ./adapters/gateway
 	go test ./adapters/provider -count 1 -run TestTheRegistryPagesAreCurrent -generate
 
-lint: tools
-	go vet ./...
-	golangci-lint run ./...
+baseline:
+	NIGARI_WRITE=baseline go test -count 1 -run Baseline ./internal/compat ./adapters/runner ./adapters/gateway ./adapters/provider
+
+# Without optimisation, a platform takes half the time.
+QUICKLY := GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
+PLATFORMS := linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+cross:
+	for platform in $(PLATFORMS); do echo $$platform; \
+		$(QUICKLY) CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath ./adapters/cmd/... || exit; done
+
+rehearse: tools
+	command -v goreleaser || micromamba install --quiet --yes --prefix $(TOOLS) --channel conda-forge goreleaser
+	go test -c -o bin/release.test ./internal/release
+	$(QUICKLY) bin/release.test -test.v -test.timeout 3h -rehearse
+
+VULNDB := https://vuln.go.dev
+
+vulncheck: build
+	@if curl --silent --fail --max-time 10 --output /dev/null $(VULNDB)/index/db.json; then \
+		for program in nigari nigari-gateway terraform-provider-nigari; do \
+			go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 -db $(VULNDB) -mode binary bin/$$program || exit; done; \
+	else echo "govulncheck did not run: $(VULNDB) cannot be reached." >&2; fi
 
 # Without micromamba the tests use what is on PATH, and skip what is not.
 tools: $(if $(shell command -v micromamba),$(TOOLS)/installed)
@@ -68,10 +99,10 @@ $(TOOLS)/installed: environment.yml
 	cp -al $(TOOLS)/plugins/registry.terraform.io $(TOOLS)/plugins/registry.opentofu.org
 	touch $@
 
+$(TOOLS)/bin/tofu:
+	@command -v micromamba >/dev/null || { echo "Install OpenTofu (https://opentofu.org/docs/intro/install/) or micromamba first." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(TOOLS) --channel conda-forge $$(grep -o 'opentofu=.*' environment.yml)
+
 # The emulator of Azure Blob Storage needs Node.js. Its tests are skipped without it.
 azurite: tools
 	npm install --prefix $(TOOLS)/azurite --no-audit --no-fund --ignore-scripts azurite@3.37.0
-
-# BENCH takes flags, such as BENCH="-sizes 30 -repeats 1". See docs/performance.md.
-bench: build tools
-	go run ./internal/bench $(BENCH)
