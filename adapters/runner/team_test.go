@@ -28,6 +28,9 @@ func TestTeamScripts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := scriptParams(t, throughServer)
 			p.Cmds["manual"], p.Cmds["units"] = runManual, writeUnits
+			p.Cmds["examples"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Check(os.CopyFS(ts.MkAbs("examples/manifests"), os.DirFS(filepath.Join(testenv.Root(), "examples", "manifests"))))
+			}
 			p.Files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 				return throughServer && strings.HasPrefix(filepath.Base(file), "own-")
 			})
@@ -50,10 +53,11 @@ func writeUnits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// manual PAGE follows a page of docs. A block that starts with "# PATH" is written to that
+// manual PAGE follows a page, named from the top of the repository.
+// A block that starts with "# PATH" is written to that
 // file. In a console block, each command must succeed, and print the lines below it.
 func runManual(ts *testscript.TestScript, _ bool, args []string) {
-	page := ts.ReadFile(filepath.Join(testenv.Root(), "docs", args[0]))
+	page := ts.ReadFile(filepath.Join(testenv.Root(), args[0]))
 	var fence, language, block string
 	for line := range strings.Lines(page) {
 		switch {
@@ -72,6 +76,8 @@ func runManual(ts *testscript.TestScript, _ bool, args []string) {
 					ts.Fatalf("%s says that `%s` prints:\n%s", args[0], command, want)
 				}
 			}
+		case !strings.HasPrefix(block, "# "):
+			fence = ""
 		default:
 			fence = ""
 			name, _, _ := strings.Cut(strings.TrimPrefix(block, "# "), "\n")
