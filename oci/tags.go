@@ -42,8 +42,8 @@ func (r *repository) tags(ctx context.Context) ([]string, error) {
 		seen := map[string]bool{}
 		// Some registries refuse a page of more than 1,000.
 		for page := r.url("tags/list?n=1000"); page != ""; {
-			if seen[page] || len(seen) == maxPages || len(tags) > maxTags {
-				return nil, fmt.Errorf("%w: the list of tags does not end within %d tags or %d pages", ErrTooLarge, maxTags, maxPages)
+			if seen[page] || len(seen) == maxPages {
+				return nil, fmt.Errorf("%w: the list of tags does not end within %d pages", ErrTooLarge, maxPages)
 			}
 			seen[page] = true
 			data, header, err := r.read(ctx, request{method: http.MethodGet, url: page}, maxPageBytes)
@@ -54,7 +54,9 @@ func (r *repository) tags(ctx context.Context) ([]string, error) {
 			if err := json.Unmarshal(data, &answer); err != nil {
 				return nil, fmt.Errorf("reading the list of tags: %w", err)
 			}
-			tags = append(tags, answer.Tags...)
+			if tags = append(tags, answer.Tags...); len(tags) > maxTags {
+				return nil, fmt.Errorf("%w: the repository has more than %d tags", ErrTooLarge, maxTags)
+			}
 			if page, err = nextPage(page, header); err != nil {
 				return nil, err
 			}

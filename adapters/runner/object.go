@@ -92,6 +92,8 @@ func standing(s manifest.Status) (word terminal.Cell, message string) {
 		switch {
 		case s.Deleting != nil:
 			return terminal.Cell{Text: "Deleting", Style: terminal.Yellow}, ready.Message
+		case s.Suspended != nil:
+			return terminal.Cell{Text: "Suspended", Style: terminal.Yellow}, strings.TrimSuffix("by "+s.Suspended.By+": "+s.Suspended.Reason, ": ")
 		case s.Is(manifest.Drifted):
 			return terminal.Cell{Text: "Drifted", Style: terminal.Yellow}, s.Condition(manifest.Drifted).Message
 		case s.Is(manifest.UpdateAvailable):

@@ -82,7 +82,7 @@ func (r rules) enter(dir string) (rules, error) {
 	case err != nil:
 		return r, err
 	case !info.Mode().IsRegular() || info.Size() > maxIgnoreBytes:
-		return r, fmt.Errorf("%s is not a file of at most %d bytes", path, maxIgnoreBytes)
+		return r, fmt.Errorf("%s is not a file of at most %d KiB", path, maxIgnoreBytes>>10)
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {

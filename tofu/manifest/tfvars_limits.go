@@ -22,7 +22,7 @@ const (
 
 // checkTFVarsLimits refuses what would cost more than its size warrants.
 func checkTFVarsLimits(text []byte) *yamlfile.Error {
-	if len(text) > maxTFVarsSize {
+	if len(text) > maxTFVarsSize+len("\n") { // the line end is the caller's
 		return &yamlfile.Error{Message: fmt.Sprintf("the file is larger than %d MiB; split it, or write JSON", maxTFVarsSize>>20)}
 	}
 	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)

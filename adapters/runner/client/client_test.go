@@ -23,6 +23,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/limits"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -104,6 +105,9 @@ func TestAnUnsafeURLIsRefusedWithoutBeingRepeated(t *testing.T) {
 
 func TestOnlyWhatIsSafeIsTriedAgain(t *testing.T) {
 	t.Parallel()
+	if !limits.Capped(t, "an answer to the client") {
+		return
+	}
 	read := func(c *client.Client) error { _, err := c.Show(context.Background(), app); return err }
 	change := func(c *client.Client) error { return c.Reject(context.Background(), app, "plan") }
 	foreign := func(status int, headers ...string) reply {

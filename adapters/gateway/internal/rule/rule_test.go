@@ -6,6 +6,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/rule"
 	"github.com/nigari-dev/nigari/internal/ctyjson"
+	"github.com/nigari-dev/nigari/internal/limits"
 )
 
 func eval(source string) (string, error) {
@@ -53,15 +54,19 @@ func TestResultsAreExact(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	if !limits.Capped(t, "a rule's expression") {
+		return
+	}
 	for source, want := range map[string]string{
-		`0.12345678901234567890123`: "write number(",
-		`spec.titel`:                `did you mean "title"`,
-		`other`:                     "undeclared",
-		`spec.five / 0`:             "division by zero",
-		`spec.title + 1`:            "no such overload",
-		`double(spec.huge)`:         "no such overload",
-		`size(spec.long)`:           "64 KiB",
-		`b"x"`:                      "JSON cannot hold",
+		`0.12345678901234567890123`:     "write number(",
+		`spec.titel`:                    `did you mean "title"`,
+		`other`:                         "undeclared",
+		`spec.five / 0`:                 "division by zero",
+		`spec.title + 1`:                "no such overload",
+		`double(spec.huge)`:             "no such overload",
+		`size(spec.long)`:               "64 KiB",
+		strings.Repeat(" ", 4096) + "1": "4096",
+		`b"x"`:                          "JSON cannot hold",
 		strings.Repeat("spec.list.map(n, ", 7) + "n" + strings.Repeat(")", 7): "cost limit",
 		`["x"]` + strings.Repeat(".map(s, s+s+s+s)", 15):                      "too large",
 		`[10]` + strings.Repeat(".map(n, n*n)", 15):                           "lies outside",

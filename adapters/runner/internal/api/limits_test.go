@@ -15,6 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/limits"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -22,6 +23,9 @@ const secretRoute = "PUT /api/v1/namespaces/shop/secrets/s"
 
 func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 	t.Parallel()
+	if !limits.Capped(t, "a body's JSON") {
+		return
+	}
 	s := start(t, setup{})
 	good := `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"k": "` + hiddenValue + `"}}`
 	for _, tc := range []struct {
@@ -80,6 +84,9 @@ func FuzzBodies(f *testing.F) {
 
 func TestOneCallersFloodDoesNotBarAnother(t *testing.T) {
 	t.Parallel()
+	if !limits.Capped(t, "one identity's requests", "refusals") {
+		return
+	}
 	s := start(t, setup{bare: true, limits: api.Limits{Rate: 1}})
 	for _, token := range []string{s.token("eager", auth.Grant{Role: auth.Viewer}), "made-up"} {
 		a := answer{}
@@ -127,8 +134,47 @@ func TestABodyIsRefusedUnread(t *testing.T) {
 	}
 }
 
+func TestEachBodyHasItsSize(t *testing.T) {
+	t.Parallel()
+	if !limits.Capped(t, "the body of `apply` or `plan`", "the body of one manifest", "any other body", "a pushed state, or a snapshot") {
+		return
+	}
+	s := start(t, setup{bare: true})
+	for line, size := range map[string]int{"POST /api/v1/apply": 16 << 20, "POST /api/v1/plan": 16 << 20, secretRoute: 2 << 20, "POST /api/v1/tokens": 1 << 20} {
+		if a := s.raw(adminToken, line, "{}"+strings.Repeat(" ", size-2)); a.Code == "too_large" || a.status >= 500 {
+			t.Errorf("%s, at its limit: %d %s", line, a.status, a.body)
+		}
+		if got := s.statusOn(s.dial(strings.Replace(header(adminToken, size+1), secretRoute, line, 1))); got != 413 {
+			t.Errorf("%s, past it: %d", line, got)
+		}
+	}
+	for _, line := range []string{"POST /api/v1/namespaces/shop/workspaces/a/state/versions", "PUT /api/v1/namespaces/shop/snapshots/sha256:" + strings.Repeat("0", 64)} {
+		if got := s.statusOn(s.dial(strings.Replace(header(adminToken, 256<<20+1), secretRoute, line, 1))); got != 413 {
+			t.Errorf("%s: %d", line, got)
+		}
+	}
+}
+
+func TestOpenRequestsPastTheLimitAreRefused(t *testing.T) {
+	t.Parallel()
+	if !limits.Capped(t, "one identity's requests") {
+		return
+	}
+	s := start(t, setup{bare: true, limits: api.Limits{Patience: time.Hour}})
+	for range 256 {
+		s.dial(header(adminToken, 100))
+	}
+	s.eventually("all are open", func() bool {
+		s.dial(header(adminToken, 100)) // in place of one that the probe kept out
+		return strings.Contains(s.raw(adminToken, "GET /api/v1/whoami", "").body, "256 requests open")
+	})
+}
+
 func TestSlowClientsAreCutOff(t *testing.T) {
 	t.Parallel()
+	if !limits.Capped(t, "a slow client") {
+		return
+	}
 	s := start(t, setup{bare: true, limits: api.Limits{Patience: time.Second}})
 	silent, halfHeader, unheard := s.dial(""), s.dial("GET /healthz HTT"), s.dial(header("made-up", 100))
 	dripping := s.dial(header(adminToken, 1<<20))
@@ -149,6 +195,9 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 
 func TestConnectionsPastTheLimitAreToldSo(t *testing.T) {
 	t.Parallel()
+	if !limits.Capped(t, "connections") {
+		return
+	}
 	s := start(t, setup{bare: true, limits: api.Limits{Connections: 2, Patience: time.Hour}})
 	const probe = "GET /healthz HTTP/1.1\r\nHost: nigari\r\n\r\n"
 	first := s.dial(probe)
