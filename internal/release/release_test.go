@@ -65,7 +65,7 @@ func TestRelease(t *testing.T) {
 	fingerprint := clone.run("", "gpg -q --list-keys --with-colons 2>/dev/null | grep -m1 ^fpr | cut -d: -f10")
 
 	goreleaser := testenv.Tool(t, "goreleaser") + " release --clean --timeout 2h --parallelism 1"
-	clone.run("", goreleaser)
+	clone.run("", "%s", goreleaser)
 	clone.run("", "GPG_FINGERPRINT=%s %s -f adapters/cmd/%s/goreleaser.yaml", fingerprint, goreleaser, provider)
 
 	dist := shell{t, filepath.Join(clone.dir, "dist"), clone.env}
