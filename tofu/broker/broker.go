@@ -171,22 +171,6 @@ func (s *Session) attachment(protocol int, socket string, pid int) attachment {
 	return a
 }
 
-// Promote makes a session of [Broker.Proxy] one of [Broker.Direct], with the processes that it
-// has, for a command that configures each in the same way again. A provider that has had
-// several configurations, or has ended, is left to OpenTofu.
-func (s *Session) Promote() {
-	s.direct = true
-	for address, x := range s.proxies {
-		p, err := x.sole()
-		if err != nil {
-			s.declined[address] = err
-			delete(s.attached, address)
-			continue
-		}
-		s.attached[address] = s.attachment(p.protocol, p.socket, p.pid)
-	}
-}
-
 // Attach makes cmd, which has not started, use the session's providers. Never attach
 // `tofu init`, which would not install them, or a command that runs provisioners,
 // which inherit the setting.
@@ -232,6 +216,18 @@ func (s *Session) Close() error {
 	processes := s.processes
 	s.closed, s.processes = true, nil
 	s.mu.Unlock()
+	crashes := closeAll(processes)
+	s.cancel()
+	s.starts.Wait()
+	for _, x := range s.proxies {
+		x.server.Stop()
+	}
+	s.tether.Close()
+	s.holder.Close()
+	return crashes
+}
+
+func closeAll(processes []*process) error {
 	crashes := make([]error, len(processes))
 	var wg sync.WaitGroup
 	for i, p := range processes {
@@ -242,12 +238,5 @@ func (s *Session) Close() error {
 		})
 	}
 	wg.Wait()
-	s.cancel()
-	s.starts.Wait()
-	for _, x := range s.proxies {
-		x.server.Stop()
-	}
-	s.tether.Close()
-	s.holder.Close()
 	return errors.Join(crashes...)
 }

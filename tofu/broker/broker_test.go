@@ -120,7 +120,11 @@ func TestAnotherBrokerNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
 		return len(s.Declined())
 	}
 	// A checksum is noted only once its files are too old to change unnoticed.
-	for notes := []os.DirEntry{}; len(notes) == 0; notes, _ = os.ReadDir(cache) {
+	var notes []os.DirEntry
+	for tries := 0; len(notes) == 0; notes, _ = os.ReadDir(cache) {
+		if tries++; tries > 20 {
+			t.Fatal("no checksum was noted")
+		}
 		if time.Sleep(500 * time.Millisecond); declined() != 0 {
 			t.Fatal("a sound package was declined")
 		}
@@ -128,6 +132,14 @@ func TestAnotherBrokerNoticesAChangeThatKeepsSizeAndTime(t *testing.T) {
 	if declined() != 0 {
 		t.Fatal("the noted checksum is wrong")
 	}
+	note := filepath.Join(cache, notes[0].Name())
+	noted, err := os.ReadFile(note)
+	check(t, err)
+	if check(t, os.WriteFile(note, append([]byte("another-"), noted...), 0o600)); declined() != 1 {
+		t.Error("the note was not read")
+	}
+	check(t, os.WriteFile(note, noted, 0o600))
+
 	program := filepath.Join(o.Packages[0].Dir, "terraform-provider-thing_v1")
 	before, err := os.Stat(program)
 	check(t, err)

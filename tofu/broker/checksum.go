@@ -46,8 +46,11 @@ func (b *Broker) checksum(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !settled {
+		return sum, nil
+	}
 	known.stamps, known.sum = stamps, sum
-	if b.CacheDir != "" && settled && os.MkdirAll(b.CacheDir, 0o700) == nil {
+	if b.CacheDir != "" && os.MkdirAll(b.CacheDir, 0o700) == nil {
 		_ = os.WriteFile(note, []byte(sum+" "+stamps), 0o600) // one that is cut short matches nothing
 	}
 	return sum, nil

@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"net"
 	"path/filepath"
 	"strings"
@@ -35,6 +34,7 @@ type proxy struct {
 	mu     sync.Mutex
 	spare  *starting
 	latest *starting // to be configured
+	kept   *process  // by [Session.Trim]
 }
 
 // starting is a process that the first to need it starts.
@@ -103,26 +103,6 @@ func (x *proxy) processFor(c *client, configure bool) (*process, error) {
 		return nil, status.Error(codes.Internal, err.Error())
 	}
 	return p, nil
-}
-
-// sole returns the process of the one configuration, or if there has been none, the spare.
-func (x *proxy) sole() (*process, error) {
-	if x.configurations.Load() > 1 {
-		return nil, errors.New("it has more than one configuration")
-	}
-	x.mu.Lock()
-	c := &client{own: x.latest}
-	x.mu.Unlock()
-	p, err := x.processFor(c, false)
-	if err != nil {
-		return nil, err
-	}
-	select {
-	case <-p.done:
-		return nil, errors.New("its process has ended")
-	default:
-		return p, nil
-	}
 }
 
 func (x *proxy) handle(_ any, stream grpc.ServerStream) error {

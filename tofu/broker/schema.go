@@ -14,6 +14,7 @@ type schema struct {
 	protocol int
 	answer   []byte
 	optional bool // a new process works without being asked
+	bare     bool // the provider's own block has no attribute and no nested block
 }
 
 func schemaMethod(protocol int) string {
@@ -23,8 +24,12 @@ func schemaMethod(protocol int) string {
 	return "/tfplugin6.Provider/GetProviderSchema"
 }
 
-// The fields of the answer and of its capabilities, alike in both protocols.
+// The fields of the answer and of its parts, alike in both protocols.
 const (
+	providerField       = 1
+	blockField          = 2 // of a schema
+	attributesField     = 2 // of a block
+	nestedField         = 3
 	diagnosticsField    = 4
 	capabilitiesField   = 6
 	schemaOptionalField = 2
@@ -35,15 +40,23 @@ func (x *proxy) remember(answer []byte) {
 	if _, troubled := field(answer, diagnosticsField); troubled {
 		return
 	}
-	capabilities, _ := field(answer, capabilitiesField)
-	capabilities, _ = protowire.ConsumeBytes(capabilities)
-	flag, _ := field(capabilities, schemaOptionalField)
+	flag, _ := field(within(answer, capabilitiesField), schemaOptionalField)
 	optional, _ := protowire.ConsumeVarint(flag)
-	s := &schema{x.protocol, answer, optional != 0}
+	own := within(within(answer, providerField), blockField)
+	_, attributes := field(own, attributesField)
+	_, nested := field(own, nestedField)
+	s := &schema{x.protocol, answer, optional != 0, !attributes && !nested}
 	x.schema.Store(s)
 	if x.session.o.Scope != "" {
 		x.session.broker.schemas.put(x.schemaKey(), s)
 	}
+}
+
+// within returns the message that a field holds, which is empty if there is none.
+func within(message []byte, number protowire.Number) []byte {
+	value, _ := field(message, number)
+	value, _ = protowire.ConsumeBytes(value)
+	return value
 }
 
 // field returns the encoded value of a message's field.

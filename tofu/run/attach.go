@@ -32,7 +32,7 @@ const (
 )
 
 // attached runs a command with providers from the broker, where that changes nothing but its speed.
-// They start with the environment of the moment. Those of a plan are kept for its show and apply.
+// They start with the environment of the moment. Only one that takes no configuration outlasts its plan.
 func (r *Run) attached(ctx context.Context, why purpose, command func() error) error {
 	// Only OpenTofu logs for the providers that it starts, and knows which are overridden.
 	// A provisioner would inherit the settings, and might run OpenTofu itself.
@@ -59,7 +59,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	if !resumed {
 		s = open(ctx, o)
 	} else if why == applying {
-		s.Promote()
+		s.Promote(ctx)
 	}
 	planned := why == planning || why == showing && resumed
 	for address, reason := range s.Declined() {
@@ -84,7 +84,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 			r.single[p.Address] = counted && n <= 1
 		}
 	}
-	if planned && err == nil {
+	if planned && err == nil && s.Trim() {
 		r.keep(s)
 		return nil
 	}

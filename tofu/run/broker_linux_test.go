@@ -55,26 +55,44 @@ func thing(fault string) string {
 	return fmt.Sprintf("provider \"sample\" { directory = \".\" }\nresource \"sample_thing\" \"a\" {\n name = \"a\"\n fault = %q\n}\n", fault)
 }
 
-func TestAnApplyUsesThePlansProvider(t *testing.T) {
+// withRandom adds a provider that takes no configuration, behind a script that notes each start.
+func (r *rig) withRandom() {
+	dir := r.path("mirror/registry.opentofu.org/hashicorp/random/1.0.0/" + runtime.GOOS + "_" + runtime.GOARCH)
+	check(r, os.MkdirAll(dir, 0o700))
+	program := testenv.ProviderPath(r, "random")
+	writeProgram(r, filepath.Join(dir, "terraform-provider-random"), fmt.Sprintf("#!/bin/sh\necho random >>starts\nexec %q\n", program))
+	r.options.Expose = append(r.options.Expose, program)
+}
+
+func TestOnlyAProviderWithNoConfigurationServesBothPlanAndApply(t *testing.T) {
 	eachWay(t, func(t *testing.T, r *rig) {
-		d := r.claim("app")
-		// On a busy machine, the provider may have waited too long, and been started again.
-		for tries := 1; ; tries++ {
-			started, _ := r.apply(d, run.Spec{Module: r.module(fmt.Sprintf(`provider "sample" { directory = "." }
-resource "sample_thing" "a" { name = "try-%d" }`, tries))})
+		r.withRandom()
+		d, round := r.claim("app"), 0
+		starts := func(credentials map[string]string) (configured, bare int) {
+			round++
+			started, _ := r.plan(d, run.Spec{Module: r.module(thing("") + fmt.Sprintf("\nresource \"random_id\" \"a\" { byte_length = %d }", round))})
+			if left := r.providers(); len(left) > 1 {
+				t.Errorf("more than one provider outlives the plan: %v", left)
+			}
+			if credentials != nil {
+				check(t, started.SetCredentials(credentials))
+			}
+			check(t, started.Apply(t.Context()))
 			if left := r.providers(); left != nil {
 				t.Errorf("providers outlive the apply: %v", left)
 			}
-			starts := r.starts()
-			if check(t, errors.Join(started.Close(), d.Settle())); starts == "broker" {
-				break
-			} else if tries == 3 {
-				t.Fatalf("it was started by %s", starts)
-			}
+			all := r.starts()
+			check(t, errors.Join(started.Close(), d.Settle()))
+			return strings.Count(all, "broker"), strings.Count(all, "random")
 		}
-		started, _ := r.plan(d, run.Spec{Module: r.module(thing(""))})
-		if check(t, started.Close()); r.providers() != nil {
-			t.Error("providers outlive their run")
+		if configured, bare := starts(map[string]string{}); configured != 2 || bare != 2 {
+			t.Errorf("with new credentials, they were started %d and %d times", configured, bare)
+		}
+		// On a busy machine, the provider may have waited too long, and been started again.
+		for configured, bare := starts(nil); configured != 2 || bare != 1; configured, bare = starts(nil) {
+			if configured != 2 || round > 4 {
+				t.Fatalf("they were started %d and %d times", configured, bare)
+			}
 		}
 	})
 }
@@ -212,7 +230,7 @@ func TestBrokeredProviderFinishesForAKilledSupervisorAndThenEnds(t *testing.T) {
 		eventually(t, "both have begun", func() bool {
 			return strings.Contains(read(t, r.path("runs/app/_/pending/output")), "slow: Creating")
 		})
-		if found, starts := r.providers(), r.starts(); len(found) != 1 || strings.Contains(starts, "tofu") {
+		if found, starts := r.providers(), r.starts(); len(found) != 1 || starts != "broker broker" {
 			t.Errorf("providers = %v, started by %s", found, starts)
 		}
 		kill()

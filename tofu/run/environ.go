@@ -55,6 +55,7 @@ func steers(name string) bool {
 // SetCredentials replaces [Spec.Credentials] for the commands that follow, so that an apply
 // can have other rights than its plan. They win over the providers' Env, and are masked.
 func (r *Run) SetCredentials(env map[string]string) error {
+	r.takeKept(false) // the same names and values may lead to a file that has changed
 	fromProviders, err := r.providersEnv(env)
 	if err == nil {
 		r.tofu.Env = r.environ(fromProviders)

@@ -1,26 +1,24 @@
 package run
 
 import (
-	"slices"
 	"time"
 
 	"github.com/nigari-dev/nigari/tofu/broker"
 )
 
 // keepTime is how long a plan's providers wait for its apply. A person takes longer, and
-// then they would hold memory, and perhaps what they have learnt of a world that has moved on.
+// many runs may wait for one.
 const keepTime = 5 * time.Second
 
 // kept is the providers of a plan, between two commands.
 type kept struct {
 	session *broker.Session
-	env     []string
 	timer   *time.Timer
 	ended   chan struct{}
 }
 
 func (r *Run) keep(s *broker.Session) {
-	k := &kept{session: s, env: r.tofu.Env, ended: make(chan struct{})}
+	k := &kept{session: s, ended: make(chan struct{})}
 	k.timer = time.AfterFunc(keepTime, func() {
 		defer close(k.ended)
 		_ = s.Close() // a crash after its command has succeeded harms nothing
@@ -28,8 +26,7 @@ func (r *Run) keep(s *broker.Session) {
 	r.kept = k
 }
 
-// takeKept returns them if they are wanted, and have the present environment, with its
-// credentials. Otherwise it ends them.
+// takeKept returns them if they are wanted, and otherwise ends them.
 func (r *Run) takeKept(wanted bool) *broker.Session {
 	k := r.kept
 	if k == nil {
@@ -39,7 +36,7 @@ func (r *Run) takeKept(wanted bool) *broker.Session {
 	switch {
 	case !k.timer.Stop():
 		<-k.ended
-	case wanted && slices.Equal(k.env, r.tofu.Env):
+	case wanted:
 		return k.session
 	default:
 		_ = k.session.Close() // likewise
