@@ -1,4 +1,4 @@
-# The runner and the gateway. The provider's release is beside its main. See docs/install.md.
+# The runner and the gateway. The provider's release is beside its main. See CONTRIBUTING.md.
 version: 2
 project_name: nigari
 builds:

@@ -24,8 +24,8 @@ type Options struct {
 	CacheBytes int64
 	Limits     Limits
 	// DockerConfig lets the user's Docker or Podman configuration, and the
-	// credential helpers that it names, supply what no pull secret does. Leave it
-	// off in a server, where it would lend the machine's access to every tenant.
+	// credential helpers that it names, supply what no pull secret does. They are found
+	// by this process's own environment. Leave it off in a server, where it would lend the machine's access to every tenant.
 	DockerConfig bool
 	// CAFiles hold PEM certificates to trust beside the system's.
 	CAFiles []string

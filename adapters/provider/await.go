@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -46,7 +47,7 @@ func (c *connection) await(ctx context.Context, operation string, a attributes, 
 	p, _ := patienceOf(a) // the plan has checked it
 	waiting, stop := context.WithTimeout(ctx, p.timeout)
 	defer stop()
-	report, err := c.api.WaitEvery(waiting, operation, p.interval, nil)
+	report, err := c.api.Wait(waiting, operation, client.WaitOptions{PollInterval: p.interval})
 
 	follow := fmt.Sprintf("`nigari logs %s %s -n %s --follow` shows it.", key.Name, operation, key.Namespace)
 	if why == creating {

@@ -140,7 +140,7 @@ func (s *server) issue(name string, g auth.Grant) string {
 func (s *server) finish(op *workspace.Operation, err error) {
 	s.t.Helper()
 	if sure(s.t, err); op != nil {
-		report, err := s.Wait(s.t.Context(), op.ID, nil)
+		report, err := s.Wait(s.t.Context(), op.ID, client.WaitOptions{})
 		sure(s.t, errors.Join(err, report.Err()))
 	}
 }

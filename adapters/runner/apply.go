@@ -26,7 +26,7 @@ func (a *app) declareChangeFlags(cmd *cobra.Command) *changeFlags {
 	f, flags := new(changeFlags), cmd.Flags()
 	declareFiles(cmd, &f.files)
 	f.selector.declare(cmd)
-	flags.BoolVar(&f.options.Refresh, "refresh", false, "plan unchanged Workspaces too, to find drift")
+	flags.BoolVar(&f.options.Replan, "refresh", false, "plan unchanged Workspaces too, to find drift")
 	flags.BoolVar(&f.options.Upgrade, "upgrade", false, "take the newest providers that the constraints allow")
 	flags.BoolVar(&f.options.NoDependents, "no-dependents", false, "leave out the stored Workspaces that depend on these")
 	flags.BoolVar(&f.options.Prune, "prune", false, "delete the stored Workspaces that match -l and are no longer in the files")

@@ -14,7 +14,7 @@ func (a *app) auditCommand() *cobra.Command {
 		Use:   "audit",
 		Short: "List who did what, newest first",
 		Long: `List each change, approval, refusal and sensitive read that went through a server, and each
-token that was issued or revoked. On a store, suspend, resume and exec are recorded too.
+token that was issued or revoked. On a store, each change of a Workspace is recorded too.
 What belongs to no namespace shows with -A.`,
 		Example:           "  nigari audit -n shop\n  nigari audit -A --limit 0 -o json",
 		Args:              takes(0, 0),

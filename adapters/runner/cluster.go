@@ -22,7 +22,7 @@ import (
 )
 
 // WithTemporal makes [Main] enable `worker` and `serve --temporal`. Its argument is Dial,
-// of package temporal.
+// of package temporal, whose types are internal and may change.
 func WithTemporal(dial cluster.Dialer) func(*Process) {
 	return func(p *Process) { p.temporal = dial }
 }

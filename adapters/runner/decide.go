@@ -86,7 +86,7 @@ func (a *app) unlockCommand() *cobra.Command {
 		Args:              takes(2, 2),
 		ValidArgsFunction: a.completes(a.storedNames, a.lockID),
 		RunE: a.onStore(func(ctx context.Context, e engine, args []string) error {
-			if err := e.Unlock(ctx, a.key(args[0]), args[1]); err != nil {
+			if err := e.Unlock(ctx, a.key(args[0]), args[1], a.caller()); err != nil {
 				return err
 			}
 			a.warnUnaudited(a.auditOnStore(ctx, e, "unlock", a.key(args[0]), "lock "+args[1], nil))

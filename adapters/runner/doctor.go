@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -52,6 +53,9 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 		return needsFiles(&files)(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if a.settings.server != "" && len(files) > 0 {
+			return errors.New("a server fetches modules itself, so -f cannot be checked from here; `nigari plan` tries them")
+		}
 		checks := []func(context.Context) []finding{a.examineServer}
 		if a.settings.server == "" {
 			checks = []func(context.Context) []finding{

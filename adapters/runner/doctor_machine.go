@@ -5,18 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
+
+	"github.com/hashicorp/go-version"
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
 
+func (a *app) tofu(binary string) *cli.Tofu {
+	return &cli.Tofu{Binary: binary, Env: append(run.Environ(a.process.Env, true), "CHECKPOINT_DISABLE=1")}
+}
+
 func (a *app) examineTofu(ctx context.Context) []finding {
 	const install = "install OpenTofu (https://opentofu.org/docs/intro/install/), or name a binary with --tofu"
-	s := a.settings
-	tofu := &cli.Tofu{Binary: s.tofu, Env: append(run.Environ(a.process.Env, true), "CHECKPOINT_DISABLE=1")}
+	s, tofu := a.settings, a.tofu(a.settings.tofu)
 	path, err := tofu.Find()
 	switch {
 	case err != nil && s.tofu != "":
@@ -26,15 +34,44 @@ func (a *app) examineTofu(ctx context.Context) []finding {
 	case err != nil:
 		return []finding{{doubtful, "OpenTofu", "there is no tofu on PATH, so runs use one that nigari downloads", "to do without the download, " + install}}
 	}
-	version, err := tofu.Version(ctx)
+	have, err := tofu.Version(ctx)
 	if err != nil {
 		return []finding{{broken, "OpenTofu", fmt.Sprintf("%s does not tell its version: %v", path, err), install}}
 	}
-	findings := []finding{{sound, "OpenTofu", version + " at " + path, ""}}
+	findings := []finding{{sound, "OpenTofu", have + " at " + path, ""}}
 	if config := a.getenv("TF_CLI_CONFIG_FILE"); config != "" {
 		if _, err := os.Stat(config); err != nil {
 			findings = append(findings, finding{broken, "OpenTofu", err.Error(), "correct or unset TF_CLI_CONFIG_FILE"})
 		}
+	}
+	return findings
+}
+
+// examineVersions finds each spec.tofu.version that no binary here meets.
+func (a *app) examineVersions(ctx context.Context, workspaces []*manifest.Workspace) (findings []finding) {
+	wantedBy := map[string]manifest.Key{}
+	for _, ws := range workspaces {
+		if wanted := ws.Spec.Tofu.Version; wanted != "" {
+			wantedBy[wanted] = ws.Metadata.Key()
+		}
+	}
+	for _, binary := range slices.Compact([]string{a.settings.tofu, ""}) {
+		if len(wantedBy) == 0 {
+			break
+		}
+		text, _ := a.tofu(binary).Version(ctx) // examineTofu has said why not
+		have, err := version.NewVersion(text)
+		maps.DeleteFunc(wantedBy, func(wanted string, _ manifest.Key) bool {
+			allowed, _ := version.NewConstraint(wanted) // the manifest is valid
+			return err == nil && allowed.Check(have)
+		})
+	}
+	for _, wanted := range slices.Sorted(maps.Keys(wantedBy)) {
+		f := finding{broken, "OpenTofu", fmt.Sprintf("%s wants %s, which no binary here meets", a.name(wantedBy[wanted]), wanted), "install one that does, or change spec.tofu.version"}
+		if a.settings.tofuMirror != noTofuMirror {
+			f.verdict, f.detail = doubtful, f.detail+", so its runs use one that nigari downloads"
+		}
+		findings = append(findings, f)
 	}
 	return findings
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
@@ -49,7 +50,7 @@ func (a *app) examineLogins(context.Context) []finding {
 // examineModules fetches one module for each repository and way of signing in to it.
 func (a *app) examineModules(ctx context.Context, files []string) (findings []finding) {
 	o := a.options()
-	opening, cancel := context.WithTimeout(ctx, checkTime)
+	opening, cancel := context.WithTimeout(ctx, 4*checkTime)
 	defer cancel()
 	e, err := nigari.Open(opening, o)
 	if errors.Is(err, state.ErrNoStore) {
@@ -57,7 +58,7 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 		e, err = nigari.Open(ctx, o)
 	}
 	if err != nil {
-		return nil // another check has said why
+		return []finding{{doubtful, "modules", "not checked: " + err.Error(), "mend that, and run doctor again"}}
 	}
 	defer e.Close()
 	var bundle *workspace.Bundle
@@ -65,11 +66,13 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 	if len(files) > 0 {
 		bundle = a.load(ctx, files)
 		if set, err = bundle.Set, bundle.Faults.Err(); err != nil {
-			return []finding{{broken, "manifests", err.Error(), "correct them"}}
+			return []finding{{broken, "manifests", err.Error(), "correct that, and check with `nigari validate`"}}
 		}
-	} else if set, err = e.List(ctx, manifest.KindWorkspace, "", manifest.Selector{}); err != nil {
+		findings = append(findings, finding{sound, "manifests", progress.Count(len(bundle.Refs()), "object") + " read", ""})
+	} else if set, err = e.List(opening, manifest.KindWorkspace, "", manifest.Selector{}); err != nil {
 		return []finding{{broken, "store", err.Error(), "run `nigari store check`"}}
 	}
+	findings = append(findings, a.examineVersions(opening, set.Workspaces)...)
 	tried := map[[2]string]bool{}
 	for _, ws := range set.Workspaces {
 		m, key := ws.Spec.Module, ws.Metadata.Key()

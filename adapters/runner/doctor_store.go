@@ -34,9 +34,11 @@ func (a *app) examineStore(ctx context.Context) []finding {
 	switch {
 	case errors.Is(err, state.ErrNoStore):
 		found = finding{doubtful, "store", "there is none at " + s.store, "`nigari apply` creates it; if you have one, name it with --store or in .nigari.yaml"}
-	case errors.Is(err, state.ErrWrongKey) && key.verdict != broken:
-		key = finding{broken, "key", err.Error(), "give the store's own key with --key or NIGARI_KEY; `nigari store rekey` sets or changes it"}
 	case errors.Is(err, state.ErrWrongKey):
+		found = finding{doubtful, "store", "there is one at " + s.store + ", which cannot be checked without its key", ""}
+		if key.verdict != broken {
+			key = finding{broken, "key", err.Error(), "give the store's own key with --key or NIGARI_KEY; `nigari store rekey` sets or changes it"}
+		}
 	case errors.Is(err, state.ErrNewerFormat):
 		found = finding{broken, "store", err.Error(), "upgrade nigari"}
 	case err != nil:

@@ -33,9 +33,9 @@ type engine interface {
 	Approve(ctx context.Context, key manifest.Key, planID string, c workspace.Caller) (workspace.Report, error)
 	Reject(ctx context.Context, key manifest.Key, planID string, c workspace.Caller) error
 	Cancel(ctx context.Context, key manifest.Key, c workspace.Caller) error
-	Unlock(ctx context.Context, key manifest.Key, lockID string) error
+	Unlock(ctx context.Context, key manifest.Key, lockID string, c workspace.Caller) error
 	Suspend(ctx context.Context, key manifest.Key, reason string, c workspace.Caller) error
-	Resume(ctx context.Context, key manifest.Key) error
+	Resume(ctx context.Context, key manifest.Key, c workspace.Caller) error
 
 	Get(ctx context.Context, key manifest.Key) (*manifest.Workspace, error)
 	List(ctx context.Context, kind, namespace string, s manifest.Selector) (*manifest.Set, error)

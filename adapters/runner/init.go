@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/starter"
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/module"
@@ -38,6 +37,9 @@ folder is adopted. No file is overwritten, and nothing is stored or run.`,
 		if cmd.Flags().Changed("namespace") {
 			w.Namespace = a.settings.namespace
 		}
+		if strings.EqualFold(filepath.Ext(*out), ".json") {
+			return errors.New("--out must name a YAML file, since JSON has no comments")
+		}
 		if module.IsLocal(w.Source) {
 			err = a.readLocal(&w, filepath.Dir(*out))
 		} else {
@@ -46,6 +48,9 @@ folder is adopted. No file is overwritten, and nothing is stored or run.`,
 		}
 		if err = cmp.Or(err, checkName(w.Name)); err != nil {
 			return err
+		}
+		if w.Declared.Malformed != "" {
+			return errors.New("the module does not parse: " + w.Declared.Malformed)
 		}
 		if *out == "-" {
 			a.out.Print(w.Manifest())
@@ -74,8 +79,17 @@ func (a *app) readLocal(w *starter.Workspace, folder string) error {
 	if wide {
 		w.Source += "//" + below
 	}
+	own, _ := lint.OwnVariables(dir) // what cannot be read stays required
+	for name, v := range w.Declared.Variables {
+		if _, set := own[name]; set {
+			v.Required = false
+			w.Declared.Variables[name] = v
+		}
+	}
+	others, _ := os.ReadDir(filepath.Join(dir, "terraform.tfstate.d"))
+	w.OtherStates = len(others) > 0
 	stateFile := filepath.Join(dir, "terraform.tfstate")
-	if info, err := os.Stat(stateFile); err == nil && info.Size() > 0 && (w.Declared.Backend == nil || w.Declared.Backend.Type == "local") {
+	if info, err := os.Stat(stateFile); err == nil && info.Size() > 0 && w.Declared.Backend == nil && !w.OtherStates {
 		w.StateFrom = pathFrom(folder, stateFile)
 	}
 	return nil
@@ -128,8 +142,7 @@ func (a *app) writeStarter(w starter.Workspace, path string) error {
 		return errors.Join(err, os.Remove(path))
 	}
 	a.out.Say("Wrote %s.", path)
-	variables := w.Declared.Variables
-	if required := slices.DeleteFunc(slices.Sorted(maps.Keys(variables)), func(name string) bool { return !variables[name].Required }); len(required) > 0 {
+	if required := w.Todo(); len(required) > 0 {
 		a.out.Say("Required: %s.", strings.Join(required, ", "))
 	}
 	a.out.Say("Next: nigari plan -f %s", shellWord(path))

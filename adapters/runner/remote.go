@@ -84,7 +84,7 @@ func (r remote) Do(ctx context.Context, w workspace.Work, c workspace.Caller) (w
 	asking, stopAsking := context.WithCancel(ctx)
 	defer stopAsking()
 	drop := map[manifest.Key]func(){}
-	report, err := r.Wait(following, op.ID, func(e workspace.Event) {
+	report, err := r.Wait(following, op.ID, client.WaitOptions{Observe: func(e workspace.Event) {
 		if moot := drop[e.Key]; moot != nil && e.Phase == workspace.PhaseDone {
 			moot()
 		}
@@ -95,7 +95,7 @@ func (r remote) Do(ctx context.Context, w workspace.Work, c workspace.Caller) (w
 		} else if c.Observe != nil {
 			c.Observe(e)
 		}
-	})
+	}})
 	if err != nil {
 		return nil, fmt.Errorf("%w\nThe server goes on with operation %s; `nigari get` shows how far it is", err, op.ID)
 	}
@@ -148,6 +148,14 @@ func (r remote) Cancel(ctx context.Context, key manifest.Key, _ workspace.Caller
 
 func (r remote) Suspend(ctx context.Context, key manifest.Key, reason string, _ workspace.Caller) error {
 	return r.Client.Suspend(ctx, key, reason)
+}
+
+func (r remote) Resume(ctx context.Context, key manifest.Key, _ workspace.Caller) error {
+	return r.Client.Resume(ctx, key)
+}
+
+func (r remote) Unlock(ctx context.Context, key manifest.Key, lockID string, _ workspace.Caller) error {
+	return r.Client.Unlock(ctx, key, lockID)
 }
 
 func (r remote) PushState(ctx context.Context, key manifest.Key, doc []byte, force bool, _ workspace.Caller) error {

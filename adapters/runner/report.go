@@ -88,6 +88,8 @@ func remark(r workspace.Result) string {
 		return "will be pruned"
 	case len(r.Placeholders) > 0:
 		return "placeholder for " + strings.Join(r.Placeholders, ", ")
+	case r.Provisional && r.Plan == nil && r.Outcome == workspace.Planned:
+		return "provisional: " + progress.Headline(r.Message)
 	case r.Provisional:
 		return "provisional"
 	case r.Reason == manifest.ReasonAwaitingApproval:

@@ -61,7 +61,7 @@ func (a *app) resumeCommand() *cobra.Command {
 			a.out.Say("%s was not suspended.", a.name(key))
 			return nil
 		}
-		if err := e.Resume(ctx, key); err != nil {
+		if err := e.Resume(ctx, key, a.caller()); err != nil {
 			return err
 		}
 		a.out.Say("Resumed %s.", a.name(key))

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/unpack"
 )
 
@@ -32,8 +33,8 @@ var (
 // session runs git for one remote, in a private directory.
 type session struct {
 	*Remote
-	dir string
-	env []string
+	dir, git string
+	env      []string
 }
 
 // start makes a session's directory below parent, or among the temporary files.
@@ -47,13 +48,17 @@ func (r *Remote) start(parent string) (*session, error) {
 		s.close()
 		return nil, err
 	}
+	if s.git, err = child.LookPath("git", s.env); err != nil {
+		s.close()
+		return nil, errors.New("git sources need the git program, which is not on PATH")
+	}
 	return s, nil
 }
 
 func (s *session) close() { _ = os.RemoveAll(s.dir) }
 
 func (s *session) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, s.git, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = s.dir, s.env, 2*time.Second
 	return cmd
 }
@@ -70,8 +75,6 @@ func (s *session) run(ctx context.Context, args ...string) (string, error) {
 		return "", fmt.Errorf("%w: git %s printed over %s", unpack.ErrTooLarge, args[0], unpack.Size(maxOutputBytes))
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // A shared ssh connection may keep a pipe open.
 		return stdout.text.String(), nil
-	case errors.Is(err, exec.ErrNotFound):
-		return "", errors.New("git sources need the git program, which is not on PATH")
 	}
 	words := s.tidy(stderr.text.String())
 	switch {

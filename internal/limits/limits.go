@@ -32,7 +32,7 @@ func Capped(t *testing.T, rows ...string) bool {
 		return true
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	cmd := exec.Command(os.Args[0], "-test.v", "-test.run", pattern)
+	cmd := exec.Command(os.Args[0], "-test.v", "-test.timeout=15m", "-test.run", pattern)
 	cmd.Env = append(os.Environ(), marker+"="+t.Name())
 	switch out, err := cmd.CombinedOutput(); {
 	case err == nil && strings.Contains(string(out), "--- SKIP: "+t.Name()+" "):

@@ -1,2 +1,2 @@
-// Package release rehearses a release, in a test that `make rehearse` runs. docs/install.md describes it.
+// Package release rehearses a release, in a test that `make rehearse` runs. CONTRIBUTING.md describes it.
 package release

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/run"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -64,7 +65,7 @@ func shell(ctx context.Context, command string, env []string, stdin io.Reader, s
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
 	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(ctx, "cmd", "/c", command)
+		cmd = exec.CommandContext(ctx, environ.Get(env, "ComSpec"), "/c", command)
 	}
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, stdin, stdout, stderr, 5*time.Second
 	err := cmd.Run()

@@ -111,7 +111,7 @@ type problem struct {
 func problemOf(key manifest.Key, err error) problem {
 	switch remote, isRemote := errors.AsType[*workspace.RemoteStateError](err); {
 	case isRemote:
-		return problem{Status: http.StatusFailedDependency, Code: remote.Code, Detail: fmt.Sprintf("the state behind %s cannot be read", key)}
+		return problem{Status: http.StatusFailedDependency, Code: string(remote.Code), Detail: fmt.Sprintf("the state behind %s cannot be read", key)}
 	case errors.Is(err, workspace.ErrNotShared):
 		return problem{Status: http.StatusForbidden, Code: "outputs_not_shared", Detail: err.Error()}
 	case errors.Is(err, workspace.ErrUnpublished):

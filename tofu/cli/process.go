@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/environ"
 )
 
 // ErrNotInstalled reports that there is no binary to run.
@@ -20,7 +21,9 @@ var ErrNotInstalled = errors.New("OpenTofu is not installed")
 // the error is [ErrNotInstalled] and says how to get one.
 func (t *Tofu) Find() (string, error) {
 	path, err := child.LookPath(cmp.Or(t.Binary, "tofu"), t.Env)
-	if err != nil {
+	if err != nil && t.Binary == "" && environ.Get(t.Env, "PATH") == "" {
+		return "", fmt.Errorf("%w, as far as an environment with no PATH can tell; give one, or the binary's path", ErrNotInstalled)
+	} else if err != nil {
 		return "", fmt.Errorf("%w (%w); install it with `brew install opentofu` or "+
 			"`micromamba install -c conda-forge opentofu`, or see https://opentofu.org/docs/intro/install/", ErrNotInstalled, err)
 	}

@@ -31,6 +31,7 @@ type Options struct {
 	Dir string
 
 	// DockerConfig lets the user's Docker or Podman configuration sign in to OCI mirrors.
+	// It is found by this process's own environment, not by Env.
 	DockerConfig bool
 	// CAFiles hold PEM certificates to trust beside the system's.
 	CAFiles []string

@@ -14,6 +14,7 @@ import (
 // argument replaces an earlier one.
 type config struct {
 	files     []*hcl.File
+	malformed string
 	variables map[string]Variable
 	outputs   map[string]Output
 	backend   *Backend
@@ -46,11 +47,11 @@ func readConfig(dir string) (*config, error) {
 		wiring:    newWiring(),
 	}
 	for _, name := range names {
-		file, err := parseFile(dir, name)
+		file, malformed, err := parseFile(dir, name)
 		if err != nil {
 			return nil, err
 		}
-		c.files = append(c.files, file)
+		c.files, c.malformed = append(c.files, file), cmp.Or(c.malformed, malformed)
 		for _, block := range blocks(file.Body,
 			header("terraform"), header("locals"), header("variable", "name"), header("output", "name"),
 			header("provider", "name"), header("module", "name"), header("check", "name"),

@@ -101,11 +101,11 @@ func serveGit(t *testing.T) *gitServer {
 
 // options give git a short list of system authorities, since it parses them all for each connection.
 func (s *gitServer) options(t *testing.T) module.Options {
-	return module.Options{CacheDir: t.TempDir(), CAFiles: []string{s.caFile}, GitEnv: []string{"SSL_CERT_FILE=" + s.caFile}}
+	return module.Options{CacheDir: t.TempDir(), CAFiles: []string{s.caFile}, GitEnv: []string{"PATH=" + os.Getenv("PATH"), "SSL_CERT_FILE=" + s.caFile}}
 }
 
 func localGit(t *testing.T) (repository, *module.Fetcher) {
-	return newRepository(t, t.TempDir()), module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true})
+	return newRepository(t, t.TempDir()), module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true, GitEnv: os.Environ()})
 }
 
 func TestGitDigestCoversOnlyTheModulesOwnFiles(t *testing.T) {
@@ -127,7 +127,7 @@ func TestGitDigestCoversOnlyTheModulesOwnFiles(t *testing.T) {
 		t.Error("a change to a called module's data kept the digest")
 	}
 
-	again := fetch(t, module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true}), first.Pinned)
+	again := fetch(t, module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true, GitEnv: os.Environ()}), first.Pinned)
 	if got := apply(t, again, "-var=size=large"); got != "web-large" || again.Digest != first.Digest {
 		t.Errorf("the pinned module gives %q and has the digest %s", got, again.Digest)
 	}
@@ -191,7 +191,7 @@ func TestGitFilesArriveAsCommitted(t *testing.T) {
 		t.Errorf("the run bit is lost: %v", err)
 	}
 
-	_, err := module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true, Limits: oci.Limits{Bytes: 10}}).Fetch(t.Context(), module.Ref{Source: "git::" + r.dir})
+	_, err := module.NewFetcher(module.Options{CacheDir: t.TempDir(), LocalGit: true, GitEnv: os.Environ(), Limits: oci.Limits{Bytes: 10}}).Fetch(t.Context(), module.Ref{Source: "git::" + r.dir})
 	wantError(t, err, "past 10 bytes")
 	r.commit(files{"a/main.tf": calls("../b"), "b/main.tf": "", "b/out.tf": "-> ../../sum", "c/main.tf": calls("../..")})
 	for dir, want := range map[string]string{"a": `"b/out.tf" leads outside`, "b": `"b/out.tf" leads outside`, "c": "outside the repository"} {
@@ -233,7 +233,7 @@ func TestGitOverHTTPS(t *testing.T) {
 			t.Errorf("the error quotes the password: %v", err)
 		}
 	}
-	_, err := module.NewFetcher(module.Options{CacheDir: o.CacheDir}).Fetch(t.Context(), ref)
+	_, err := module.NewFetcher(module.Options{CacheDir: o.CacheDir, GitEnv: []string{"PATH=" + os.Getenv("PATH")}}).Fetch(t.Context(), ref)
 	wantError(t, err, "certificate")
 
 	s.Close()
@@ -297,16 +297,17 @@ func TestGitGetsNoCredentialAsAnArgument(t *testing.T) {
 	// git's own trace lists the arguments of every process that it starts.
 	bin := t.TempDir()
 	files{"git": fmt.Sprintf("#!/bin/sh\nGIT_TRACE=%q exec %q \"$@\"\n", bin+"/trace", testenv.Tool(t, "git"))}.Write(t, bin)
-	t.Setenv("PATH", bin)
+	o := s.options(t)
+	o.GitEnv = append(o.GitEnv, "PATH="+bin)
 	source := "git::" + strings.Replace(s.URL, "://", "://t0ken@", 1) + "/app"
-	fetch(t, module.NewFetcher(s.options(t)), module.Ref{Source: source, PullSecret: login(gitPassword)})
+	fetch(t, module.NewFetcher(o), module.Ref{Source: source, PullSecret: login(gitPassword)})
 	if trace := testtree.Read(t, bin)["trace"]; !strings.Contains(trace, "remote-https") || strings.Contains(trace, "p4ss") || strings.Contains(trace, "t0ken") {
 		t.Errorf("trace:\n%s", trace)
 	}
 }
 
 func TestFetchRefusesBeforeItStartsAnything(t *testing.T) {
-	t.Setenv("PATH", t.TempDir()) // Were a check to fail, there would be no git to dial out.
+	// It has no GitEnv, so were a check to fail, there would be no git to dial out.
 	f := module.NewFetcher(module.Options{CacheDir: filepath.Join(t.TempDir(), "cache")})
 	for source, want := range map[string]string{
 		"git::--upload-pack=false":                 "a git source is",

@@ -27,6 +27,9 @@ type Declarations struct {
 	RemoteModules []string
 	// Reads are sorted by their position, as text.
 	Reads []Read
+	// Malformed is the first syntax error in the root module, as "FILE:LINE: SUMMARY". The rest
+	// is then what could be read.
+	Malformed string
 }
 
 // A Variable is a variable block.
@@ -59,8 +62,8 @@ type ProviderConfig struct{ Name, Alias string }
 
 // Inspect reads the module in dir, a slash path from root, and the local
 // modules below root that it calls. It chooses and merges files as OpenTofu
-// does. A syntax error is no error here, since OpenTofu explains it better:
-// Inspect returns what it could read.
+// does. A syntax error is no error here, since OpenTofu explains it better;
+// see [Declarations.Malformed].
 func Inspect(root, dir string) (Declarations, error) {
 	root, err := filetree.Real(root)
 	if err != nil {
@@ -86,7 +89,7 @@ func Inspect(root, dir string) (Declarations, error) {
 		configs[queue[0]] = c
 		isRoot := queue[0] == start
 		if isRoot {
-			d = Declarations{Variables: c.variables, Outputs: c.outputs, Backend: c.backend}
+			d = Declarations{Variables: c.variables, Outputs: c.outputs, Backend: c.backend, Malformed: c.malformed}
 			d.ProviderConfigs = slices.SortedFunc(maps.Keys(c.providers), func(a, b ProviderConfig) int {
 				return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Alias, b.Alias))
 			})

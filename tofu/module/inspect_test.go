@@ -97,7 +97,7 @@ func TestInspect(t *testing.T) {
 		},
 		"syntax errors are left to OpenTofu": {
 			files{"a.tf": "variable \"a\" {}\nresource {{{", "b.tf.json": "{"},
-			module.Declarations{Variables: map[string]module.Variable{"a": {Required: true}}},
+			module.Declarations{Malformed: "a.tf:2: Argument or block definition required", Variables: map[string]module.Variable{"a": {Required: true}}},
 		},
 		"nothing outside the root is read": {
 			files{"main.tf": calls("../outside"), "../outside/main.tf": `provider "a" {}`},

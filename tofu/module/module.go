@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/gitremote"
 	"github.com/nigari-dev/nigari/internal/unpack"
 )
 
@@ -50,8 +51,15 @@ type Module struct {
 	Declared Declarations
 }
 
-// ErrTooLarge is wrapped by the refusal of a module that is past its limits.
-var ErrTooLarge = unpack.ErrTooLarge
+// The errors that a caller can tell apart with [errors.Is], beside those of package oci.
+var (
+	// ErrTooLarge is for a module that is past its limits.
+	ErrTooLarge = unpack.ErrTooLarge
+	// ErrGitDenied is for a repository that refuses the credentials, or does not exist.
+	ErrGitDenied = gitremote.ErrDenied
+	// ErrGitUnreachable is for one that does not answer.
+	ErrGitUnreachable = gitremote.ErrUnreachable
+)
 
 // IsLocal reports whether source is a path on disk rather than an address.
 func IsLocal(source string) bool {

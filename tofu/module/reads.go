@@ -207,7 +207,7 @@ func variableFiles(dir string) ([]*hcl.File, error) {
 		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		switch file, err := parseFile(dir, entry.Name()); {
+		switch file, _, err := parseFile(dir, entry.Name()); {
 		case err != nil:
 			return nil, err
 		case name == "terraform.tfvars":

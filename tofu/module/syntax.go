@@ -53,29 +53,32 @@ func configFiles(dir string) ([]string, error) {
 	return slices.Concat(primary, overrides), nil
 }
 
-// parseFile returns as much of a file as makes sense.
-func parseFile(dir, name string) (*hcl.File, error) {
+// parseFile returns as much of a file as makes sense, and its first syntax error.
+func parseFile(dir, name string) (file *hcl.File, malformed string, err error) {
 	path := filepath.Join(dir, name)
 	if info, err := os.Stat(path); err == nil && info.Size() > maxConfigBytes {
-		return nil, fmt.Errorf("%w: %s is over %s", ErrTooLarge, name, unpack.Size(maxConfigBytes))
+		return nil, "", fmt.Errorf("%w: %s is over %s", ErrTooLarge, name, unpack.Size(maxConfigBytes))
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	if strings.HasSuffix(name, ".json") {
-		if !json.Valid(text) { // This also bounds the nesting.
-			return &hcl.File{Body: hcl.EmptyBody()}, nil
-		}
-		file, _ := hcljson.Parse(text, name)
-		return file, nil
+	var faults hcl.Diagnostics
+	switch isJSON := strings.HasSuffix(name, ".json"); {
+	case isJSON && !json.Valid(text): // This also bounds the nesting.
+		return &hcl.File{Body: hcl.EmptyBody()}, name + ": it is not valid JSON", nil
+	case isJSON:
+		file, faults = hcljson.Parse(text, name)
+	case len(text) > maxNesting && nestsTooDeep(text):
+		return nil, "", fmt.Errorf("%w: %s has an expression more than %d levels deep", ErrTooLarge, name, maxNesting)
+	default:
+		file, faults = hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 	}
-	if len(text) > maxNesting && nestsTooDeep(text) {
-		return nil, fmt.Errorf("%w: %s has an expression more than %d levels deep", ErrTooLarge, name, maxNesting)
+	if faults.HasErrors() && faults[0].Subject != nil {
+		malformed = fmt.Sprintf("%s:%d: %s", name, faults[0].Subject.Start.Line, faults[0].Summary)
 	}
-	file, _ := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	return file, nil
+	return file, malformed, nil
 }
 
 // nestsTooDeep reports whether HCL's parser, which recurses without a limit,

@@ -10,8 +10,8 @@ import (
 // ApplyOptions are the options of [Engine.Apply] and [Engine.Plan].
 type ApplyOptions struct {
 	Caller `json:"-"`
-	// Refresh plans the bundle's Workspaces even if no input changed.
-	Refresh bool `json:"refresh,omitempty"`
+	// Replan plans the bundle's Workspaces even if no input changed.
+	Replan bool `json:"refresh,omitempty"`
 	// Targets and Replace need exactly one Workspace, and Targets leaves its dependents alone.
 	PlanOptions
 	// NoDependents runs the bundle's own Workspaces alone.
@@ -67,7 +67,7 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*a
 	a.request = func(key manifest.Key) Request {
 		req := common(key)
 		if req.Asked = a.named[key] || a.remove[key]; a.named[key] {
-			req.Replan, req.PlanOptions = o.Refresh, o.PlanOptions
+			req.Replan, req.PlanOptions = o.Replan, o.PlanOptions
 		}
 		return req
 	}

@@ -55,7 +55,8 @@ type Read struct {
 	Position string `json:"position"`
 }
 
-// Executor runs OpenTofu on this machine.
+// Executor runs OpenTofu on this machine. It, [Site] and [Session] never gain a method: a later
+// ability is one that the engine looks for, as [Engine.Rescue] does.
 type Executor interface {
 	// Claim waits until no live process uses the place of that name, and takes it.
 	Claim(ctx context.Context, name string) (Site, error)

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/nigari-dev/nigari/state"
@@ -31,8 +32,8 @@ func (e *Engine) Cancel(ctx context.Context, key manifest.Key, caller Caller) er
 }
 
 // Unlock breaks the lock with that ID, and no other. A run that held it stops, and can no
-// longer write.
-func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string) error {
+// longer write. With no lock it is [ErrRefused], and with another a [*state.LockedError].
+func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string, caller Caller) error {
 	record, err := e.stateOf(ctx, key)
 	switch {
 	case err != nil:
@@ -40,11 +41,16 @@ func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string) er
 	case record == nil || record.Lock == nil:
 		return refused("workspace %s is not locked", key.Name)
 	case record.Lock.ID != lockID:
-		return &failure{&state.LockedError{Holder: *record.Lock},
+		return &failure{&state.LockedError{Key: stateRecord(key), Holder: *record.Lock},
 			fmt.Sprintf("workspace %s: its lock is %q, held by %q, not %q", key.Name, record.Lock.ID, record.Lock.Who, lockID)}
 	}
 	defer e.Touch(ctx, key)
-	return e.store.Break(ctx, stateRecord(key), lockID)
+	if err = e.store.Break(ctx, stateRecord(key), lockID); errors.Is(err, state.ErrNotLocked) {
+		return refused("workspace %s is not locked", key.Name)
+	} else if err == nil {
+		e.options.Logger.Info("a lock was broken", "workspace", key, "lock", lockID, "by", caller.Name)
+	}
+	return err
 }
 
 // Suspend keeps any new run of the Workspace from starting, until [Engine.Resume].
@@ -57,7 +63,7 @@ func (e *Engine) Suspend(ctx context.Context, key manifest.Key, reason string, c
 }
 
 // Resume lifts [Engine.Suspend]. It leaves the manifest's own suspend alone.
-func (e *Engine) Resume(ctx context.Context, key manifest.Key) error {
+func (e *Engine) Resume(ctx context.Context, key manifest.Key, caller Caller) error {
 	defer e.Touch(ctx, key)
-	return e.amend(ctx, key, "", func(i *intent) { i.Suspended = nil })
+	return e.amend(ctx, key, caller.Name, func(i *intent) { i.Suspended = nil })
 }

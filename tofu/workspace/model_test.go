@@ -249,7 +249,7 @@ func (m *model) settle() {
 	}
 	all := bundle(m.t, documents...)
 	for range len(m.names) + 1 {
-		m.do("apply all", workspace.Work{Apply: &workspace.ApplyWork{Bundle: all, ApplyOptions: workspace.ApplyOptions{Refresh: true}}})
+		m.do("apply all", workspace.Work{Apply: &workspace.ApplyWork{Bundle: all, ApplyOptions: workspace.ApplyOptions{Replan: true}}})
 		for _, name := range m.names {
 			if _, ok := m.stored[name]; ok && statusOf(m.t, e, name).Is(manifest.AwaitingApproval) {
 				m.approve(name, false)

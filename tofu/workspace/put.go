@@ -220,11 +220,20 @@ func (b *Bundle) precondition(ref Ref, version string) error {
 	return &failure{ErrConflict, fmt.Sprintf("%s has changed, or is gone, since it was read", ref)}
 }
 
+// Action is what storing an object would do.
+type Action string
+
+// The values of [Action].
+const (
+	ActionCreate Action = "create"
+	ActionUpdate Action = "update"
+	ActionNone   Action = "none"
+)
+
 // Difference is what storing a bundle would do to one object.
 type Difference struct {
 	Ref
-	// Action is "create", "update" or "none".
-	Action string `json:"action"`
+	Action Action `json:"action"`
 	// Keys names a Secret's keys that would be added, changed or removed.
 	Keys []string `json:"keys,omitempty"`
 }
@@ -236,12 +245,12 @@ func (e *Engine) Compare(ctx context.Context, b *Bundle) ([]Difference, error) {
 		return nil, err
 	}
 	return each(ctx, b.Refs(), func(ctx context.Context, ref Ref) (Difference, error) {
-		d := Difference{Ref: ref, Action: "update"}
+		d := Difference{Ref: ref, Action: ActionUpdate}
 		before, err := v.stored.version(ctx, ref)
 		if after, _ := v.version(ctx, ref); before == "" {
-			d.Action = "create"
+			d.Action = ActionCreate
 		} else if before == after {
-			d.Action = "none"
+			d.Action = ActionNone
 		}
 		if ref.Kind == manifest.KindSecret && err == nil {
 			old, _ := lookup[storedSecret](ctx, v.stored, ref)

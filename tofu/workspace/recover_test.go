@@ -42,7 +42,9 @@ func TestStateThatComesAfterANewerOneIsKeptAside(t *testing.T) {
 func TestRunWhoseLockIsBrokenCannotWrite(t *testing.T) {
 	w := newWorld(t)
 	e := w.engine()
-	w.onApply = func(job workspace.Job, _ change) { expect(t, e.Unlock(t.Context(), key("a"), job.RunID), nil) }
+	w.onApply = func(job workspace.Job, _ change) {
+		expect(t, e.Unlock(t.Context(), key("a"), job.RunID, workspace.Caller{}), nil)
+	}
 	apply(t, e, "a:Failed", ws("a", ""))
 	history := must(e.StateHistory(t.Context(), key("a")))
 	expect(t, len(history) == 1 && history[0].Side, true)

@@ -14,12 +14,24 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
+// RemoteStateCode is the kind of a [RemoteStateError].
+type RemoteStateCode string
+
+// The values of [RemoteStateCode].
+const (
+	StateNotFound     RemoteStateCode = "state_not_found"
+	StateAccessDenied RemoteStateCode = "state_access_denied"
+	StateEncrypted    RemoteStateCode = "state_encrypted"
+	StateUnsupported  RemoteStateCode = "state_unsupported"
+	StateTooLarge     RemoteStateCode = "state_too_large"
+	StateUnreadable   RemoteStateCode = "state_unreadable"
+	StateNotAllowed   RemoteStateCode = "state_bucket_not_allowed"
+)
+
 // RemoteStateError says why a RemoteState's outputs cannot be read.
 type RemoteStateError struct {
-	Key manifest.Key
-	// Code is one of state_not_found, state_access_denied, state_encrypted,
-	// state_unsupported, state_too_large, state_unreadable and state_bucket_not_allowed.
-	Code string
+	Key  manifest.Key
+	Code RemoteStateCode
 	Err  error
 }
 
@@ -50,22 +62,22 @@ func (v *view) remoteOutputs(ctx context.Context, remote *manifest.RemoteState) 
 	return nil, &RemoteStateError{key, remoteCode(err), err}
 }
 
-func remoteCode(err error) string {
+func remoteCode(err error) RemoteStateCode {
 	switch {
 	case errors.Is(err, errNotAllowed):
-		return "state_bucket_not_allowed"
+		return StateNotAllowed
 	case errors.Is(err, fs.ErrNotExist):
-		return "state_not_found"
+		return StateNotFound
 	case errors.Is(err, fs.ErrPermission):
-		return "state_access_denied"
+		return StateAccessDenied
 	case errors.Is(err, outputs.ErrEncrypted):
-		return "state_encrypted"
+		return StateEncrypted
 	case errors.Is(err, outputs.ErrUnsupported):
-		return "state_unsupported"
+		return StateUnsupported
 	case errors.Is(err, outputs.ErrTooLarge):
-		return "state_too_large"
+		return StateTooLarge
 	}
-	return "state_unreadable"
+	return StateUnreadable
 }
 
 // urlAllowed reports whether a pattern covers the URL. A * in its host or its path stands

@@ -134,7 +134,7 @@ func TestLongestChainStartsFirst(t *testing.T) {
 		}
 		for range 2 {
 			order = nil
-			must(e.Apply(t.Context(), all, workspace.ApplyOptions{Refresh: true}))
+			must(e.Apply(t.Context(), all, workspace.ApplyOptions{Replan: true}))
 		}
 		// Whichever child comes first finds the slot free.
 		if slices.Index(order, "slow") > 2 {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -34,7 +35,7 @@ func (c *Client) PutSnapshot(ctx context.Context, namespace, digest string, open
 func (c *Client) prepare(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (protocol.ApplyRequest, error) {
 	r := protocol.ApplyRequest{
 		Bundle: b, Faults: b.Faults, Selector: o.Selector.String(), Prune: o.Prune, PruneOnly: o.PruneOnly,
-		Refresh: o.Refresh, NoDependents: o.NoDependents, PlanOptions: o.PlanOptions,
+		Refresh: o.Replan, NoDependents: o.NoDependents, PlanOptions: o.PlanOptions,
 	}
 	if o.Approvals != nil {
 		r.Approvals = []protocol.Approval{}
@@ -88,29 +89,31 @@ func pointer[T any](value T, err error) (*T, error) {
 	return &value, nil
 }
 
-// Wait polls an operation until it is done, and tells observe, which may be nil, of each
-// event. One with a Review is a question for [Client.Answer]. If ctx ends, the work goes on.
-func (c *Client) Wait(ctx context.Context, operationID string, observe func(workspace.Event)) (workspace.Report, error) {
-	return c.WaitEvery(ctx, operationID, c.options.PollInterval, observe)
+// WaitOptions adjust [Client.Wait].
+type WaitOptions struct {
+	// Observe is told of each event. One with a Review is a question for [Client.Answer].
+	Observe func(workspace.Event)
+	// PollInterval replaces [Options.PollInterval].
+	PollInterval time.Duration
 }
 
-// WaitEvery is [Client.Wait] with another [Options.PollInterval].
-func (c *Client) WaitEvery(ctx context.Context, operationID string, interval time.Duration, observe func(workspace.Event)) (workspace.Report, error) {
+// Wait polls an operation until it is done. If ctx ends, the work goes on.
+func (c *Client) Wait(ctx context.Context, operationID string, o WaitOptions) (workspace.Report, error) {
 	for query := (url.Values{"wait": {"20"}}); ; {
 		progress, err := fetch[workspace.Progress](ctx, c, request{path: "/operations" + segment(operationID), query: query})
 		if err != nil {
 			return nil, err
 		}
 		for _, event := range progress.Events {
-			if observe != nil {
-				observe(event)
+			if o.Observe != nil {
+				o.Observe(event)
 			}
 		}
 		if progress.Done {
 			return progress.Report, nil
 		}
 		query.Set("cursor", progress.Cursor)
-		if err := sleep(ctx, interval); err != nil {
+		if err := sleep(ctx, cmp.Or(o.PollInterval, c.options.PollInterval)); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -46,7 +47,7 @@ variable "store" {}
 data "nigari_outputs" "parent" { workspace = "parent" }
 resource "terraform_data" "look" {
   provisioner "local-exec" {
-    command = "echo \"seen: [$INHERITED] [$${LENT:+lent}] [$(ls ${var.store} 2>/dev/null)]\""
+    command = "echo \"seen: [$INHERITED] [$${LENT:+lent}] [$(ls ${var.store} 2>/dev/null)]\"; sleep 2"
   }
 }
 output "heard" { value = data.nigari_outputs.parent.nonsensitive_values.word }
@@ -99,8 +100,12 @@ func TestAFleetMovesToTemporalAndBack(t *testing.T) {
 
 	// What one server is told, the other knows.
 	plan := regexp.MustCompile(`"lastPlan": {\s+"id": "(\w+)"`).FindStringSubmatch(h.nigari(0, "get", "child", "--server", one.url, "-o", "json"))[1]
-	h.nigari(0, "approve", "child", plan, "--server", two.url)
-	contains(t, h.nigari(0, "logs", "child", "--server", one.url), "seen: [] [lent] []")
+	contains(t, h.nigari(3, "plan", "--server", one.url, "--refresh", "-f", child), "pool")
+	var approving sync.WaitGroup
+	approving.Go(func() { h.nigari(0, "approve", "child", plan, "--server", two.url) })
+	eventually(t, "the apply is under way", func() bool { return strings.Contains(h.nigari(0, "logs", "child", "--server", one.url), "seen:") })
+	contains(t, h.nigari(0, "logs", "child", "--follow", "--server", one.url), "seen: [] [lent] []", "Apply complete")
+	approving.Wait()
 	contains(t, h.nigari(0, "output", "child", "heard", "--server", one.url), "first")
 
 	temporal.Kill(true)

@@ -131,7 +131,7 @@ func TestAPlannerPlansOnlyWhatIsStored(t *testing.T) {
 	}
 	s.do(s.admin, workspace.Work{Apply: &workspace.ApplyWork{Bundle: withVars(`in = "a"`)}})
 	s.do(s.admin, applying(password, ws("shop/healing", "refresh: {mode: apply}")))
-	if report := must(planner.Plan(ctx, withVars(`in = "a"`), workspace.ApplyOptions{Refresh: true})); report[0].Outcome != workspace.NoChanges {
+	if report := must(planner.Plan(ctx, withVars(`in = "a"`), workspace.ApplyOptions{Replan: true})); report[0].Outcome != workspace.NoChanges {
 		t.Errorf("plan: %+v", report)
 	}
 	for _, b := range []*workspace.Bundle{withVars(`in = "b"`), bundle(ws("shop/new", "")), bundle(password), bundle(secret("shop/s", "k: wrong"))} {
@@ -156,11 +156,11 @@ func TestOnlyAnApproverApprovesAndNotTheirOwnChange(t *testing.T) {
 
 	work := applying(ws("shop/app", ""))
 	work.Interactive = true
-	report := must(operator.Wait(ctx, must(operator.Submit(ctx, work)).ID, func(e workspace.Event) {
+	report := must(operator.Wait(ctx, must(operator.Submit(ctx, work)).ID, client.WaitOptions{Observe: func(e workspace.Event) {
 		if e.Review != nil {
 			t.Fatal("a plan that needs approval was put to an operator")
 		}
-	}))
+	}}))
 	work.Apply.Approvals = map[manifest.Key]workspace.Approval{app: {PlanID: report[0].Plan.ID}}
 	s.refused(errOf(operator.Submit(ctx, work)), client.CodePermissionDenied)
 

@@ -243,13 +243,13 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 		interactive := manual("c")
 		interactive.Interactive = true
 		op := must(c.Submit(ctx, interactive))
-		report := must(c.Wait(ctx, op.ID, func(e workspace.Event) {
+		report := must(c.Wait(ctx, op.ID, client.WaitOptions{Observe: func(e workspace.Event) {
 			if e.Review != nil {
 				s.check(c.Answer(ctx, op.ID, *e.Review, true))
 			} else if e.Phase == workspace.PhaseApplying {
 				s.check(stop(op.ID))
 			}
-		}))
+		}}))
 		if report[0].Outcome != workspace.Interrupted {
 			t.Errorf("report: %+v", report)
 		}

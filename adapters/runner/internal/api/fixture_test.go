@@ -207,7 +207,7 @@ func (s *site) wait(c *client.Client, op *workspace.Operation) workspace.Report 
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	defer cancel()
-	report, err := c.Wait(ctx, op.ID, nil)
+	report, err := c.Wait(ctx, op.ID, client.WaitOptions{})
 	if err != nil {
 		s.Fatalf("waiting: %v", err)
 	}

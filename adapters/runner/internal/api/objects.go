@@ -92,7 +92,7 @@ func (s *Server) putObject(c *call, ref workspace.Ref) (err error) {
 		return err
 	}
 	difference, status := differences[0], http.StatusOK
-	c.touch(ref, strings.Join(append([]string{difference.Action}, difference.Keys...), " "))
+	c.touch(ref, strings.Join(append([]string{string(difference.Action)}, difference.Keys...), " "))
 	if c.flag("dryRun") {
 		if ref.Kind == manifest.KindSecret { // it confirms a guess of a value
 			err = c.audit(access.Succeeded, "dry run:")
@@ -115,7 +115,7 @@ func (s *Server) tagWritten(c *call, b *workspace.Bundle) {
 	if err != nil {
 		return
 	}
-	if now, err := s.engine.Compare(c.ctx, &workspace.Bundle{Set: b.Set}); err == nil && now[0].Action == "none" {
+	if now, err := s.engine.Compare(c.ctx, &workspace.Bundle{Set: b.Set}); err == nil && now[0].Action == workspace.ActionNone {
 		c.setETag(version)
 	}
 }

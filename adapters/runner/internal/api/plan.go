@@ -38,7 +38,7 @@ func (s *Server) mayPlan(c *call, b *workspace.Bundle, upgrade bool) error {
 		return c.needSomewhere(auth.PlanUnstored) // such as a module whose snapshot is not stored
 	}
 	for _, d := range differences {
-		if d.Action != "none" && err == nil {
+		if d.Action != workspace.ActionNone && err == nil {
 			// A Namespace says which of the server's own credentials a manifest may use.
 			if err = c.need(auth.PlanUnstored, namespaceOf(d.Ref)); err == nil && d.Kind == manifest.KindNamespace {
 				err = c.need(auth.NamespacesWrite, d.Key.Name)

@@ -9,7 +9,7 @@ import (
 
 func (s *Server) getPlan(c *call) error { return c.result(s.engine.Show(c.ctx, c.key())) }
 func (s *Server) cancel(c *call) error  { return c.done(s.engine.Cancel(c.ctx, c.key(), c.caller())) }
-func (s *Server) resume(c *call) error  { return c.done(s.engine.Resume(c.ctx, c.key())) }
+func (s *Server) resume(c *call) error  { return c.done(s.engine.Resume(c.ctx, c.key(), c.caller())) }
 
 func (s *Server) reject(c *call) error {
 	var r protocol.PlanDecision
@@ -26,7 +26,7 @@ func (s *Server) unlock(c *call) error {
 		return err
 	}
 	c.note("lock " + r.LockID)
-	return c.done(s.engine.Unlock(c.ctx, c.key(), r.LockID))
+	return c.done(s.engine.Unlock(c.ctx, c.key(), r.LockID, c.caller()))
 }
 
 func (s *Server) suspend(c *call) error {

@@ -45,7 +45,7 @@ func (c *call) readBundle() (r protocol.ApplyRequest, o workspace.ApplyOptions, 
 		return r, o, invalid("the body has no bundle")
 	}
 	r.Bundle.Faults = slices.DeleteFunc(r.Faults, func(fault *manifest.Error) bool { return fault == nil })
-	o = workspace.ApplyOptions{Caller: c.caller(), Prune: r.Prune, PruneOnly: r.PruneOnly, Refresh: r.Refresh, NoDependents: r.NoDependents, PlanOptions: r.PlanOptions}
+	o = workspace.ApplyOptions{Caller: c.caller(), Prune: r.Prune, PruneOnly: r.PruneOnly, Replan: r.Refresh, NoDependents: r.NoDependents, PlanOptions: r.PlanOptions}
 	if o.Selector, err = c.selector(r.Selector); err != nil {
 		return r, o, err
 	}

@@ -47,7 +47,7 @@ func Judge(b *workspace.Bundle, found manifest.Errors) (faults, warnings manifes
 		}
 		l.cycles()
 		for _, ws := range b.Set.Workspaces {
-			l.variables(ws)
+			l.module(ws)
 			l.outputs(ws)
 		}
 	}

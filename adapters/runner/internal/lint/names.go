@@ -16,6 +16,7 @@ import (
 
 // local is what a module on this machine declares.
 type local struct {
+	module.Declarations
 	variables, outputs []string
 	// required are the variables that have no default, and that its own files do not set.
 	required []string
@@ -44,8 +45,8 @@ func inspect(root, below string) *local {
 	if err != nil {
 		return nil
 	}
-	m := &local{variables: slices.Sorted(maps.Keys(declared.Variables)), outputs: slices.Sorted(maps.Keys(declared.Outputs))}
-	own, err := ownVariables(filepath.Join(root, below))
+	m := &local{Declarations: declared, variables: slices.Sorted(maps.Keys(declared.Variables)), outputs: slices.Sorted(maps.Keys(declared.Outputs))}
+	own, err := OwnVariables(filepath.Join(root, below))
 	for _, name := range m.variables {
 		if _, set := own[name]; err == nil && !set && declared.Variables[name].Required {
 			m.required = append(m.required, name)
@@ -54,8 +55,8 @@ func inspect(root, below string) *local {
 	return m
 }
 
-// ownVariables reads the files that OpenTofu loads unasked.
-func ownVariables(dir string) (map[string]manifest.Value, error) {
+// OwnVariables reads the files that OpenTofu loads unasked.
+func OwnVariables(dir string) (map[string]manifest.Value, error) {
 	entries, err := os.ReadDir(dir)
 	all := map[string]manifest.Value{}
 	for _, e := range entries {
@@ -69,10 +70,21 @@ func ownVariables(dir string) (map[string]manifest.Value, error) {
 	return all, err
 }
 
-func (l *linter) variables(ws *manifest.Workspace) {
+func (l *linter) module(ws *manifest.Workspace) {
 	m := l.local(ws)
 	if m == nil {
 		return
+	}
+	if m.Malformed != "" {
+		l.faults = append(l.faults, ws.Errorf("spec.module.source", "its module does not parse: %s", m.Malformed))
+		return
+	}
+	if b := m.Backend; b != nil && ws.Spec.StateFrom == "" && ws.Spec.Backend != manifest.BackendReplace {
+		l.warnings = append(l.warnings, ws.Errorf("spec.module.source",
+			"its module has its own %q backend, so it runs only once it has a state; adopt that with stateFrom, or set backend: replace", b.Type))
+	}
+	if len(m.Reads) > 0 && slices.ContainsFunc(m.Providers, func(r module.Requirement) bool { return r.Source == "hashicorp/nigari" }) {
+		l.faults = append(l.faults, ws.Errorf("spec.module.source", `its module reads nigari_outputs, and needs nigari = { source = "nigari-dev/nigari" } in required_providers`))
 	}
 	given := map[string]string{} // the field that sets each
 	for name := range ws.Spec.Vars {
@@ -104,7 +116,7 @@ func (l *linter) outputs(ws *manifest.Workspace) {
 		producer := l.workspaces[ref.Key(key.Namespace)]
 		if producer != nil && producer.Sharing().Decide(reader, ref.Output, false) == auth.NotShared {
 			l.faults = append(l.faults, ws.Errorf(varFrom(i), "%s does not share the output %q with it; add it to outputs.readers there", ref.Name, ref.Output))
-		} else if m := l.local(producer); m != nil && !slices.Contains(m.outputs, ref.Output) {
+		} else if m := l.local(producer); m != nil && m.Malformed == "" && !slices.Contains(m.outputs, ref.Output) {
 			l.faults = append(l.faults, ws.Errorf(varFrom(i), "%s has no output %q%s", ref.Name, ref.Output, nearest.Hint(ref.Output, m.outputs)))
 		}
 	}

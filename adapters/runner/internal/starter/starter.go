@@ -22,11 +22,26 @@ type Workspace struct {
 	Source    string
 	// StateFrom is the path of a state that the module has, if it has one.
 	StateFrom string
-	Declared  module.Declarations
+	// OtherStates tells that the module has states of OpenTofu's own workspaces.
+	OtherStates bool
+	Declared    module.Declarations
+}
+
+// Todo names what its author must still supply.
+func (w Workspace) Todo() (names []string) {
+	if w.StateFrom == "" && (w.OtherStates || w.Declared.Backend != nil) {
+		names = append(names, "stateFrom")
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Declared.Variables)) {
+		if w.Declared.Variables[name].Required {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Manifest returns a valid manifest. Each variable stands in a comment, but for one that is
-// both required and sensitive: that is taken from the environment, through a Secret.
+// required, sensitive and no collection: that is taken from the environment, through a Secret.
 func (w Workspace) Manifest() string {
 	var out, secrets strings.Builder
 	w.header(&out, manifest.APIVersion, manifest.KindWorkspace)
@@ -35,8 +50,11 @@ func (w Workspace) Manifest() string {
 	case w.StateFrom != "":
 		fmt.Fprintf(&out, "  # The first run adopts this state, and so creates nothing again.\n  stateFrom: %s\n", scalar(w.StateFrom))
 	case b != nil:
-		comment(&out, "  ", fmt.Sprintf("REQUIRED: the module has its own %q backend. Adopt that state, or if there is none, write backend: replace.", b.Type))
-		out.WriteString("  # stateFrom: s3://BUCKET/KEY\n")
+		comment(&out, "  ", fmt.Sprintf("REQUIRED: the module has its own %q backend. Give the path or URL of its state, such as "+
+			"s3://BUCKET/KEY, or of a file from `tofu state pull`. If there is none, write backend: replace.", b.Type))
+		out.WriteString("  # stateFrom:\n")
+	case w.OtherStates:
+		out.WriteString("  # REQUIRED: the module has states in terraform.tfstate.d. Give the path of the one that you mean.\n  # stateFrom:\n")
 	}
 	out.WriteString("  approval: destructive # a plan that deletes or replaces waits for a person\n")
 
@@ -47,7 +65,7 @@ func (w Workspace) Manifest() string {
 		for _, name := range names {
 			switch v := variables[name]; {
 			case v.Required != required:
-			case v.Required && v.Sensitive && plainName.MatchString(name):
+			case v.Required && v.Sensitive && takesText(v) && plainName.MatchString(name):
 				fromSecret = append(fromSecret, name)
 			default:
 				out.WriteString(heading)
@@ -69,6 +87,10 @@ func (w Workspace) Manifest() string {
 		fmt.Fprintf(&secrets, "  %s: {env: %s}\n", scalar(name), scalar("TF_VAR_"+strings.ReplaceAll(name, "-", "_")))
 	}
 	return out.String() + secrets.String()
+}
+
+func takesText(v module.Variable) bool {
+	return slices.Contains([]string{"", "any", "string", "number", "bool"}, v.Type)
 }
 
 // plainName can be both a Secret's key and a part of an environment variable's name.
