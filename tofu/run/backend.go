@@ -7,7 +7,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"io"
-	"log"
+	"log/slog"
 	"net"
 	"net/http"
 	"strconv"
@@ -49,7 +49,7 @@ func startBackend(ctx context.Context, state State, learn func([]byte)) (*backen
 	}
 	b := &backend{state: state, learn: learn, secret: rand.Text(), ctx: context.WithoutCancel(ctx)}
 	b.address = "http://" + listener.Addr().String() + "/" + b.secret
-	b.server = &http.Server{Handler: b, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	b.server = &http.Server{Handler: b, ReadHeaderTimeout: time.Minute, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)}
 	go b.server.Serve(listener) //nolint:errcheck // it ends when the run closes the server
 	return b, nil
 }
