@@ -78,6 +78,7 @@ cross:
 
 rehearse: tools
 	command -v goreleaser || micromamba install --quiet --yes --prefix $(TOOLS) --channel conda-forge goreleaser
+	go mod download
 	go test -c -o bin/release.test ./internal/release
 	$(QUICKLY) bin/release.test -test.v -test.timeout 3h -rehearse
 

@@ -99,6 +99,10 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 	f := &forecast{}
 	var result Result
 	switch {
+	case a.setback != nil && a.setback.Reason == manifest.ReasonNoWorker:
+		// To call it planned would pass a review of a change that nobody has seen.
+		result = a.idle()
+		result.Message = "it was not planned: that takes a command on the store, or a server without Temporal, with --pool " + a.spec.Pool
 	case a.setback != nil && a.setback.Waits:
 		result = a.idle()
 		result.Outcome, result.Provisional = Planned, true
