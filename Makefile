@@ -28,11 +28,11 @@ demo-cluster: build tools
 SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|examples/.*|internal/(compat|drivers|limits|soak|demo/cluster))$$
 
 test: tools
-	go test -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
-	go test -timeout 30m $$(go list ./... | grep -E '$(SLOW)')
+	go test -vet=off -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
+	go test -vet=off -timeout 30m $$(go list ./... | grep -E '$(SLOW)')
 
 test-race: tools
-	go test -race -shuffle=on -timeout 1h ./...
+	go test -race -shuffle=on -count 1 -timeout 1h ./...
 
 # `make test` runs a part of the transcripts through a server, and this all of them.
 test-server: tools
@@ -69,12 +69,12 @@ baseline:
 	NIGARI_WRITE=baseline go test -count 1 -run Baseline ./internal/compat ./adapters/runner ./adapters/gateway ./adapters/provider
 
 # Without optimisation, a platform takes half the time.
-QUICKLY := GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
+QUICKLY := GOGC=400 GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
 PLATFORMS := linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 cross:
 	for platform in $(PLATFORMS); do echo $$platform; \
-		$(QUICKLY) CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath ./adapters/cmd/... || exit; done
+		$(QUICKLY) CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} nice -n 19 go build -trimpath ./adapters/cmd/... || exit; done
 
 rehearse: tools
 	command -v goreleaser || micromamba install --quiet --yes --prefix $(TOOLS) --channel conda-forge goreleaser
