@@ -115,6 +115,7 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	defer func() { r.tofu.Env = env }()
 	r.tofu.Env = slices.Concat(env, r.builtinInitEnv())
 	if c != nil {
+		c.trim()
 		r.tofu.Env = append(r.tofu.Env, "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir), "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
 	}
 	var locked []lockEntry
@@ -147,6 +148,7 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	if err := c.collect(s, r, locked); err != nil {
 		return fmt.Errorf("cache the providers: %w", err)
 	}
+	c.renewSetup(s)
 	return r.writeLockFile(s.LockFile)
 }
 

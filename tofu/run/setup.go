@@ -195,6 +195,8 @@ func (r *Run) reuse(c *cache, key string) bool {
 	if json.Unmarshal(data, s) != nil || !s.Expires.IsZero() && time.Now().After(s.Expires) {
 		return false
 	}
+	renew(c.setupPath(key))
+	c.renewSetup(s)
 	if err := r.restore(c, s); err != nil {
 		r.dir.runner.o.Logger.Debug("cannot reuse the result of init", "error", err)
 		os.RemoveAll(filepath.Join(r.moduleDir, dataDir))

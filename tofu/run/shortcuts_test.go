@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
@@ -170,6 +171,40 @@ func TestRunsShareOneInitAndOneCopyOfAProvider(t *testing.T) {
 			r.start(d, run.Spec{Module: m, LockFile: []byte(locks[0])})
 			r.wantCommands("init")
 		})
+	}
+}
+
+func TestCacheDropsWhatNoRunHasUsedForAMonth(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	mirror, d := r.mirror(), r.claim("app")
+	pass := func(days int) {
+		check(t, filepath.Walk(r.path("cache/init"), func(path string, info os.FileInfo, err error) error {
+			if err != nil {
+				return err
+			}
+			return os.Chtimes(path, time.Time{}, info.ModTime().AddDate(0, 0, -days))
+		}))
+	}
+	copiesAfterAnInit := func(name string) int {
+		r.start(d, run.Spec{Module: r.module("", name, "")})
+		return len(filesWith(t, r.options.CacheDir+"/init", "package-1.0.0"))
+	}
+	spec := run.Spec{Module: r.module(needsThing("1.0.0"))}
+	spec.LockFile = r.start(d, spec).LockFile()
+	pass(20)
+	r.start(d, spec)
+	pass(20)
+	if n := copiesAfterAnInit("one.tf"); n != 1 {
+		t.Errorf("%d copies of a provider that was used 20 days ago", n)
+	}
+	r.wantCommands("init init")
+	pass(20)
+	if n := copiesAfterAnInit("two.tf"); n != 0 {
+		t.Errorf("%d copies of a provider that was used 40 days ago", n)
+	}
+	if r.start(d, spec); mirror.downloads.Load() != 2 {
+		t.Errorf("%d downloads", mirror.downloads.Load())
 	}
 }
 
