@@ -72,7 +72,7 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	listener, url, err := s.listening.Open(ctx)
+	listener, url, err := s.listening.Open(ctx, s.log)
 	if err != nil {
 		return err
 	}

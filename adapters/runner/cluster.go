@@ -57,14 +57,14 @@ func (a *app) dialTemporal(f temporalFlags, logger *slog.Logger) (cluster.Broker
 	c := cluster.Connection{Address: f.address, Namespace: f.namespace, APIKey: a.getenv("NIGARI_TEMPORAL_API_KEY"), Logger: logger}
 	if f.secure || c.APIKey != "" || f.caFile != "" || f.certFile != "" || f.keyFile != "" {
 		var err error
-		if c.TLS, err = f.tlsConfig(); err != nil {
+		if c.TLS, err = f.tlsConfig(logger); err != nil {
 			return nil, err
 		}
 	}
 	return a.process.temporal(c)
 }
 
-func (f *temporalFlags) tlsConfig() (*tls.Config, error) {
+func (f *temporalFlags) tlsConfig(logger *slog.Logger) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if f.caFile != "" {
 		trusted, err := os.ReadFile(f.caFile)
@@ -79,7 +79,7 @@ func (f *temporalFlags) tlsConfig() (*tls.Config, error) {
 		return nil, errors.New("--temporal-cert and --temporal-key go together")
 	}
 	if f.certFile != "" {
-		c, err := listen.LoadCertificate(f.certFile, f.keyFile)
+		c, err := listen.LoadCertificate(f.certFile, f.keyFile, logger)
 		if err != nil {
 			return nil, fmt.Errorf("--temporal-cert and --temporal-key: %w", err)
 		}

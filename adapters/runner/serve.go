@@ -95,7 +95,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 			return err
 		}
 	}
-	listener, url, err := f.listening.Open(ctx)
+	listener, url, err := f.listening.Open(ctx, logger)
 	if err != nil {
 		return err
 	}

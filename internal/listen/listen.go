@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 
 	"github.com/spf13/pflag"
@@ -28,7 +29,7 @@ func (f *Flags) Declare(flags *pflag.FlagSet) {
 }
 
 // Check returns the TLS configuration, which is nil for plain HTTP. It opens no socket.
-func (f *Flags) Check() (*tls.Config, error) {
+func (f *Flags) Check(logger *slog.Logger) (*tls.Config, error) {
 	if _, _, err := net.SplitHostPort(f.Address); err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
@@ -36,7 +37,7 @@ func (f *Flags) Check() (*tls.Config, error) {
 	case (f.CertFile == "") != (f.KeyFile == ""):
 		return nil, errors.New("--tls-cert and --tls-key go together")
 	case f.CertFile != "":
-		c, err := LoadCertificate(f.CertFile, f.KeyFile)
+		c, err := LoadCertificate(f.CertFile, f.KeyFile, logger)
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
@@ -52,8 +53,8 @@ func (f *Flags) Check() (*tls.Config, error) {
 }
 
 // Open listens, and returns the server's URL. An address that passes for loopback is loopback.
-func (f *Flags) Open(ctx context.Context) (l net.Listener, url string, err error) {
-	config, err := f.Check()
+func (f *Flags) Open(ctx context.Context, logger *slog.Logger) (l net.Listener, url string, err error) {
+	config, err := f.Check(logger)
 	if err != nil {
 		return nil, "", err
 	}

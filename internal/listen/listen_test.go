@@ -18,7 +18,7 @@ func TestPlainHTTPBeyondLoopbackNeedsItsFlag(t *testing.T) {
 		{Address: ":8080", AllowPlain: true}:              true,
 		{Address: "127.0.0.1:8080", CertFile: "cert.pem"}: false,
 	} {
-		if _, err := f.Check(); (err == nil) != allowed {
+		if _, err := f.Check(nil); (err == nil) != allowed {
 			t.Errorf("%+v: %v", f, err)
 		}
 	}
