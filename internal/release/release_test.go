@@ -118,6 +118,9 @@ func tryArchives(t *testing.T, dist, platform string) {
 		// OpenTofu is this machine's, and takes the provider's wrapper for one of its own platform.
 		wrapper := filepath.Join("emulated", mirror, version, runtime.GOOS+"_"+runtime.GOARCH, provider)
 		s.run("", `mkdir -p $(dirname %[1]s) && printf '#!/bin/sh\nexec %s %s/%s_v%s' >%[1]s && chmod +x %[1]s`, wrapper, emulator, s.dir, provider, version)
+		// The emulated gateway looks for a provider of its platform, and can start one of this machine's.
+		s.run("", `for version in %s/%s/*; do to=emulated/%[2]s/${version##*/} && mkdir -p $to && cp -R $version/%s_%s $to/%s; done`,
+			testenv.Mirror(t), "registry.opentofu.org/hashicorp/random", runtime.GOOS, runtime.GOARCH, platform)
 		doMainJobs(t, emulator+" "+s.dir+"/", filepath.Join(s.dir, "emulated"))
 	default:
 		t.Skip("its programs are for their platform, and cannot run here")
