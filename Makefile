@@ -44,9 +44,10 @@ lint: tools
 
 FUZZTIME := 2m
 
+# Left to itself, Go spends most of that time on shrinking inputs that found no fault.
 fuzz: tools
 	git grep -Eo '^func Fuzz\w+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) </dev/null || exit; done
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x </dev/null || exit; done
 
 soak: tools
 	go test ./internal/soak -v -count 1 -timeout 1h -kills 200
