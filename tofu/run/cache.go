@@ -13,7 +13,7 @@ import (
 )
 
 // cache holds what runs share. Whatever is in it arrived by one rename and never
-// changes until one rename takes it away, so it needs no lock and survives any kill.
+// changes until another takes it away, so it needs no lock and survives any kill.
 //
 // OpenTofu never writes here, as it would to a shared TF_PLUGIN_CACHE_DIR, over
 // providers that other runs are executing. Each init gets a cache of its own,
