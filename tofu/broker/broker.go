@@ -56,6 +56,9 @@ type Options struct {
 	// Scope names all else that a provider's schema may depend on. Sessions with
 	// the same one share schemas; an empty one shares nothing.
 	Scope string
+	// Uses, if set, must be true for each resource and data source type in the command's
+	// configuration and state. A proxy leaves the others' schemas blank, and refuses calls about them.
+	Uses func(typeName string) bool
 	// Sandbox, if set, runs each provider, in a process namespace as the command will be.
 	// It must kill the provider when ctx ends, or when this process is gone and the pipe
 	// that tether reads has no writer left.

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/tofu/broker"
@@ -56,6 +57,11 @@ func starts(o broker.Options) int {
 // call makes a call of protocol 5 on a new connection, at the address that OpenTofu would be given.
 func call(t *testing.T, s *broker.Session, method string) error {
 	t.Helper()
+	return callAbout(t, s, method, "")
+}
+
+func callAbout(t *testing.T, s *broker.Session, method, typeName string) error {
+	t.Helper()
 	cmd := exec.Command("tofu")
 	s.Attach(cmd)
 	_, socket, ok := strings.Cut(strings.Join(cmd.Env, ""), `"String":"`)
@@ -66,7 +72,7 @@ func call(t *testing.T, s *broker.Session, method string) error {
 	conn, err := grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	check(t, err)
 	defer conn.Close()
-	return conn.Invoke(t.Context(), "/tfplugin5.Provider/"+method, new(emptypb.Empty), new(emptypb.Empty))
+	return conn.Invoke(t.Context(), "/tfplugin5.Provider/"+method, wrapperspb.String(typeName), new(emptypb.Empty))
 }
 
 func TestProviderThatCannotBeServedIsLeftToOpenTofu(t *testing.T) {
@@ -166,6 +172,24 @@ func TestSchemaIsRememberedWithinItsScope(t *testing.T) {
 		if check(t, s.Close()); starts(o) != step.starts {
 			t.Errorf("in scope %q: %d starts so far, want %d", step.scope, starts(o), step.starts)
 		}
+	}
+}
+
+func TestCallAboutABlankTypeIsRefused(t *testing.T) {
+	var b broker.Broker
+	o := options(t, "exec "+testenv.ProviderPath(t, "random"))
+	o.Scope = "one" // a session's choice must not reach the next
+	for _, used := range []string{"random_id", "random_pet"} {
+		o.Uses = func(typeName string) bool { return typeName == used }
+		s := b.Proxy(t.Context(), o)
+		check(t, call(t, s, "GetSchema"))
+		for _, asked := range []string{"random_id", "random_pet"} {
+			err := callAbout(t, s, "UpgradeResourceState", asked)
+			if strings.Contains(fmt.Sprint(err), "expected no use of "+asked) == (asked == used) {
+				t.Errorf("using %s, a call about %s ended with %v", used, asked, err)
+			}
+		}
+		check(t, s.Close())
 	}
 }
 

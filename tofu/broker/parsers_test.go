@@ -19,9 +19,17 @@ func FuzzHandshake(f *testing.F) {
 
 func FuzzField(f *testing.F) {
 	f.Add([]byte("\x0a\x01x\x32\x02\x10\x01"))
+	f.Add([]byte("\x12\x07\x0a\x01t\x12\x02\x08\x01\x0a\x01x"))
 	f.Fuzz(func(t *testing.T, message []byte) {
 		if value, found := field(message, capabilitiesField); !bytes.Contains(message, value) || !found && value != nil {
 			t.Errorf("field = %q, %v", value, found)
+		}
+		if same := narrow(message, func(string) bool { return true }); !bytes.Equal(same.answer, message) {
+			t.Errorf("with every type in use, the schema became %q", same.answer)
+		}
+		blank := narrow(message, func(string) bool { return false })
+		if !bytes.Equal(within(blank.answer, providerField), within(message, providerField)) {
+			t.Errorf("the provider's own schema changed: %q", blank.answer)
 		}
 	})
 }

@@ -29,6 +29,7 @@ type proxy struct {
 	socket         string
 	server         *grpc.Server
 	schema         atomic.Pointer[schema]
+	told           atomic.Pointer[narrowed] // what OpenTofu has of the schema
 	configurations atomic.Int64
 
 	mu     sync.Mutex
@@ -118,7 +119,10 @@ func (x *proxy) handle(_ any, stream grpc.ServerStream) error {
 	}
 	known, forSchema := x.schema.Load(), method == schemaMethod(x.protocol)
 	if forSchema && known != nil {
-		return stream.SendMsg(known.answer)
+		return stream.SendMsg(x.tell(known.answer))
+	}
+	if typeName, hidden := x.told.Load().hides(request); hidden {
+		return status.Errorf(codes.FailedPrecondition, "the provider broker expected no use of %s: switch the shortcuts off", typeName)
 	}
 	from, _ := peer.FromContext(ctx)
 	p, err := x.processFor(from.Addr.(*client), name == "Configure" || name == "ConfigureProvider")
@@ -132,11 +136,19 @@ func (x *proxy) handle(_ any, stream grpc.ServerStream) error {
 		}
 	})
 	return p.call(ctx, method, request, func(answer []byte) error {
-		if forSchema {
-			x.remember(answer)
+		if forSchema && x.remember(answer) {
+			answer = x.tell(answer)
 		}
 		return stream.SendMsg(answer)
 	})
+}
+
+// tell returns the schema as OpenTofu is to have it.
+func (x *proxy) tell(answer []byte) []byte {
+	if x.told.Load() == nil {
+		x.told.CompareAndSwap(nil, narrow(answer, x.session.o.Uses))
+	}
+	return x.told.Load().answer
 }
 
 type listener struct{ net.Listener }

@@ -27,6 +27,10 @@ func schemaMethod(protocol int) string {
 // The fields of the answer and of its parts, alike in both protocols.
 const (
 	providerField       = 1
+	resourcesField      = 2
+	dataSourcesField    = 3
+	keyField            = 1 // of a map's entry
+	valueField          = 2
 	blockField          = 2 // of a schema
 	attributesField     = 2 // of a block
 	nestedField         = 3
@@ -36,9 +40,9 @@ const (
 )
 
 // remember keeps an answer, unless it has a warning or an error.
-func (x *proxy) remember(answer []byte) {
+func (x *proxy) remember(answer []byte) (kept bool) {
 	if _, troubled := field(answer, diagnosticsField); troubled {
-		return
+		return false
 	}
 	flag, _ := field(within(answer, capabilitiesField), schemaOptionalField)
 	optional, _ := protowire.ConsumeVarint(flag)
@@ -50,6 +54,7 @@ func (x *proxy) remember(answer []byte) {
 	if x.session.o.Scope != "" {
 		x.session.broker.schemas.put(x.schemaKey(), s)
 	}
+	return true
 }
 
 // within returns the message that a field holds, which is empty if there is none.

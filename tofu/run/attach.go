@@ -42,7 +42,10 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		return command()
 	}
 	defer runner.busy.Add(-1)
-	o := broker.Options{Dir: r.moduleDir, Env: r.tofu.Env, Tuning: tuning(int(runner.busy.Add(1))), Sockets: r.sockets, Scope: r.schemaScope()}
+	o := broker.Options{
+		Dir: r.moduleDir, Env: r.tofu.Env, Tuning: tuning(int(runner.busy.Add(1))),
+		Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(),
+	}
 	if r.sandbox != nil {
 		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
 			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether})

@@ -50,7 +50,9 @@ type Run struct {
 // storedState is what init needs to know of the state.
 type storedState struct {
 	providers []string
+	types     []string
 	encrypted bool
+	opaque    bool // the lists may lack something
 }
 
 // Start copies the module into the directory, adds its inputs and initialises it.
@@ -100,7 +102,8 @@ func (r *Run) start(ctx context.Context) error {
 	r.backend, err = startBackend(ctx, r.spec.State, func(doc []byte) {
 		facts := scanState(doc)
 		r.mask.Add(facts.secrets()...)
-		r.stored = storedState{facts.providers(), facts.Encryption != ""}
+		r.stored = storedState{providers: facts.providers(), types: facts.types(), encrypted: facts.Encryption != ""}
+		r.stored.opaque = r.stored.encrypted || len(doc) > 0 && facts.Version != 4
 	})
 	if err != nil {
 		return err

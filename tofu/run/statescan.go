@@ -58,6 +58,16 @@ func (s *stateFacts) providers() []string {
 	return slices.Compact(addresses)
 }
 
+// types returns those of the resources and data sources.
+func (s *stateFacts) types() []string {
+	var names []string
+	for _, r := range s.Resources {
+		names = append(names, r.Type)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // secrets returns the text of the sensitive outputs and attributes.
 func (s *stateFacts) secrets() []string {
 	var texts []string
