@@ -25,7 +25,7 @@ demo-cluster: build tools
 
 # With the race detector these take minutes longer, to compile large SDKs a second time or to
 # start hundreds of processes. `make test` runs them without it, and `make test-race` with it.
-SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|examples/.*|internal/(compat|drivers|limits|soak|demo/cluster))$$
+SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|examples/.*|internal/(compat|drivers|limits|release|soak|demo/cluster))$$
 
 test: tools
 	go test -vet=off -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
@@ -74,8 +74,9 @@ QUICKLY := GOGC=400 GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
 PLATFORMS := linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 cross:
-	for platform in $(PLATFORMS); do echo $$platform; \
-		$(QUICKLY) CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} nice -n 19 go build -trimpath ./adapters/cmd/... || exit; done
+	for platform in $(PLATFORMS); do \
+		$(QUICKLY) CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath ./adapters/cmd/... || exit; \
+		echo "$$platform compiled"; done
 
 rehearse: tools
 	command -v goreleaser || micromamba install --quiet --yes --prefix $(TOOLS) --channel conda-forge goreleaser
