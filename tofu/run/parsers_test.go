@@ -1,6 +1,8 @@
 package run
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 )
@@ -14,6 +16,7 @@ func FuzzFilesThatOpenTofuLeaves(f *testing.F) {
 		facts := scanState(data)
 		facts.secrets()
 		facts.providers()
+		facts.types()
 		if isState(data) && facts.Encryption == "" && !isState(storable(data)) {
 			t.Errorf("mending spoiled the state: %s", storable(data))
 		}
@@ -26,6 +29,20 @@ func FuzzFilesThatOpenTofuLeaves(f *testing.F) {
 			if err == nil && !slices.EqualFunc(entries, again, func(a, b lockEntry) bool { return a.Address == b.Address }) {
 				t.Errorf("more checksums changed the providers: %v", again)
 			}
+		}
+	})
+}
+
+func FuzzConfigWords(f *testing.F) {
+	f.Add([]byte(`{"Modules":[{"Dir":"."},{"Dir":"../.."},{"Dir":"/"}]}`), "# \\u0061")
+	f.Add([]byte(`{"Modules":[{"Dir":"."}]}`), "a-b")
+	tree := f.TempDir()
+	f.Fuzz(func(t *testing.T, record []byte, text string) {
+		if err := os.WriteFile(filepath.Join(tree, "main.tf"), []byte(text+`"a_b-c"`+text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if words, complete := configWords(tree, ".", record); complete && !words["a_b-c"] {
+			t.Errorf("it found only %v", words)
 		}
 	})
 }
