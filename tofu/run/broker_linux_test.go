@@ -252,6 +252,7 @@ func TestNoProviderOfAPlanOutlivesAKilledSupervisor(t *testing.T) {
 		}
 		kill()
 		eventually(t, "the provider is gone", func() bool { return r.providers() == nil })
+		r.claim("app") // waits for OpenTofu, which writes to its directory as it stops
 	})
 }
 
