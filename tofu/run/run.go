@@ -47,7 +47,7 @@ type Run struct {
 	adjust  func(*exec.Cmd) // for the command under way
 }
 
-// storedState is what init needs to know of the state.
+// storedState is what init and the broker need to know of the state.
 type storedState struct {
 	providers []string
 	types     []string

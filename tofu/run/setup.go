@@ -41,6 +41,19 @@ type setup struct {
 	private bool // it cannot serve another run
 }
 
+// installedModule is an entry of init's record of modules.
+type installedModule struct{ Source, Dir string }
+
+// parseModules reads that record, which is nil if init wrote none.
+func parseModules(record []byte) ([]installedModule, error) {
+	if record == nil {
+		return nil, nil
+	}
+	var installed struct{ Modules []installedModule }
+	err := json.Unmarshal(record, &installed)
+	return installed.Modules, err
+}
+
 func readSetup(dir string) (*setup, error) {
 	s := &setup{Packages: map[string]string{}}
 	for name, into := range map[string]*[]byte{lockName: &s.LockFile, backendRecord: &s.Backend, modulesRecord: &s.Modules} {
@@ -49,15 +62,12 @@ func readSetup(dir string) (*setup, error) {
 			return nil, err
 		}
 	}
-	if s.Modules == nil {
-		return s, nil
-	}
-	var installed struct{ Modules []struct{ Source string } }
-	if err := json.Unmarshal(s.Modules, &installed); err != nil {
+	installed, err := parseModules(s.Modules)
+	if err != nil {
 		return nil, err
 	}
 	remote := false
-	for _, m := range installed.Modules {
+	for _, m := range installed {
 		if m.Source != "" && !strings.HasPrefix(m.Source, "./") && !strings.HasPrefix(m.Source, "../") {
 			remote, s.private = true, s.private || floats(m.Source)
 		}
@@ -65,7 +75,6 @@ func readSetup(dir string) (*setup, error) {
 	if !remote {
 		return s, nil
 	}
-	var err error
 	s.ModulesDigest, err = digestModules(filepath.Join(dir, modulesDir))
 	return s, err
 }

@@ -2,7 +2,6 @@ package run
 
 import (
 	"bytes"
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path"
@@ -33,12 +32,12 @@ func (r *Run) mayUse() func(typeName string) bool {
 
 // configWords returns the words in the root module and in those that init's record lists.
 func configWords(tree, rootDir string, record []byte) (words map[string]bool, complete bool) {
-	var installed struct{ Modules []struct{ Dir string } }
-	if record != nil && json.Unmarshal(record, &installed) != nil {
+	installed, err := parseModules(record)
+	if err != nil {
 		return nil, false
 	}
 	dirs := map[string]bool{path.Clean(rootDir): true}
-	for _, m := range installed.Modules {
+	for _, m := range installed {
 		if !path.IsAbs(m.Dir) {
 			m.Dir = path.Join(rootDir, m.Dir)
 		}
