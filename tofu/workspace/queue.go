@@ -1,16 +1,12 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -18,8 +14,6 @@ const (
 	// abandonedAfter is how long a request waits for its submitter to finish storing.
 	abandonedAfter = 5 * time.Minute
 	answerTimeout  = 10 * time.Minute
-	// maxEvents bounds what one run reports to its operation. The log has it all.
-	maxEvents = 20_000
 )
 
 // queued is one Workspace's part in an operation.
@@ -126,11 +120,7 @@ type service struct {
 	key manifest.Key
 	op  *storedOperation
 
-	mu      sync.Mutex
-	pending []Event
-	total   int
-	flushMu sync.Mutex
-	batches int
+	eventBatches
 }
 
 func (s *service) run(ctx context.Context, observer Caller, place position) (Result, error) {
@@ -192,49 +182,6 @@ func (s *service) earlierRun(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	return &Result{Key: s.key, Outcome: run.Outcome, Reason: run.Reason, Message: run.Message, RunID: run.ID, Plan: run.Plan}, nil
-}
-
-func (s *service) add(e Event) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.total++; s.total <= maxEvents || e.Resource == "" {
-		s.pending = append(s.pending, e)
-	}
-}
-
-func (s *service) take() []Event {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	events := s.pending
-	s.pending = nil
-	return events
-}
-
-// flush stores the events so far. Those that cannot be stored are tried again with the next.
-func (s *service) flush(ctx context.Context) {
-	s.flushMu.Lock()
-	defer s.flushMu.Unlock()
-	events := s.take()
-	if len(events) == 0 {
-		return
-	}
-	data, err := json.Marshal(events)
-	for taken := err == nil; taken; taken = errors.Is(err, state.ErrExists) {
-		s.batches++
-		err = s.store.PutBlob(context.WithoutCancel(ctx), eventsBlob(s.Operation, s.Index, s.batches), bytes.NewReader(data))
-	}
-	if err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.pending = append(events, s.pending...)
-	}
-}
-
-// finish stores the result. The first to be stored stands.
-func (s *service) finish(ctx context.Context, result Result) error {
-	s.flushMu.Lock()
-	defer s.flushMu.Unlock()
-	return s.putJSON(ctx, eventsBlob(s.Operation, s.Index, lastChunk), append(s.take(), Event{Key: s.key, Phase: PhaseDone, Result: &result}))
 }
 
 // ask puts a plan to the submitter, who may be talking to another server.

@@ -51,6 +51,33 @@ func (h *hold) recover() error {
 	return h.site.Settle()
 }
 
+// closeApply stores any state that OpenTofu could not, and notes whether it was killed.
+func (r *run) closeApply() error {
+	h, l := r.hold, r.ledger
+	left, err := h.site.Leftover()
+	if err != nil {
+		return err
+	}
+	if left != nil {
+		ctx, cancel := h.writing()
+		defer cancel()
+		whole, err := h.rescue(ctx, left)
+		if errors.Is(err, state.ErrLockLost) {
+			// The leftover stays: if nobody has written since, the next run here makes it current.
+			return errors.Join(fmt.Errorf("run %s: %w", h.id, state.ErrLockLost), h.keepAside(ctx, left))
+		}
+		if err != nil {
+			return err
+		}
+		if !whole {
+			l.Uncertain = l.Applying
+			r.result.Warnings = append(r.result.Warnings, l.uncertainty())
+		}
+	}
+	l.Applying = nil
+	return nil
+}
+
 // rescue stores the state that an apply left, and reports whether the current state now
 // records all that this apply did.
 func (h *hold) rescue(ctx context.Context, left *Leftover) (whole bool, err error) {

@@ -246,33 +246,6 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 	return r.succeed(ctx, Applied, manifest.ReasonApplied, "applied "+plan.Summary().String())
 }
 
-// closeApply stores any state that OpenTofu could not, and notes whether it was killed.
-func (r *run) closeApply() error {
-	h, l := r.hold, r.ledger
-	left, err := h.site.Leftover()
-	if err != nil {
-		return err
-	}
-	if left != nil {
-		ctx, cancel := h.writing()
-		defer cancel()
-		whole, err := h.rescue(ctx, left)
-		if errors.Is(err, state.ErrLockLost) {
-			// The leftover stays: if nobody has written since, the next run here makes it current.
-			return errors.Join(fmt.Errorf("run %s: %w", h.id, state.ErrLockLost), h.keepAside(ctx, left))
-		}
-		if err != nil {
-			return err
-		}
-		if !whole {
-			l.Uncertain = l.Applying
-			r.result.Warnings = append(r.result.Warnings, l.uncertainty())
-		}
-	}
-	l.Applying = nil
-	return nil
-}
-
 func (r *run) enter(phase Phase) {
 	r.phase = phase
 	r.request.tell(Event{Key: r.key, Phase: phase})
