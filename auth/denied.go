@@ -3,6 +3,7 @@ package auth
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -28,6 +29,10 @@ type DeniedError struct {
 	Issuing bool
 	// Expires is when Who does, with [LacksLifetime].
 	Expires time.Time
+
+	// role is the widest that Who holds. The hint keeps it, or a caller that needs the rights of
+	// two roles would be sent from each to the other.
+	role Role
 }
 
 // Error returns the reason and the hint.
@@ -62,7 +67,7 @@ func (e *DeniedError) Hint() string {
 	if e.Issuing {
 		return "ask for less, or issue it with a token that holds as much"
 	}
-	command := "nigari token create NAME --role " + string(leastRole(e.Permission))
+	command := "nigari token create NAME --role " + strings.Join(texts(rolesAdding(e.Permission, e.role)), " --role ")
 	// The hint is pasted into a shell, and the namespace may come from anyone.
 	if validPattern(e.Namespace) && !isPattern(e.Namespace) {
 		command += " -n " + e.Namespace

@@ -12,35 +12,49 @@ const maxGrantItems = 256
 
 // Grant is what a token or an OIDC rule gives.
 type Grant struct {
-	// Role may be empty if there are Permissions.
+	// Role may be empty if there are Roles or Permissions.
 	Role Role `json:"role,omitempty"`
-	// Permissions, if any, are all that is granted. With a Role, each must be one that it holds.
+	// Roles name several at once. The grant holds all that any of them, or Role, holds.
+	Roles []Role `json:"roles,omitempty"`
+	// Permissions, if any, are all that is granted. With roles, each must be one that they hold.
 	Permissions []Permission `json:"permissions,omitempty"`
 	// Namespaces are names in which * stands for any text.
 	Namespaces []string `json:"namespaces,omitempty"`
 	Elevated   bool     `json:"elevated,omitempty"`
 }
 
-// Validate reports an unknown role or permission, a permission outside the role, a malformed
+// AllRoles returns Role and Roles together, sorted.
+func (g Grant) AllRoles() []Role {
+	if g.Role == "" {
+		return sorted(g.Roles)
+	}
+	return sorted(append([]Role{g.Role}, g.Roles...))
+}
+
+// Validate reports an unknown role or permission, a permission outside the roles, a malformed
 // namespace, or a list of more than 256.
 func (g Grant) Validate() error {
+	roles := g.AllRoles()
 	switch {
-	case g.Role == "" && len(g.Permissions) == 0:
+	case len(roles) == 0 && len(g.Permissions) == 0:
 		return errors.New("a role or a list of permissions is needed")
 	case len(g.Permissions) > maxGrantItems || len(g.Namespaces) > maxGrantItems:
 		return fmt.Errorf("more than %d permissions or namespaces; use patterns", maxGrantItems)
-	case g.Role != "":
-		if err := g.Role.Validate(); err != nil {
+	case len(g.Roles) > maxGrantItems:
+		return fmt.Errorf("more than %d roles; name each once", maxGrantItems)
+	}
+	for _, role := range roles {
+		if err := role.Validate(); err != nil {
 			return err
 		}
 	}
-	held := g.Role.Permissions()
+	held := permissionsOf(roles...)
 	for _, p := range g.Permissions {
 		if err := p.Validate(); err != nil {
 			return err
 		}
-		if g.Role != "" && !covered(held, p) {
-			return fmt.Errorf("permissions narrow a role, and %s does not hold %s; %s does", g.Role, p, leastRole(p))
+		if len(roles) > 0 && !covered(held, p) {
+			return fmt.Errorf("permissions narrow a role, and %s does not hold %s; %s does", strings.Join(texts(roles), " with "), p, leastRole(p))
 		}
 	}
 	for _, namespace := range g.Namespaces {
@@ -56,7 +70,7 @@ func (g Grant) Validate() error {
 func (g Grant) Principal(who Identity) Principal {
 	p := Principal{Identity: who, Namespaces: sorted(g.Namespaces), Permissions: sorted(g.Permissions), Elevated: g.Elevated}
 	if len(p.Permissions) == 0 {
-		p.Permissions = g.Role.Permissions()
+		p.Permissions = permissionsOf(g.AllRoles()...)
 	}
 	if who.Kind != Workspace && len(p.Namespaces) == 1 && !isPattern(p.Namespaces[0]) {
 		p.Identity.Namespace = p.Namespaces[0]

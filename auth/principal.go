@@ -43,17 +43,18 @@ func Root(name string) Principal {
 // The answer never depends on what exists.
 func (p Principal) Check(permission Permission, namespace string) error {
 	var lacks Lack
+	var role Role
 	switch {
 	case !p.Reaches(namespace):
 		lacks = LacksNamespace
 	case !p.Holds(permission):
-		lacks = LacksPermission
+		lacks, role = LacksPermission, widestRole(p.Permissions)
 	case permission.NeedsElevation() && !p.Elevated:
 		lacks = LacksElevation
 	default:
 		return nil
 	}
-	return &DeniedError{Who: p.Name, Lacks: lacks, Permission: permission, Namespace: namespace}
+	return &DeniedError{Who: p.Name, Lacks: lacks, Permission: permission, Namespace: namespace, role: role}
 }
 
 // Holds reports whether permission is among p's, in whichever namespace and elevated or not.

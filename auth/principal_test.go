@@ -23,7 +23,7 @@ func ExamplePrincipal_Check() {
 	fmt.Println(deploy.Check(auth.WorkspacesRead, "bank"))
 	// Output:
 	// <nil>
-	// token:deploy lacks the permission runs:approve; an admin can issue a token that may, with `nigari token create NAME --role approver -n shop`
+	// token:deploy lacks the permission runs:approve; an admin can issue a token that may, with `nigari token create NAME --role deployer -n shop`
 	// token:deploy is not elevated, which the permission workspaces:destroy needs; an admin can issue a token that may, with `nigari token create NAME --role operator -n shop --elevated`
 	// token:deploy lacks the permission workspaces:read in namespace "bank"; an admin can issue a token that may, with `nigari token create NAME --role viewer -n bank`
 }
@@ -78,6 +78,42 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestSeveralRolesHoldWhatAnyDoes(t *testing.T) {
+	deployer := holder(auth.Grant{Role: auth.Deployer})
+	for _, g := range []auth.Grant{
+		{Roles: []auth.Role{auth.Operator, auth.Approver}},
+		{Role: auth.Approver, Roles: []auth.Role{auth.Operator, auth.Viewer}},
+	} {
+		if diff := cmp.Diff(deployer, holder(g)); diff != "" {
+			t.Errorf("%+v (-deployer +got):\n%s", g, diff)
+		}
+	}
+	if deployer.Holds(auth.TokensWrite) || deployer.Holds(auth.NamespacesWrite) {
+		t.Error("a deployer can issue tokens, or loosen its namespace's rules")
+	}
+}
+
+func TestAHintKeepsTheCallersRole(t *testing.T) {
+	for _, c := range []struct {
+		who     auth.Principal
+		missing auth.Permission
+		want    string
+	}{
+		{holder(auth.Grant{Role: auth.Approver}), auth.Run, "deployer"},
+		{holder(auth.Grant{Role: auth.Operator}), auth.Approve, "deployer"},
+		{holder(auth.Grant{Role: auth.Viewer}), auth.Approve, "approver"},
+		{holder(auth.Grant{Role: auth.Planner}), auth.Run, "operator"},
+		{holder(auth.Grant{Role: auth.Planner}), auth.Approve, "planner --role approver"},
+		{holder(auth.Grant{Role: auth.Deployer}), auth.AuditRead, "admin"},
+		{only(auth.OutputsRead), auth.Plan, "planner"},
+	} {
+		err := c.who.Check(c.missing, "team-a")
+		if want := "NAME --role " + c.want + " -n team-a`"; err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestAHintIsSafeToPaste(t *testing.T) {
 	denied, _ := errors.AsType[*auth.DeniedError](only(auth.Plan).Check(auth.Plan, "a; echo b"))
 	if strings.Contains(denied.Hint(), "echo") {
@@ -97,6 +133,7 @@ func TestDelegateRefusesMoreThanTheIssuerHolds(t *testing.T) {
 		"as much":          {auth.Grant{Permissions: issuer.Permissions}, issuer.Expires, ""},
 		"narrower":         {auth.Grant{Permissions: []auth.Permission{"gateway:pg:pg_*:read"}, Namespaces: []string{"team-a*"}}, time.Unix(1, 0), ""},
 		"a role":           {auth.Grant{Role: auth.Viewer}, issuer.Expires, auth.LacksPermission},
+		"one of two roles": {auth.Grant{Roles: []auth.Role{auth.Viewer, auth.Planner}}, issuer.Expires, auth.LacksPermission},
 		"a wider provider": {auth.Grant{Permissions: []auth.Permission{"gateway:p*:*:read"}}, issuer.Expires, auth.LacksPermission},
 		"more namespaces":  {auth.Grant{Permissions: plan, Namespaces: []string{"team-a", "team*"}}, issuer.Expires, auth.LacksNamespace},
 		"elevated":         {auth.Grant{Permissions: plan, Elevated: true}, issuer.Expires, auth.LacksElevation},
@@ -171,15 +208,18 @@ func TestATokenIsAReaderInEachOfItsNamespaces(t *testing.T) {
 
 func TestBadGrantsAreRefused(t *testing.T) {
 	for want, g := range map[string]auth.Grant{
-		"a role or a list":                {},
-		`unknown role "owner"`:            {Role: "owner"},
-		`did you mean "outputs:read"?`:    {Permissions: []auth.Permission{"output:read"}},
-		"gateway:PROVIDER:TYPE:VERB":      {Permissions: []auth.Permission{"gateway:*:*:write"}},
-		`"gateway:?:*:read" is not`:       {Permissions: []auth.Permission{"gateway:?:*:read"}},
-		"viewer does not hold runs:apply": {Role: auth.Viewer, Permissions: []auth.Permission{auth.Run}},
-		`namespace "team-?"`:              {Role: auth.Viewer, Namespaces: []string{"team-?"}},
-		`namespace ""`:                    {Role: auth.Viewer, Namespaces: []string{""}},
-		"more than 256":                   {Role: auth.Viewer, Namespaces: make([]string, 257)},
+		"a role or a list":                    {},
+		`unknown role "owner"`:                {Role: "owner"},
+		`unknown role "boss"`:                 {Role: auth.Viewer, Roles: []auth.Role{auth.Planner, "boss"}},
+		"more than 256 roles":                 {Roles: slices.Repeat([]auth.Role{auth.Viewer}, 257)},
+		"approver with planner does not hold": {Roles: []auth.Role{auth.Planner, auth.Approver}, Permissions: []auth.Permission{auth.Run}},
+		`did you mean "outputs:read"?`:        {Permissions: []auth.Permission{"output:read"}},
+		"gateway:PROVIDER:TYPE:VERB":          {Permissions: []auth.Permission{"gateway:*:*:write"}},
+		`"gateway:?:*:read" is not`:           {Permissions: []auth.Permission{"gateway:?:*:read"}},
+		"viewer does not hold runs:apply":     {Role: auth.Viewer, Permissions: []auth.Permission{auth.Run}},
+		`namespace "team-?"`:                  {Role: auth.Viewer, Namespaces: []string{"team-?"}},
+		`namespace ""`:                        {Role: auth.Viewer, Namespaces: []string{""}},
+		"more than 256":                       {Role: auth.Viewer, Namespaces: make([]string, 257)},
 	} {
 		if err := g.Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -14,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
+	"github.com/nigari-dev/nigari/internal/roleflag"
 	"github.com/nigari-dev/nigari/state"
 )
 
@@ -107,7 +108,7 @@ func (p Process) createTokenCommand(s *storage) *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&request.Role), "role", "", "viewer, operator or admin")
+	flags.Var(roleflag.For(&request.Grant), "role", "viewer, operator, admin or another `ROLE` of nigari's; may be repeated")
 	flags.StringSliceVar(&permissions, "permission", nil, "gateway:PROVIDER:TYPE:VERB or metrics:read; may be repeated")
 	flags.StringSliceVarP(&request.Namespaces, "namespace", "n", nil, "a namespace that it reaches, where * stands for any text; may be repeated")
 	flags.DurationVar(&request.Lifetime, "lifetime", access.DefaultLifetime, "how long it works")
@@ -123,7 +124,7 @@ func (p Process) listTokens(ctx context.Context, store *state.Store, _ []string)
 	table := tabwriter.NewWriter(p.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tSTATUS\tEXPIRES\tNAMESPACES\tGRANT")
 	for _, token := range tokens {
-		expires, grant := "never", string(token.Role)
+		expires, grant := "never", strings.Trim(fmt.Sprint(token.AllRoles()), "[]")
 		if !token.Expires.IsZero() {
 			expires = token.Expires.UTC().Format(time.RFC3339)
 		}

@@ -25,11 +25,13 @@ func TestPermissionsSensitiveAttributesAndAudit(t *testing.T) {
 	const body = `{"name":"x","secret":"top-secret-1","password":"write-only-1","rules":[{"key":"k","secret":"top-secret-2","pin":"write-only-2"}]}`
 	writer := s.token("writer", "-n", "a", "--permission", "gateway:sample:sample_thing:*")
 	viewer := s.token("viewer", "-n", "a", "--role", "viewer")
+	both := s.token("both", "-n", "a", "--role", "operator", "--role", "viewer")
 	updater := s.token("updater", "-n", "a", "--permission", "gateway:sample:sample_thing:update")
 
 	s.do("POST", "a/thing", `{"malformed`, "Authorization: ").want(401)
 	s.do("POST", "a/thing", body, viewer).want(403, "permission_denied")
 	s.do("POST", "a/thing?dryRun=true", body, viewer).want(403)
+	s.do("POST", "a/thing?dryRun=true", body, both).want(200)
 	s.do("POST", "b/thing", body, writer).want(403, "namespace_denied")
 	s.do("POST", "a/token", "{}", writer).want(403)
 	s.do("GET", "/-/metrics", "", writer).want(403)

@@ -219,4 +219,6 @@ func tokenLife(s *story) {
 	s.step(update, `name = "a";permissions = ["tokens:read"];lifetime = "60m";elevated = false`, nil)
 	s.step(replace, `name = "a";permissions = ["tokens:write"]`, nil, active)
 	s.step(create, `name = "a";permissions = ["tokens:write"]`, func() { sure(s.t, s.RevokeToken(s.t.Context(), "a")) }, active)
+	s.step(replace, `name = "a";roles = ["deployer", "admin"];permissions = ["tokens:write"]`, nil, active)
+	s.imports("a", "secret")
 }

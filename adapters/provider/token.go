@@ -27,7 +27,8 @@ func (*tokenResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *
 			"and one that has expired or was revoked is issued again.",
 		Attributes: map[string]schema.Attribute{
 			"name":        schema.StringAttribute{Required: true, MarkdownDescription: "The name, which is also the ID to import it by."},
-			"role":        schema.StringAttribute{Optional: true, MarkdownDescription: "`viewer`, `planner`, `approver`, `operator` or `admin`."},
+			"role":        schema.StringAttribute{Optional: true, MarkdownDescription: "`viewer`, `planner`, `approver`, `operator`, `deployer` or `admin`."},
+			"roles":       schema.SetAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "Several roles. It holds all that any of them, or `role`, holds."},
 			"permissions": schema.SetAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "All that it may do, instead of a role or within one."},
 			"namespaces": schema.SetAttribute{
 				ElementType: types.StringType, Optional: true, Computed: true,
@@ -44,6 +45,9 @@ func (*tokenResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *
 
 func requestOf(a attributes) (access.Request, error) {
 	r := access.Request{Name: a.text("name"), Grant: auth.Grant{Role: auth.Role(a.text("role")), Namespaces: a.texts("namespaces"), Elevated: a.flag("elevated")}}
+	for _, role := range a.texts("roles") {
+		r.Roles = append(r.Roles, auth.Role(role))
+	}
 	for _, permission := range a.texts("permissions") {
 		r.Permissions = append(r.Permissions, auth.Permission(permission))
 	}
@@ -61,8 +65,11 @@ func requestOf(a attributes) (access.Request, error) {
 // spell returns the same attributes for any two spellings of one request.
 func spell(r access.Request) attributes {
 	a := attributes{
-		"name": cty.StringVal(r.Name), "role": textOrNull(r.Role), "namespaces": textSet(r.Namespaces),
+		"name": cty.StringVal(r.Name), "role": textOrNull(r.Role), "roles": cty.NullVal(cty.Set(cty.String)), "namespaces": textSet(r.Namespaces),
 		"permissions": cty.NullVal(cty.Set(cty.String)), "elevated": cty.NullVal(cty.Bool), "lifetime": cty.NullVal(cty.String),
+	}
+	if len(r.Roles) > 0 {
+		a["roles"] = textSet(r.Roles)
 	}
 	if len(r.Permissions) > 0 {
 		a["permissions"] = textSet(r.Permissions)
@@ -85,7 +92,7 @@ func (t *tokenResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 		c.plan["namespaces"] = textSet([]string{t.namespace})
 	}
 	asked, err := requestOf(c.plan)
-	if c.config.known("role", "permissions", "namespaces", "lifetime") {
+	if c.config.known("role", "roles", "permissions", "namespaces", "lifetime") {
 		reportInvalid(&resp.Diagnostics, err)
 	}
 	if c.state != nil {

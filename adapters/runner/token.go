@@ -14,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/roleflag"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
@@ -29,6 +30,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 It is bound to the namespaces of -n, in which * stands for any text, or else to its issuer's.
 Destroying, unlocking and writing state also need --elevated.`,
 		Example: `  nigari token create alice --role operator -n shop
+  nigari token create reviewer --role planner --role approver -n shop
   nigari token create dashboard --role viewer -n 'team-*' --expires 365d
   nigari token create reader --permission outputs:read -n shop`,
 		Args:              takes(1, 1),
@@ -36,7 +38,7 @@ Destroying, unlocking and writing state also need --elevated.`,
 	}
 	var r access.Request
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&r.Role), "role", "", "the `ROLE`: viewer, planner, approver, operator or admin")
+	flags.Var(roleflag.For(&r.Grant), "role", "give it this `ROLE`: viewer, planner, approver, operator, deployer or admin; repeatable")
 	permissions := flags.StringSlice("permission", nil, "grant only this `PERMISSION`; repeatable")
 	flags.StringSliceVarP(&r.Namespaces, "namespace", "n", nil, "bind it to this `NAMESPACE`; repeatable")
 	bindVariable(flags.Lookup("namespace"))
@@ -44,7 +46,7 @@ Destroying, unlocking and writing state also need --elevated.`,
 	flags.Var((*lifetime)(&r.Lifetime), "expires", "how long it lasts, as in 12h or 30d; the default is 90d")
 	format := formatFlag(cmd, "text", "json")
 	cmd.RunE = a.onAccess(func(ctx context.Context, c accessControl, args []string) error {
-		if r.Role == "" && len(*permissions) == 0 {
+		if len(r.AllRoles()) == 0 && len(*permissions) == 0 {
 			return usageError(cmd, errors.New("--role or --permission is missing"))
 		}
 		if cmd.Flags().Changed("namespace") && len(r.Namespaces) == 0 { // an unset variable must not grant them all
@@ -113,7 +115,7 @@ func (a *app) tokenListCommand() *cobra.Command {
 		}
 		var rows [][]terminal.Cell
 		for _, t := range tokens {
-			holds, expires := string(t.Role), "never"
+			holds, expires := strings.Trim(fmt.Sprint(t.AllRoles()), "[]"), "never"
 			if len(t.Permissions) > 0 {
 				holds = strings.Trim(fmt.Sprint(t.Permissions), "[]")
 			}

@@ -34,13 +34,14 @@ type Rule struct {
 	// match. A number or a bool is matched as text, and a list by any of its items.
 	Claims      map[string]string `json:"claims"`
 	Role        auth.Role         `json:"role,omitempty"`
+	Roles       []auth.Role       `json:"roles,omitempty"`
 	Permissions []auth.Permission `json:"permissions,omitempty"`
 	Namespaces  []string          `json:"namespaces"`
 	Elevated    bool              `json:"elevated,omitempty"`
 }
 
 func (r Rule) grant() auth.Grant {
-	return auth.Grant{Role: r.Role, Permissions: r.Permissions, Namespaces: r.Namespaces, Elevated: r.Elevated}
+	return auth.Grant{Role: r.Role, Roles: r.Roles, Permissions: r.Permissions, Namespaces: r.Namespaces, Elevated: r.Elevated}
 }
 
 // ReadConfig reads and validates a YAML or JSON file. Its errors give file and line.

@@ -35,6 +35,7 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		{"https", "http", "url must start with https://"},
 		{"ci.example", "me:pw@ci.example", "url must start with https://"},
 		{"viewer", "owner", `oidc.yaml:5: issuers[0].rules[0]: unknown role "owner"`},
+		{"role: viewer", "roles: [viewer, owner]", `oidc.yaml:5: issuers[0].rules[0]: unknown role "owner"`},
 		{"[shop]", "[]", "namespaces are needed"},
 		{"sub: x", "sub: x, ref: ''", `claim "ref"`},
 		{good, good + good[len("issuers:\n"):], "oidc.yaml:6: issuers[1]: this url is listed twice"},

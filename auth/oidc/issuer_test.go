@@ -85,7 +85,7 @@ func (i *issuer) trust(b state.Backend) *access.Authenticator {
 	config := oidc.Config{Issuers: []oidc.Issuer{{URL: i.URL, Audience: audience, Rules: []oidc.Rule{
 		{Claims: map[string]string{"repository": "acme/infra", "ref": "refs/heads/main"}, Role: auth.Operator, Namespaces: shop},
 		{Claims: map[string]string{"repository": "acme/*"}, Role: auth.Viewer, Namespaces: shop},
-		{Claims: map[string]string{"groups": "sre", "verified": "true", "id": "12345678901234567890"}, Role: auth.Approver, Namespaces: shop},
+		{Claims: map[string]string{"groups": "sre", "verified": "true", "id": "12345678901234567890"}, Roles: []auth.Role{auth.Approver, auth.Operator}, Namespaces: shop},
 	}}}}
 	tokens := access.NewTokens(must(state.Open(context.Background(), b, state.Options{Create: true})), access.Options{Now: i.now})
 	verifier := must(oidc.NewVerifier(config, tokens, oidc.Options{Now: i.now}))

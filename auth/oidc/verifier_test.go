@@ -28,7 +28,7 @@ func TestTheFirstMatchingRuleDecides(t *testing.T) {
 	for role, c := range map[auth.Role]claims{
 		auth.Operator: {"sub": "job"},
 		auth.Viewer:   {"sub": "job", "ref": "refs/pull/1/merge", "aud": []string{"other", audience}},
-		auth.Approver: {"sub": "job", "repository": nil, "groups": []string{"dev", "sre"}, "verified": true, "id": json.Number("12345678901234567890")},
+		auth.Deployer: {"sub": "job", "repository": nil, "groups": []string{"dev", "sre"}, "verified": true, "id": json.Number("12345678901234567890")},
 	} {
 		want := auth.Principal{
 			Identity: auth.Identity{Kind: auth.OIDC, Namespace: "shop", Issuer: ci.URL, Subject: "job"}, Name: "oidc:" + ci.URL + "#job",

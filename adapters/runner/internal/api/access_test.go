@@ -174,6 +174,23 @@ func TestOnlyAnApproverApprovesAndNotTheirOwnChange(t *testing.T) {
 	}
 }
 
+func TestTheRoleThatARefusalNamesAppliesAReviewedPlan(t *testing.T) {
+	t.Parallel()
+	s := start(t, setup{})
+	work := applying(ws("shop/app", "approval: manual"))
+	reviewed := must(s.admin.Plan(t.Context(), work.Apply.Bundle, workspace.ApplyOptions{}))[0]
+	work.Apply.Approvals = map[manifest.Key]workspace.Approval{reviewed.Key: {PlanID: reviewed.Plan.ID}}
+	for _, role := range []auth.Role{auth.Approver, auth.Operator} {
+		refusal := s.problem(errOf(s.as(role, "shop").Submit(t.Context(), work)), client.CodePermissionDenied)
+		if !strings.Contains(refusal.Hint, "--role deployer -n shop") {
+			t.Errorf("an %s is told: %s", role, refusal.Hint)
+		}
+	}
+	if report := s.do(s.as(auth.Deployer, "shop"), work); report[0].Outcome != workspace.Applied {
+		t.Errorf("report: %+v", report)
+	}
+}
+
 func TestTheAuditLogNamesWhoChangedWasRefusedAndRead(t *testing.T) {
 	t.Parallel()
 	s := start(t, setup{})

@@ -849,7 +849,7 @@ components:
         key: {$ref: "#/components/schemas/Key"}
     Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace]}
     Outcome: {type: string, enum: [Unchanged, NoChanges, Applied, Planned, Drifted, Deleted, Suspended, Waiting, Blocked, Failed, Interrupted, Queued, Running]}
-    Role: {type: string, enum: [viewer, planner, approver, operator, admin]}
+    Role: {type: string, enum: [viewer, planner, approver, operator, deployer, admin]}
     Metadata:
       type: object
       required: [name]
@@ -1481,6 +1481,7 @@ components:
       properties:
         name: {type: string}
         role: {$ref: "#/components/schemas/Role"}
+        roles: {type: array, items: {$ref: "#/components/schemas/Role"}, description: "Several roles. The token holds all that any of them, or role, holds."}
         permissions: {type: array, items: {type: string}}
         namespaces: {type: array, items: {type: string}}
         elevated: {type: boolean}
@@ -1492,6 +1493,7 @@ components:
         name: {type: string}
         id: {type: string}
         role: {$ref: "#/components/schemas/Role"}
+        roles: {type: array, items: {$ref: "#/components/schemas/Role"}, description: "Several roles. The token holds all that any of them, or role, holds."}
         permissions: {type: array, items: {type: string}}
         namespaces: {type: array, items: {type: string}}
         elevated: {type: boolean}

@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
@@ -30,7 +31,11 @@ func (s *Server) createToken(c *call) error {
 
 // DescribeGrant is a new token's detail in the audit log.
 func DescribeGrant(g auth.Grant) string {
-	return fmt.Sprintf("role=%s permissions=%v namespaces=%v elevated=%t", g.Role, g.Permissions, g.Namespaces, g.Elevated)
+	var roles []string
+	for _, role := range g.AllRoles() {
+		roles = append(roles, string(role))
+	}
+	return fmt.Sprintf("role=%s permissions=%v namespaces=%v elevated=%t", strings.Join(roles, ","), g.Permissions, g.Namespaces, g.Elevated)
 }
 
 func (s *Server) getToken(c *call) error {
