@@ -133,13 +133,17 @@ func (t *Tokens) holder(ctx context.Context, secret string) (auth.Principal, err
 	case status == Expired:
 		return auth.Principal{}, refuse("token %s expired at %s; an admin can issue another with `nigari token create`", name, s.Expires.UTC().Format(time.RFC3339))
 	case status != Active:
-		return auth.Principal{}, refuse("token %s, or one that issued it, was revoked", name)
+		return auth.Principal{}, refuseRevoked(name)
 	}
 	return s.Principal, nil
 }
 
 func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", auth.ErrUnauthenticated, fmt.Sprintf(format, args...))
+}
+
+func refuseRevoked(name string) error {
+	return refuse("token %s, or one that issued it, was revoked", name)
 }
 
 func unknown() error { return refuse("this server does not know the token") }

@@ -129,6 +129,9 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	c := &call{ctx: r.Context(), w: w.(*pacedWriter), route: route, server: s}
 	c.r = c.w.paceBody(r)
 	err := s.admit(c)
+	if err == nil && c.who.Name != "" {
+		defer s.watchAccess(c)()
+	}
 	if err == nil {
 		err = route.handle(c)
 	}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
 	"github.com/nigari-dev/nigari/auth"
@@ -31,8 +32,10 @@ type call struct {
 	query  url.Values
 
 	who   auth.Principal
-	csrf  string // set if who came with a cookie
 	leave func()
+	// These two are set if who came with a cookie.
+	csrf       string
+	cookieEnds time.Time
 
 	mayDelete func(workspace.Deletion) error // a condition beside the permissions
 

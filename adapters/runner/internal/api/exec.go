@@ -104,12 +104,17 @@ func (s *Server) exec(c *call) error {
 	caller.Observe = func(e workspace.Event) { answer.send(execLine{Event: &e}) }
 	ended := make(chan error, 1)
 	go func() { ended <- s.engine.Exec(ctx, c.key(), cmd, caller) }()
-	for {
+	for interrupted := c.ctx.Done(); ; {
 		select {
 		case <-time.After(keepAlive):
 			answer.send(execLine{})
+		case <-interrupted:
+			interrupted = nil
+			answer.endIfRefused(c) // now, since the command may take its time to stop
 		case failure := <-ended:
-			answer.send(c.endExec(ctx, program, failure))
+			last := c.endExec(ctx, program, failure)
+			answer.endIfRefused(c)
+			answer.send(last)
 			return nil
 		}
 	}
@@ -139,6 +144,18 @@ type execAnswer struct {
 	w    *pacedWriter
 	lost func()
 	err  error
+	// refused is set once the caller was told that it has lost its access.
+	refused bool
+}
+
+// endIfRefused sends the last line if the caller has lost its access.
+func (a *execAnswer) endIfRefused(c *call) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if refusal := lostAccess(c.ctx); refusal != nil && !a.refused {
+		a.refused, a.err = true, refusal
+		a.w.refuse(execLine{Done: true, Problem: c.explain(refusal)})
+	}
 }
 
 func (a *execAnswer) send(line execLine) {

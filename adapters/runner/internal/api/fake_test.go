@@ -91,6 +91,10 @@ func (s *fakeSession) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, e
 	s.tofu.planned = append(s.tofu.planned, s.job.Workspace)
 	s.tofu.mu.Unlock()
 	fmt.Fprintln(s.job.Log, "planning")
+	if s.want == "hang" {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
 	doc, err := s.job.State.Read(ctx)
 	if err != nil || s.want == "fail" {
 		return nil, errors.Join(err, errors.New("the plan has failed"))

@@ -30,8 +30,9 @@ import (
 
 const (
 	adminToken = "the-operators-own-token"
-	// idToken is the one that the fixture's issuer vouches for.
-	idToken = "header.claims.signature"
+	// The fixture's issuer vouches for two ID tokens: a viewer's, and an elevated operator's.
+	idToken          = "header.claims.signature"
+	operatorsIDToken = "header.operator.signature"
 	// patience bounds every wait. It is only reached by a test that fails.
 	patience = 2 * time.Minute
 )
@@ -60,6 +61,7 @@ type setup struct {
 	backend state.Backend // in memory if nil
 	tofu    *fakeTofu
 	limits  api.Limits
+	now     func() time.Time // by which tokens expire
 	// bare serves as a server does, and does not hold the traffic to the document.
 	bare bool
 }
@@ -67,10 +69,13 @@ type setup struct {
 type fakeIssuer struct{}
 
 func (fakeIssuer) Verify(_ context.Context, token string) (auth.Principal, error) {
-	if token != idToken {
+	grant := auth.Grant{Role: auth.Viewer, Namespaces: []string{"shop"}}
+	if token == operatorsIDToken {
+		grant.Role, grant.Elevated = auth.Operator, true
+	} else if token != idToken {
 		return auth.Principal{}, auth.ErrUnauthenticated
 	}
-	return auth.Grant{Role: auth.Viewer, Namespaces: []string{"shop"}}.Principal(auth.Identity{Kind: auth.OIDC, Issuer: "https://ci.example", Subject: "job"}), nil
+	return grant.Principal(auth.Identity{Kind: auth.OIDC, Issuer: "https://ci.example", Subject: "job"}), nil
 }
 
 func start(t testing.TB, o setup) *site {
@@ -88,7 +93,7 @@ func start(t testing.TB, o setup) *site {
 	}})
 	reconciler.Metrics.Fleet(s.scheduler.Census)
 	s.engine = workspace.New(workspace.Options{Store: store, Modules: o.tofu, Executor: o.tofu, Restrict: true, Changed: s.scheduler.Changed})
-	reconciler.Engine, s.tokens = s.engine, access.NewTokens(store, access.Options{})
+	reconciler.Engine, s.tokens = s.engine, access.NewTokens(store, access.Options{Now: o.now})
 	server := must(api.New(api.Options{
 		Engine: s.engine, Tokens: s.tokens, Audit: access.NewAudit(store, access.Options{}),
 		Authenticator: must(access.NewAuthenticator(s.tokens, access.AuthenticatorOptions{AdminToken: adminToken, OIDC: fakeIssuer{}})),

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -19,10 +21,13 @@ type pacedWriter struct {
 	control  *http.ResponseController
 	patience time.Duration
 	status   int
+	// access ends when the caller's does; see watchAccess.
+	access context.Context
+	begun  bool // a piece of the body was written
 }
 
 func pace(w http.ResponseWriter, r *http.Request, patience time.Duration) *pacedWriter {
-	p := &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w), patience: patience}
+	p := &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w), patience: patience, access: context.Background()}
 	if r.ContentLength != 0 { // also for a body that nobody reads but net/http, which drains it
 		_ = p.control.SetReadDeadline(time.Now().Add(patience))
 	}
@@ -44,11 +49,17 @@ func (p *pacedWriter) WriteHeader(status int) {
 	p.ResponseWriter.WriteHeader(status)
 }
 
+// Write cuts off the answer of a caller that has lost its access. The first piece always passes,
+// so that a change that was made is confirmed, and a refusal is explained.
 func (p *pacedWriter) Write(data []byte) (written int, err error) {
 	if p.status == 0 {
 		p.status = http.StatusOK
 	}
 	for len(data) > 0 && err == nil {
+		if refusal := lostAccess(p.access); refusal != nil && p.begun {
+			return written, refusal
+		}
+		p.begun = true
 		piece := data[:min(len(data), 16*slowest)]
 		err = p.within(func() error {
 			n, err := p.ResponseWriter.Write(piece)
@@ -57,6 +68,12 @@ func (p *pacedWriter) Write(data []byte) (written int, err error) {
 		})
 	}
 	return written, err
+}
+
+// refuse ends a stream of JSON lines with one that says why its caller has lost access.
+func (p *pacedWriter) refuse(line any) {
+	_ = p.within(func() error { return json.NewEncoder(p.ResponseWriter).Encode(line) }) // nobody else is left to tell
+	_ = p.flush()
 }
 
 func (p *pacedWriter) flush() error { return p.within(p.control.Flush) }
@@ -86,6 +103,9 @@ func (b *pacedBody) Read(into []byte) (int, error) {
 	_ = b.writer.control.SetReadDeadline(start.Add(b.writer.patience - b.behind))
 	n, err := b.ReadCloser.Read(into)
 	b.behind = max(0, b.behind+time.Since(start)-time.Duration(n)*time.Second/slowest)
+	if refusal := lostAccess(b.writer.access); refusal != nil {
+		return 0, refusal
+	}
 	switch {
 	case errors.Is(err, io.EOF):
 		b.ended = true

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"time"
@@ -91,12 +92,15 @@ func (s *Server) plan(c *call) error {
 		case <-ticker.C:
 			send(line{})
 		case l, more := <-lines:
+			refusal := lostAccess(c.ctx)
 			switch {
 			case more:
 				send(l)
 				continue
-			case err != nil && c.w.status == 0:
-				return err
+			case cmp.Or(refusal, err) != nil && c.w.status == 0:
+				return cmp.Or(refusal, err)
+			case refusal != nil:
+				c.w.refuse(line{Done: true, Problem: c.explain(refusal)})
 			case err != nil:
 				send(line{Done: true, Problem: c.explain(err)})
 			default:

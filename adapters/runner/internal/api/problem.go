@@ -67,6 +67,9 @@ func (c *call) fail(err error) {
 
 // explain turns an error into what the caller may know of it.
 func (c *call) explain(err error) *client.Problem {
+	if refusal := lostAccess(c.ctx); refusal != nil {
+		err = refusal
+	}
 	if p, ok := errors.AsType[*client.Problem](err); ok {
 		return p
 	}

@@ -77,7 +77,8 @@ func (s *Server) authenticate(c *call) (err error) {
 	if c.who, err = s.options.Authenticator.AuthenticateToken(c.ctx, token); err != nil {
 		return err
 	}
-	if c.csrf = browser.CSRF; c.route.method == http.MethodGet {
+	c.csrf, c.cookieEnds = browser.CSRF, browser.Expires
+	if c.route.method == http.MethodGet {
 		return nil
 	}
 	if new(http.CrossOriginProtection).Check(c.r) != nil {
