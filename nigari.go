@@ -57,6 +57,9 @@ type Options struct {
 	Expose, Hide []string
 	// NoShortcuts runs OpenTofu in the plain way, which is slower, for the same results.
 	NoShortcuts bool
+	// GracePeriod is how long an interrupted apply may take to stop. It is then killed, and its
+	// Workspace is StateUncertain. The default is [run.DefaultGracePeriod].
+	GracePeriod time.Duration
 
 	// CAFiles hold certificates to trust for registries and git, beside the system's.
 	CAFiles []string
@@ -117,7 +120,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		}),
 		Executor: wire.Executor(run.Options{
 			Binary: o.Tofu, Find: find, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
-			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger, NoShortcuts: o.NoShortcuts,
+			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger, NoShortcuts: o.NoShortcuts, GracePeriod: o.GracePeriod,
 			Isolate: o.Isolate, Expose: o.Expose, Hide: hidden(o, cache),
 		}, o.Provider),
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,

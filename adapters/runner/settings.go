@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/nigari-dev/nigari/tofu/install"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/run"
 )
 
 // settings are the flags that a NIGARI_* variable can set too.
@@ -24,6 +26,7 @@ type settings struct {
 	cacheDir              string
 	registryCA, plainHTTP []string
 	parallelism           int
+	gracePeriod           time.Duration
 	noShortcuts           bool
 	helpers               helperFlag
 	pools                 []string
@@ -51,6 +54,7 @@ func (s *settings) declare(root *cobra.Command) {
 	flags.StringSliceVar(&s.registryCA, "registry-ca", nil, "a PEM `FILE` of certificates to trust for registries; repeatable")
 	flags.StringSliceVar(&s.plainHTTP, "plain-http", nil, "a registry `HOST` to reach without TLS; repeatable")
 	flags.BoolVar(&s.noShortcuts, "no-shortcuts", false, "run OpenTofu in the plain way, which is slower, for the same results")
+	flags.DurationVar(&s.gracePeriod, "grace-period", run.DefaultGracePeriod, "how long an interrupted apply may take to stop, until it is killed")
 	flags.StringVar(&s.cacheDir, "cache-dir", "", "the `DIR` of this machine's modules, providers and runs")
 	flags.Var(&s.helpers, "helper", "a credential helper that Providers may name; repeatable")
 	flags.StringSliceVar(&s.pools, "pool", nil, "also run the Workspaces whose spec.pool is `NAME`; repeatable")
@@ -117,6 +121,9 @@ func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) erro
 	}
 	if err := checkName(s.namespace); err != nil {
 		errs = append(errs, fmt.Errorf("--namespace: %w", err))
+	}
+	if s.gracePeriod < time.Second && errors.Join(errs...) == nil {
+		errs = append(errs, fmt.Errorf("--grace-period is %s; it must be at least 1s", s.gracePeriod))
 	}
 	if s.parallelism < 1 && errors.Join(errs...) == nil {
 		errs = append(errs, fmt.Errorf("--parallelism is %d; it must be at least 1", s.parallelism))

@@ -2,13 +2,14 @@
 //
 // OpenTofu stops gracefully on one SIGINT and abandons its state on the second.
 // So a child runs in a process group of its own, out of a terminal's reach, and
-// gets a single interrupt: when its context ends or when this process dies,
-// whichever comes first.
+// that group gets a single interrupt, as from Ctrl-C: when the child's context
+// ends or when this process dies, whichever comes first.
 package child
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -16,35 +17,41 @@ import (
 	"time"
 )
 
+// ErrOverdue marks the error of a child that was killed at the end of its grace period.
+var ErrOverdue = errors.New("it was killed, since it did not stop within its grace period")
+
 // Options are the options of [Run].
 type Options struct {
 	// Witness is a file that the child inherits. It is [Held] for as long as the
 	// child, or a process that it hands the file to, lives. Run closes it.
 	Witness *os.File
-	// Group sends the interrupt to the child's whole group, as a terminal would.
-	// A script always gets it so, since a shell does not pass a signal on.
-	Group bool
+	// Shell tells that the child may die of the interrupt while its work goes on.
+	// A script is always taken for one.
+	Shell bool
+	// Grace is how long the child's group may go on after its interrupt, until it
+	// is killed. That holds if this process dies, too. Zero never kills the child.
+	Grace time.Duration
 	// Started is told the ID of the child's process group.
 	Started func(pid int)
-	// Sandbox, if set, confines the child. Its interrupt goes to its whole group,
-	// and no process of its is left when Run returns.
+	// Sandbox, if set, confines the child. No process of its is left when Run returns.
 	Sandbox *Sandbox
 	// Tether, the reading end of a pipe, makes the child a servant, whose group is
-	// killed, not interrupted, when the context ends. If this process dies, that
-	// waits until the pipe has no writer left. Windows has no servants.
+	// killed, not interrupted, when the context ends. If this process dies, it is
+	// interrupted, and killed once the pipe has no writer left. Windows has no servants.
 	Tether *os.File
+	// Interrupt gives a servant's group its interrupt, by being closed while that runs.
+	Interrupt <-chan struct{}
 }
 
 // Run starts cmd and waits for it.
 //
-// When ctx ends, Run interrupts the child and goes on waiting: it never kills
-// it. If the child was interrupted or killed, whatever it leaves in its process
-// group is killed.
+// When ctx ends, Run interrupts the child's group and goes on waiting. Once a child that was
+// interrupted or killed has ended, whatever it leaves in its group is killed.
 func Run(ctx context.Context, cmd *exec.Cmd, o Options) error {
 	// Linux sends a parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	o.Group = o.Group || o.Tether != nil || isScript(cmd.Path)
+	o.Shell = o.Shell || isScript(cmd.Path)
 	g, err := newGuard(cmd, o)
 	if err != nil {
 		if o.Witness != nil {
@@ -58,34 +65,37 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) error {
 	}
 	group, err := g.watch(cmd.Process.Pid)
 	if err != nil {
-		killGroup(group)
+		g.kill()
 		return errors.Join(err, cmd.Wait())
 	}
 	if o.Started != nil {
 		o.Started(group)
 	}
 
-	interrupted := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		defer close(interrupted)
-		g.interrupt()
-	})
+	s := newStopper(ctx, g, o)
 	err = withSignal(cmd.Wait(), o.Sandbox != nil)
-	undisturbed := stop()
-	if !undisturbed {
-		<-interrupted
+	if o.Witness != nil && Signal(err) == os.Interrupt {
+		// A shell dies of the interrupt at once, while its command is still saving its work.
+		s.await(func() bool { return released(o.Witness.Name()) })
 	}
-	// A shell dies of the interrupt at once, while its command is still saving its work.
-	for !undisturbed && o.Witness != nil && Signal(err) == os.Interrupt {
-		if held, _ := Held(o.Witness.Name()); !held {
-			break
-		}
-		time.Sleep(20 * time.Millisecond)
+	did := s.finish()
+	if did == interrupted {
+		linger(g)
 	}
-	if code := cmd.ProcessState.ExitCode(); o.Sandbox == nil && (!undisturbed || code < 0 || code > 2) {
-		killGroup(group)
+	// A sandbox's processes end as its guard is dismissed.
+	code := cmd.ProcessState.ExitCode()
+	if o.Sandbox == nil && (did != nothing || code < 0 || code > 2) {
+		g.kill()
+	}
+	if did == killedOverdue && err != nil {
+		return fmt.Errorf("%w: %w of %s", err, ErrOverdue, o.Grace)
 	}
 	return err
+}
+
+func released(witness string) bool {
+	held, _ := Held(witness)
+	return !held
 }
 
 // signalled is the error of a sandbox whose command a signal ended.

@@ -11,17 +11,17 @@ import (
 	"syscall"
 )
 
-// A guard is a shell that signals the child when a pipe from this process
-// closes. Cancelling and dying both close it, so together they make one signal.
+// A guard is a shell that interrupts the child's group when it is told to, or when its
+// pipe from this process closes. So cancelling and dying together make one signal.
 //
 // A parent-death signal cannot promise that: it follows an interrupt already
 // sent, and Linux repeats it for each dying thread that inherits the child. It
 // serves only where there is no shell.
 type guard struct {
-	o      Options
-	shell  *exec.Cmd
-	pipe   io.WriteCloser
-	target int // as kill takes it: negative for a group
+	o     Options
+	shell *exec.Cmd
+	pipe  io.WriteCloser
+	group int
 
 	// For a sandbox:
 	answer io.Reader  // where the shell repeats what bwrap told it
@@ -29,36 +29,10 @@ type guard struct {
 	reaper *reaper
 }
 
-// A guard's script finds its target, waits, and signals. Descriptor 3 is the
-// tether, and 4 has bwrap's reports: {"child-pid": N, ...} and then the exit.
-const (
-	toldTarget     = `trap '' HUP INT TERM; read -r pid || exit 0; read -r _; `
-	reportedTarget = `trap '' HUP INT TERM PIPE; read -r _ _ pid _ <&4 || exit 0; pid=-${pid%,}; echo "$pid"; read -r _; `
-
-	interruptTarget = `kill -s INT -- "$pid"; `
-	sweepSandbox    = `read -r _ <&4; kill -s KILL -- "$pid"; `
-	killTarget      = `read -r _ <&3; kill -s KILL -- "$pid"; `
-	killSandbox     = `read -r _ <&3; kill -s KILL -- "${pid#-}"; `
-)
-
-func guardScript(o Options) string {
-	switch {
-	case o.Sandbox == nil && o.Tether == nil:
-		return toldTarget + interruptTarget
-	case o.Sandbox == nil:
-		return toldTarget + killTarget
-	case o.Tether != nil:
-		return reportedTarget + killSandbox
-	case o.Group: // the end of a shell is not the end of its work
-		return reportedTarget + interruptTarget
-	}
-	return reportedTarget + interruptTarget + sweepSandbox
-}
-
 func newGuard(cmd *exec.Cmd, o Options) (*guard, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	g := &guard{o: o}
-	shell := exec.Command("/bin/sh", "-c", guardScript(o)+"exit 0")
+	shell := exec.Command("/bin/sh", "-c", guardScript(o))
 	shell.Dir, shell.Env, shell.ExtraFiles = "/", []string{}, []*os.File{o.Tether}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var err error
@@ -106,42 +80,47 @@ func (g *guard) release() {
 // watch returns the ID of the process group that holds the child's work.
 func (g *guard) watch(pid int) (group int, err error) {
 	g.release()
-	if g.o.Sandbox != nil {
-		if _, err := fmt.Fscanln(g.answer, &g.target); err != nil || g.target >= -1 {
-			g.target = -pid
-			return pid, errors.New("bwrap made no sandbox")
+	g.group = pid
+	if g.o.Sandbox == nil {
+		if g.shell != nil {
+			fmt.Fprintln(g.pipe, pid)
 		}
-		g.reaper, err = findReaper(-g.target)
-		return -g.target, err
+		return pid, nil
 	}
-	if g.target = pid; g.o.Group || g.o.Tether != nil {
-		g.target = -pid
+	if _, err := fmt.Fscanln(g.answer, &group); err != nil || group <= 1 {
+		return pid, errors.New("bwrap made no sandbox")
 	}
-	if g.shell != nil {
-		fmt.Fprintln(g.pipe, g.target)
-	}
-	return pid, nil
+	g.group = group
+	g.reaper, err = findReaper(group)
+	return group, err
 }
 
 func (g *guard) interrupt() {
-	switch {
-	case g.o.Tether != nil && g.o.Sandbox != nil:
-		g.reaper.kill()
-		return
-	case g.o.Tether != nil:
-		_ = syscall.Kill(g.target, syscall.SIGKILL)
-		return
-	case g.reaper != nil:
+	if g.reaper != nil {
 		g.reaper.awaitCommand()
 	}
-	if shell := g.shell; shell != nil {
-		g.shell = nil
-		g.pipe.Close()
-		if shell.Wait() == nil {
+	if g.shell != nil {
+		if _, err := io.WriteString(g.pipe, "\n"); err == nil {
 			return
 		}
 	}
-	_ = syscall.Kill(g.target, syscall.SIGINT) // it fails only if the child is gone
+	_ = syscall.Kill(-g.group, syscall.SIGINT) // it fails only if the child is gone
+}
+
+func (g *guard) kill() {
+	if g.reaper != nil {
+		g.reaper.kill()
+		return
+	}
+	killGroup(g.group)
+}
+
+// populated reports whether a process is left in the child's group.
+func (g *guard) populated() bool {
+	if g.reaper != nil {
+		return !g.reaper.ended(0)
+	}
+	return syscall.Kill(-g.group, 0) == nil
 }
 
 func (g *guard) dismiss() {
@@ -150,7 +129,7 @@ func (g *guard) dismiss() {
 		g.reaper.end()
 	}
 	if g.shell != nil {
-		_ = g.shell.Process.Kill()
+		killGroup(g.shell.Process.Pid)
 		_ = g.shell.Wait()
 	}
 }

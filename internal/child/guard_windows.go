@@ -8,26 +8,25 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// On Windows nothing interrupts the child of a process that dies.
-type guard struct{ pid int }
+// On Windows nothing interrupts the child of a process that dies, and only the child itself is killed.
+type guard struct{ cmd *exec.Cmd }
 
 func newGuard(cmd *exec.Cmd, _ Options) (*guard, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
-	return &guard{}, nil
+	return &guard{cmd}, nil
 }
 
-func (g *guard) watch(pid int) (int, error) {
-	g.pid = pid
-	return pid, nil
-}
+func (*guard) watch(pid int) (int, error) { return pid, nil }
 
 func (g *guard) interrupt() {
-	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(g.pid))
+	_ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, uint32(g.cmd.Process.Pid))
 }
 
-func (*guard) dismiss() {}
+func (g *guard) kill() { _ = g.cmd.Process.Kill() } // it fails only if the child is gone
 
-func killGroup(int) {}
+func (*guard) populated() bool { return false }
+
+func (*guard) dismiss() {}
 
 // signalOf is nil: on Windows a process always ends with a status.
 func signalOf(*os.ProcessState, bool) os.Signal { return nil }

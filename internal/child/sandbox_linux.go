@@ -69,11 +69,7 @@ func (r *reaper) awaitCommand() {
 	}
 }
 
-func (r *reaper) kill() {
-	if r != nil { // or it had ended before it was found
-		_ = unix.PidfdSendSignal(r.fd, unix.SIGKILL, nil, 0)
-	}
-}
+func (r *reaper) kill() { _ = unix.PidfdSendSignal(r.fd, unix.SIGKILL, nil, 0) }
 
 // end returns once no process is left in the sandbox.
 func (r *reaper) end() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"time"
 )
 
 // Only Linux has sandboxes.
@@ -14,7 +15,8 @@ func (*Sandbox) wrap(*exec.Cmd, *os.File) (*os.File, error) { return nil, errors
 
 type reaper struct{}
 
-func findReaper(int) (*reaper, error) { return nil, errors.ErrUnsupported }
-func (*reaper) awaitCommand()         {}
-func (*reaper) kill()                 {}
-func (*reaper) end()                  {}
+func findReaper(int) (*reaper, error)    { return nil, errors.ErrUnsupported }
+func (*reaper) awaitCommand()            {}
+func (*reaper) ended(time.Duration) bool { return true }
+func (*reaper) kill()                    {}
+func (*reaper) end()                     {}

@@ -58,7 +58,7 @@ func (r *Remote) start(parent string) (*session, error) {
 func (s *session) close() { _ = os.RemoveAll(s.dir) }
 
 func (s *session) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, s.git, args...)
+	cmd := child.Tool(ctx, s.git, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = s.dir, s.env, 2*time.Second
 	return cmd
 }

@@ -32,6 +32,7 @@ const (
 	Crash        = "crash"        // panic, with [LastWords]
 	Hang         = "hang"         // never answer, even when told to stop
 	Wait         = "wait"         // wait for [Release], or fail when told to stop
+	Script       = "script"       // run a shell that waits for an interrupt, as the provider "external" would, and then fail
 	Fail         = "fail"         // fail with nothing done
 	Half         = "half"         // store the thing, then fail
 	Warn         = "warn"         // succeed with a warning
@@ -80,7 +81,7 @@ func File(directory, name string) string {
 	return filepath.Join(directory, url.PathEscape(name)+".thing")
 }
 
-// AwaitStart returns once a change to the named thing has reached its fault [Hang] or [Wait].
+// AwaitStart returns once a change to the named thing has reached its fault [Hang], [Wait] or [Script].
 func AwaitStart(t testing.TB, directory, name string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)

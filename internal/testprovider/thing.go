@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -93,6 +94,8 @@ func misbehave(ctx context.Context, fault, file string) error {
 		noise := strings.Repeat("fifteen letters\n", 1<<16)
 		fmt.Fprint(os.Stdout, noise)
 		fmt.Fprint(os.Stderr, noise)
+	case Script:
+		return exec.Command("/bin/sh", "-c", `trap 'echo the script was interrupted >"$0.ended"; exit 1' INT; : >"$0.started"; while :; do sleep 1; done`, file).Run()
 	case Hang, Wait:
 		if err := os.WriteFile(file+".started", nil, 0o600); err != nil {
 			return err

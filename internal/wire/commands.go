@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/run"
@@ -63,9 +63,9 @@ func environment(env []string, key manifest.Key) []string {
 func shell(ctx context.Context, command string, env []string, stdin io.Reader, stdout, stderr *head) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	cmd := child.Tool(ctx, "/bin/sh", "-c", command)
 	if runtime.GOOS == "windows" {
-		cmd = exec.CommandContext(ctx, environ.Get(env, "ComSpec"), "/c", command)
+		cmd = child.Tool(ctx, environ.Get(env, "ComSpec"), "/c", command)
 	}
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, stdin, stdout, stderr, 5*time.Second
 	err := cmd.Run()

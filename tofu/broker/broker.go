@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Broker remembers the packages that it has verified, and their schemas. The zero
@@ -59,9 +60,15 @@ type Options struct {
 	// Uses, if set, must be true for each resource and data source type in the command's
 	// configuration and state. A proxy leaves the others' schemas blank, and refuses calls about them.
 	Uses func(typeName string) bool
+	// Interrupt is to be closed when the command is interrupted. Each running provider's process
+	// group then gets an interrupt, as from Ctrl-C, and so it does if this process dies. A
+	// provider ignores that, but the programs that it runs do not.
+	Interrupt <-chan struct{}
+	// GracePeriod is how long a provider may outlive this process. Zero is as long as the command does.
+	GracePeriod time.Duration
 	// Sandbox, if set, runs each provider, in a process namespace as the command will be.
 	// It must kill the provider when ctx ends, or when this process is gone and the pipe
-	// that tether reads has no writer left.
+	// that tether reads has no writer left. It also stands for Interrupt and GracePeriod.
 	Sandbox func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error
 }
 

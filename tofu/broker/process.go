@@ -86,7 +86,9 @@ func (s *Session) start(ctx context.Context, prog program) (*process, error) {
 		if s.o.Sandbox != nil {
 			p.exit = s.o.Sandbox(life, cmd, s.tether)
 		} else {
-			p.exit = child.Run(life, cmd, child.Options{Tether: s.tether, Started: func(pid int) { pids <- pid }})
+			p.exit = child.Run(life, cmd, child.Options{
+				Tether: s.tether, Interrupt: s.o.Interrupt, Grace: s.o.GracePeriod, Started: func(pid int) { pids <- pid },
+			})
 		}
 	}()
 	go func() {

@@ -1,8 +1,8 @@
 // Package cli runs the OpenTofu binary in a directory and reads its plans.
 //
 // Every number in a plan keeps its digits. Cancelling a command sends one
-// interrupt and waits, so that OpenTofu saves its state; the death of this
-// process does the same, except on Windows. Terraform works too.
+// interrupt to it and all that it started, and waits, so that OpenTofu saves its state; the
+// death of this process does the same, except on Windows. Terraform works too.
 //
 // Nothing here is masked but a plan's diff: events and errors are as OpenTofu gave them.
 package cli

@@ -31,6 +31,15 @@ const (
 	applying
 )
 
+// brokered is the providers that the broker runs for a command. They are not in the
+// command's process group, so they need an interrupt of their own.
+type brokered struct {
+	*broker.Session
+	interrupted chan<- struct{}
+}
+
+func (b *brokered) interrupt() { close(b.interrupted) }
+
 // attached runs a command with providers from the broker, where that changes nothing but its speed.
 // They start with the environment of the moment. Only one that takes no configuration outlasts its plan.
 func (r *Run) attached(ctx context.Context, why purpose, command func() error) error {
@@ -42,13 +51,14 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		return command()
 	}
 	defer runner.busy.Add(-1)
+	interrupt := make(chan struct{})
 	o := broker.Options{
 		Dir: r.moduleDir, Env: r.tofu.Env, Tuning: tuning(int(runner.busy.Add(1))),
-		Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(),
+		Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(), Interrupt: interrupt, GracePeriod: runner.o.GracePeriod,
 	}
 	if r.sandbox != nil {
 		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
-			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether})
+			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether, Interrupt: interrupt, Grace: runner.o.GracePeriod})
 		}
 	}
 	locked, open := r.Providers(), runner.broker.Proxy
@@ -60,7 +70,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	s := r.takeKept(why != planning)
 	resumed := s != nil
 	if !resumed {
-		s = open(ctx, o)
+		s = &brokered{open(ctx, o), interrupt}
 	} else if why == applying {
 		s.Promote(ctx)
 	}
@@ -77,7 +87,9 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 			cmd.Env = slices.Concat(o.Tuning, cmd.Env)
 		}
 	}
+	stop := context.AfterFunc(ctx, s.interrupt)
 	err := command()
+	undisturbed := stop()
 	r.adjust = nil
 
 	if why == planning {
@@ -87,7 +99,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 			r.single[p.Address] = counted && n <= 1
 		}
 	}
-	if planned && err == nil && s.Trim() {
+	if planned && err == nil && undisturbed && s.Trim() {
 		r.keep(s)
 		return nil
 	}

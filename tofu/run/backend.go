@@ -82,6 +82,12 @@ func (b *backend) allowWrites(j *journal) {
 	b.journal = j
 }
 
+func (b *backend) writable() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.journal != nil
+}
+
 // ServeHTTP reports a fault as 424, which OpenTofu does not retry.
 func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {

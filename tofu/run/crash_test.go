@@ -49,8 +49,10 @@ type orders struct {
 	Hang string
 	// Interrupt has it cancel the apply once the provisioner runs.
 	Interrupt bool
-	Isolate   bool
-	Expose    []string
+
+	Isolate, NoShortcuts bool
+	Expose               []string
+	GracePeriod          time.Duration
 }
 
 func TestMain(m *testing.M) {
@@ -95,6 +97,7 @@ func supervise(text string) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	o := run.Options{Binary: state.Binary, Dir: filepath.Join(state.Dir, "runs"), Env: state.Env, Isolate: state.Isolate, Expose: state.Expose, CacheDir: filepath.Join(state.Dir, "cache")}
+	o.NoShortcuts, o.GracePeriod = state.NoShortcuts, state.GracePeriod
 	d, err := run.New(o).Claim(ctx, "app")
 	if err != nil {
 		return err
@@ -133,6 +136,7 @@ func supervise(text string) error {
 func (r *rig) supervisor(o orders, cue string) (kill func()) {
 	r.Helper()
 	o.Binary, o.Dir, o.Env, o.Isolate, o.Expose = r.real, r.dir, r.options.Env, r.options.Isolate, r.options.Expose
+	o.NoShortcuts, o.GracePeriod = r.options.NoShortcuts, r.options.GracePeriod
 	text, err := json.Marshal(o)
 	check(r, err)
 	cmd := exec.Command(os.Args[0])

@@ -51,7 +51,9 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 		}
 
 		if f, ok := stdin.(*os.File); !ok || r.sandbox != nil || !term.IsTerminal(int(f.Fd())) {
-			err = child.Run(ctx, cmd, child.Options{Witness: held, Group: true, Started: r.dir.noteGroup, Sandbox: r.sandbox})
+			err = child.Run(ctx, cmd, child.Options{
+				Witness: held, Shell: true, Grace: r.dir.runner.o.GracePeriod, Started: r.dir.noteGroup, Sandbox: r.sandbox,
+			})
 		} else if err = child.Hold(held); err == nil {
 			err = cmd.Run()
 		}
@@ -60,6 +62,8 @@ func (r *Run) Exec(ctx context.Context, argv []string, stdin io.Reader, stdout, 
 		}
 		err = errors.Join(fmt.Errorf("%s: %w", argv[0], err), context.Cause(ctx))
 		switch state := cmd.ProcessState; {
+		case errors.Is(err, child.ErrOverdue):
+			return killed, err
 		case child.Signal(err) == os.Interrupt:
 			return interrupted, err
 		case state != nil && (child.Signal(err) != nil || state.ExitCode() == 137): // a shell's word for a killed command

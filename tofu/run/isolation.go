@@ -65,10 +65,3 @@ func (r *Run) isolate() error {
 	}
 	return err
 }
-
-func (r *Run) launch(ctx context.Context, cmd *exec.Cmd, transcript *os.File) error {
-	if r.adjust != nil {
-		r.adjust(cmd)
-	}
-	return child.Run(ctx, cmd, child.Options{Witness: transcript, Started: r.dir.noteGroup, Sandbox: r.sandbox})
-}

@@ -1,10 +1,6 @@
 package run
 
-import (
-	"time"
-
-	"github.com/nigari-dev/nigari/tofu/broker"
-)
+import "time"
 
 // keepTime is how long a plan's providers wait for its apply. A person takes longer, and
 // many runs may wait for one.
@@ -12,12 +8,12 @@ const keepTime = 5 * time.Second
 
 // kept is the providers of a plan, between two commands.
 type kept struct {
-	session *broker.Session
+	session *brokered
 	timer   *time.Timer
 	ended   chan struct{}
 }
 
-func (r *Run) keep(s *broker.Session) {
+func (r *Run) keep(s *brokered) {
 	k := &kept{session: s, ended: make(chan struct{})}
 	k.timer = time.AfterFunc(keepTime, func() {
 		defer close(k.ended)
@@ -27,7 +23,7 @@ func (r *Run) keep(s *broker.Session) {
 }
 
 // takeKept returns them if they are wanted, and otherwise ends them.
-func (r *Run) takeKept(wanted bool) *broker.Session {
+func (r *Run) takeKept(wanted bool) *brokered {
 	k := r.kept
 	if k == nil {
 		return nil

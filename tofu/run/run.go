@@ -23,8 +23,8 @@ var errClosed = errors.New("the run is closed")
 // Run is a prepared directory with a backend of its own. Its errors are masked.
 // Only [Run.Mask] is safe to call while another method runs.
 //
-// When a context ends, OpenTofu gets one interrupt and the method waits for it
-// to stop, however long that takes.
+// When a context ends, OpenTofu and all that it started get one interrupt, as from Ctrl-C.
+// The method waits for them to stop, for up to [Options.GracePeriod].
 type Run struct {
 	dir       *Dir
 	spec      Spec

@@ -5,9 +5,9 @@
 // A caller claims a [Dir], deals with its [Leftover] if there is one, and starts
 // a [Run], which plans and applies. Locking the state is the caller's job.
 //
-// If the caller dies, OpenTofu gets one interrupt, stops, and leaves its state on
-// disk for the next [Runner.Claim]. If OpenTofu itself is killed, what it did
-// since it last saved is lost; it saves at most every 20 seconds.
+// If the caller dies, OpenTofu and all that it started get one interrupt. It stops, and
+// leaves its state on disk for the next [Runner.Claim]. If OpenTofu itself is killed, what
+// it did since it last saved is lost; it saves at most every 20 seconds.
 package run
 
 import (
@@ -16,9 +16,14 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nigari-dev/nigari/tofu/broker"
 )
+
+// DefaultGracePeriod is long, since some providers finish the call under way when they are
+// told to stop, and a change to a database can take more than an hour.
+const DefaultGracePeriod = 2 * time.Hour
 
 // Options configure a [Runner].
 type Options struct {
@@ -39,6 +44,11 @@ type Options struct {
 	// for each run with providers of its own, a show after each plan, and
 	// providers that OpenTofu starts itself, with TLS and their usual logging.
 	NoShortcuts bool
+	// GracePeriod is how long an apply or a user's command may take to stop after its interrupt,
+	// also if this process dies. It is then killed with all that it started, and its
+	// [Leftover] is not complete. Other commands change nothing, and get a minute at most.
+	// The default is [DefaultGracePeriod].
+	GracePeriod time.Duration
 	// Isolate confines each run with bubblewrap, which Env's PATH must have; see
 	// [CheckIsolation]. A run then sees its own files, the system's programs and
 	// certificates, the binary, its providers, and the CLI configuration with its
@@ -68,6 +78,9 @@ type Runner struct {
 func New(o Options) *Runner {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.GracePeriod <= 0 {
+		o.GracePeriod = DefaultGracePeriod
 	}
 	for _, dir := range []*string{&o.Dir, &o.CacheDir} {
 		if abs, err := filepath.Abs(*dir); *dir != "" && err == nil {
