@@ -95,6 +95,7 @@ func TestSeaweedFS(t *testing.T) {
 	t.Run("TwoRunnersApplyEachChangeOnce", func(t *testing.T) { twoRunners(t, s3) })
 	t.Run("StatesAreAdoptedAndExported", func(t *testing.T) { adoptsAndExports(t, s3) })
 	t.Run("RemoteStateFailuresHaveCodes", func(t *testing.T) { remoteStateFailures(t, s3) })
+	t.Run("ConflictsAreRetried", func(t *testing.T) { conflictsAreRetried(t, s3) })
 	t.Run("MissingBucketIsAFault", func(t *testing.T) {
 		isFault(t, strings.Replace(s3.URL("a"), "//state/", "//missing/", 1))
 	})

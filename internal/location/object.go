@@ -13,6 +13,8 @@ import (
 
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
+
+	"github.com/nigari-dev/nigari/internal/conflict"
 )
 
 // Reads holds the options of reading an object that need a cloud's SDK, as [Buckets] does.
@@ -86,7 +88,9 @@ func (Objects) Write(ctx context.Context, address string, data []byte, replace b
 		return err
 	}
 	defer bucket.Close()
-	return bucket.WriteAll(ctx, key, data, &blob.WriterOptions{ContentType: "application/json", IfNotExist: !replace})
+	return conflict.Retry(ctx, func() error {
+		return bucket.WriteAll(ctx, key, data, &blob.WriterOptions{ContentType: "application/json", IfNotExist: !replace})
+	})
 }
 
 // writeFile lets no reader see half a file.

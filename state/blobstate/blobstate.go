@@ -36,6 +36,8 @@ type Backend struct {
 	bucket *blob.Bucket
 	prefix string
 	opts   Options
+	// neverConflicts is set for the services that are known not to ask for an upload again.
+	neverConflicts bool
 }
 
 const responseChecksums = "response_checksum_validation"
@@ -72,8 +74,10 @@ func Open(ctx context.Context, rawURL string, o Options) (*Backend, error) {
 	b, err := New(bucket, u.Path, o)
 	if err != nil {
 		bucket.Close()
+		return nil, err
 	}
-	return b, err
+	b.neverConflicts = u.Scheme == "gs" || u.Scheme == "azblob"
+	return b, nil
 }
 
 // New returns the backend at prefix, a slash path that may be empty, in an open bucket.
@@ -87,7 +91,7 @@ func New(bucket *blob.Bucket, prefix string, o Options) (*Backend, error) {
 		}
 		prefix += "/"
 	}
-	return &Backend{bucket, prefix, o}, nil
+	return &Backend{bucket: bucket, prefix: prefix, opts: o}, nil
 }
 
 // Close closes the bucket.
