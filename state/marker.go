@@ -16,10 +16,20 @@ type marker struct {
 	ID       string `json:"id"`
 	Key      int    `json:"key"`
 	Wrapped  []byte `json:"wrapped_key,omitempty"` // data key number Key, as the Keeper encrypted it
+	KeyName  string `json:"key_name,omitempty"`    // of that Keeper, if it is a namedKeeper
 	Rekeying bool   `json:"rekeying,omitempty"`
 	Keyring  []byte `json:"keyring"` // sealed under that data key
 
 	numbered `json:"-"`
+}
+
+// A namedKeeper has a name that may come to stand for another key, as an alias does. The marker
+// records it, so that the name that encrypted a store goes on opening it, and no other name of
+// some other key does.
+type namedKeeper interface {
+	KeyName() string
+	// DecryptRecorded is Decrypt, given the KeyName that encrypted, or "" if none was recorded.
+	DecryptRecorded(ctx context.Context, ciphertext []byte, recorded string) ([]byte, error)
 }
 
 // A keyring holds the store's secrets.
@@ -83,7 +93,7 @@ func (m *marker) unwrap(ctx context.Context, keeper Keeper) (*keyring, error) {
 		return nil, fmt.Errorf("%w: the store is encrypted and no key was given%s", ErrWrongKey, hint)
 	case keeper != nil:
 		var err error
-		if key.Secret, err = keeper.Decrypt(ctx, m.Wrapped); err != nil {
+		if key.Secret, err = m.decryptKey(ctx, keeper); err != nil {
 			return nil, fmt.Errorf("%w: the given key does not open the store%s: %w", ErrWrongKey, hint, err)
 		}
 	}
@@ -96,6 +106,13 @@ func (m *marker) unwrap(ctx context.Context, keeper Keeper) (*keyring, error) {
 		return nil, &CorruptError{Object: m.Name, Reason: "has no valid keyring"}
 	}
 	return ring, nil
+}
+
+func (m *marker) decryptKey(ctx context.Context, keeper Keeper) ([]byte, error) {
+	if named, ok := keeper.(namedKeeper); ok {
+		return named.DecryptRecorded(ctx, m.Wrapped, m.KeyName)
+	}
+	return keeper.Decrypt(ctx, m.Wrapped)
 }
 
 func unsealBytes(key dataKey, name string, sealed []byte) ([]byte, error) {
@@ -127,6 +144,9 @@ func writeMarker(ctx context.Context, b Backend, ring *keyring) error {
 		return err
 	}
 	m.Keyring = sealed.Bytes()
+	if named, ok := ring.keeper.(namedKeeper); ok {
+		m.KeyName = named.KeyName()
+	}
 	if ring.keeper != nil {
 		if m.Wrapped, err = ring.keeper.Encrypt(ctx, key.Secret); err != nil {
 			return fmt.Errorf("encrypting with the given key: %w", err)

@@ -143,7 +143,8 @@ If it is interrupted, the store works with the new key: run the same command aga
 			if a.settings.server != "" {
 				return errors.New("a server is never sent a key: name its store with --store, and restart it with the new key")
 			}
-			if newKey == "" {
+			renewing := newKey == ""
+			if renewing {
 				newKey = a.settings.key
 			}
 			if newKey == "" {
@@ -164,6 +165,14 @@ If it is interrupted, the store works with the new key: run the same command aga
 				return fmt.Errorf("--new-key: %w", err)
 			}
 			defer closeIfOpen(keeper)
+			if renewing {
+				err := location.CheckKeyInUse(ctx, a.settings.store, keeper)
+				if errors.Is(err, state.ErrWrongKey) {
+					return fmt.Errorf("%w\nTo move the store to the key that --key now stands for, give it as --new-key too", err)
+				} else if err != nil {
+					return err
+				}
+			}
 			meter := progress.NewMeter(a.err)
 			err = store.Rekey(ctx, keeper, func(p state.Progress) { meter.Set(fmt.Sprintf("Encrypting %d of %d", p.Done, p.Total)) })
 			meter.Close()

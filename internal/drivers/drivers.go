@@ -10,7 +10,6 @@ import (
 	_ "gocloud.dev/blob/s3blob"                  // s3://
 	_ "gocloud.dev/runtimevar/awssecretsmanager" // awssecretsmanager://
 	_ "gocloud.dev/runtimevar/gcpsecretmanager"  // gcpsecretmanager://
-	_ "gocloud.dev/secrets/awskms"               // awskms://
 	_ "gocloud.dev/secrets/azurekeyvault"        // azurekeyvault://
 	_ "gocloud.dev/secrets/gcpkms"               // gcpkms://
 	_ "gocloud.dev/secrets/hashivault"           // hashivault://
@@ -18,7 +17,11 @@ import (
 	"github.com/nigari-dev/nigari/internal/location"
 )
 
-func init() { location.Buckets.StartAfter, location.Reads.BeforeRead = startAfter, quietly }
+func init() {
+	location.Buckets.StartAfter = startAfter
+	location.Reads.BeforeRead = quietly
+	location.OpenAWSKey = openAWSKey
+}
 
 // quietly keeps Amazon's SDK from printing a line for each object that has no checksum.
 func quietly(as func(any) bool) error {

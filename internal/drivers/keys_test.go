@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	vaultapi "github.com/hashicorp/vault/api"
+
 	_ "github.com/nigari-dev/nigari/internal/drivers"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/testenv"
@@ -71,6 +73,10 @@ func TestVaultTransit(t *testing.T) {
 	if _, err := state.Open(ctx, backend(t, dir), state.Options{Keeper: keeper(t, "hashivault://first")}); !errors.Is(err, state.ErrWrongKey) {
 		t.Errorf("another transit key: %v; want ErrWrongKey", err)
 	}
+	client, err := vaultapi.NewClient(nil)
+	must(t, err)
+	_, err = client.Logical().Write("transit/keys/second/rotate", nil)
+	must(t, err)
 	s, err := state.Open(ctx, backend(t, dir), state.Options{Keeper: old})
 	must(t, err)
 	if data, err := s.ReadVersion(ctx, "app", 1); !bytes.Equal(data, document) {

@@ -13,6 +13,10 @@ import (
 	"github.com/nigari-dev/nigari/state"
 )
 
+// OpenAWSKey, if set, opens awskms:// keys in place of gocloud's driver, which decrypts under
+// any key. It needs Amazon's SDK, so package drivers sets it, as it does [Buckets].
+var OpenAWSKey func(ctx context.Context, keyURL string) (state.Keeper, error)
+
 // Key opens a key, or returns nil for an empty URL. A key is an io.Closer.
 // No error repeats a local key.
 //
@@ -24,6 +28,9 @@ import (
 //	azurekeyvault://VAULT.vault.azure.net/keys/NAME/VERSION
 func Key(ctx context.Context, keyURL string) (state.Keeper, error) {
 	scheme, rest, _ := strings.Cut(keyURL, "://")
+	if scheme == "awskms" && OpenAWSKey != nil {
+		return OpenAWSKey(ctx, keyURL)
+	}
 	switch scheme {
 	case "":
 		if keyURL == "" {

@@ -26,6 +26,19 @@ func Store(ctx context.Context, location, keyURL string, create bool) (*state.St
 	return store, open, nil
 }
 
+// CheckKeyInUse returns [state.ErrWrongKey] unless the store at a location is under the very key
+// that keeper encrypts with. That it opens the store does not prove it: an alias still does after
+// it was moved to another key.
+func CheckKeyInUse(ctx context.Context, location string, keeper state.Keeper) error {
+	backend, err := Backend(ctx, location)
+	if err != nil {
+		return err
+	}
+	// The wrapper hides the methods by which a store would make that allowance.
+	_, err = state.Open(ctx, backend, state.Options{Keeper: struct{ state.Keeper }{keeper}})
+	return errors.Join(err, closers{backend}.Close())
+}
+
 // closers closes those of its elements that need it.
 type closers []any
 
