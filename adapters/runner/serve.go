@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/console"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/upkeep"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
@@ -219,16 +220,13 @@ func (a *app) authenticator(ctx context.Context, tokens *access.Tokens, issuers 
 
 // keepHouse applies the retention that no run's end does.
 func keepHouse(ctx context.Context, e *workspace.Engine, tokens *access.Tokens, logger *slog.Logger) {
-	for {
-		select {
-		case <-time.After(12 * time.Hour):
-		case <-ctx.Done():
-			return
+	upkeep.Run(ctx, e.Store(), func(ctx context.Context) error {
+		removed, err := e.Prune(ctx)
+		sessions, sessionsErr := tokens.Prune(ctx)
+		if err := errors.Join(err, sessionsErr); err != nil {
+			return err
 		}
-		_, err := e.Prune(ctx)
-		_, sessions := tokens.Prune(ctx)
-		if err := errors.Join(err, sessions); err != nil && ctx.Err() == nil {
-			logger.Warn("the store was not pruned", "error", err)
-		}
-	}
+		logger.Info("pruned the store", "removed", removed+sessions)
+		return nil
+	}, logger)
 }
