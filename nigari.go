@@ -11,6 +11,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/internal/outage"
 	"github.com/nigari-dev/nigari/internal/wire"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
@@ -103,6 +104,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Logger = outage.Logger(o.Logger)
 	binaries := install.New(install.Options{
 		CacheDir: filepath.Join(cache, "install"), TofuMirror: o.TofuMirror, TofuKeyFile: o.TofuKeyFile,
 		Env: o.Env, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, Logger: o.Logger,

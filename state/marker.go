@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/nigari-dev/nigari/internal/outage"
 )
 
 const maxMarker = 1 << 20
@@ -165,6 +167,17 @@ func writeMarker(ctx context.Context, b Backend, ring *keyring) error {
 
 // refresh makes sure that the store is still there, and takes up the keys of a rekey.
 func (s *Store) refresh(ctx context.Context) (*keyring, error) {
+	ring, err := s.followMarker(ctx)
+	switch {
+	case err == nil:
+		s.watch.Answered(outage.Identity)
+	case errors.Is(err, ErrNoStore) || errors.Is(err, ErrWrongKey) || errors.Is(err, ErrNewerFormat):
+		err = s.watch.Failed(outage.Identity, err)
+	}
+	return ring, err
+}
+
+func (s *Store) followMarker(ctx context.Context) (*keyring, error) {
 	seen, ring := s.markerSeen.Load(), s.ring.Load()
 	newest, err := listNumbered(ctx, s.backend, markerPrefix, 1)
 	if err != nil {

@@ -20,6 +20,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/outage"
 )
 
 // DefaultMaxSize is the default of [Options.MaxSize].
@@ -59,6 +61,7 @@ type Store struct {
 	markerSeen atomic.Pointer[Object]
 	probed     atomic.Bool
 	heads      headCache
+	watch      outage.Watch
 }
 
 // Open opens the store in a backend. It changes nothing in an existing store, and needs no
@@ -79,7 +82,8 @@ func Open(ctx context.Context, b Backend, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{backend: b, now: o.Now, maxSize: cmp.Or(o.MaxSize, DefaultMaxSize)}
+	s := &Store{now: o.Now, maxSize: cmp.Or(o.MaxSize, DefaultMaxSize)}
+	s.backend = watchedBackend{b, &s.watch}
 	if s.now == nil {
 		s.now = time.Now
 	}

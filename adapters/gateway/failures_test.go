@@ -2,10 +2,13 @@ package gateway_test
 
 import (
 	"context"
+	"encoding/base64"
+	"errors"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/testprovider"
 )
 
@@ -81,7 +84,7 @@ func TestHangUpLosesNoObject(t *testing.T) {
 
 func TestStoreOutageLosesNoObject(t *testing.T) {
 	t.Parallel()
-	s := startSample(t, plainSample)
+	s := startSample(t, plainSample, "--log-level", "debug")
 	must := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -96,11 +99,34 @@ func TestStoreOutageLosesNoObject(t *testing.T) {
 	if s.exists("refused") {
 		t.Error("a change was made that could not be recorded")
 	}
-	s.do("GET", "/-/health", "").want(503)
+	eventually(t, "it is unhealthy", func() bool { return s.do("GET", "/-/health", "").status == 503 })
 	eventually(t, "the write fails", func() bool { return strings.Contains(s.log.String(), "not recorded yet") })
 	must(os.Remove(s.store))
 	must(os.Rename(s.store+".away", s.store))
 	s.do("GET", slow().want(201).location(), "").want(200)
+	if log := s.log.String(); !strings.Contains(log, "the store cannot be used") || strings.Contains(log, `level=WARN msg="a change is not`) {
+		t.Errorf("the outage is not logged as one:\n%s", log)
+	}
+}
+
+func TestAGatewayOnAnOldKeyIsUnhealthy(t *testing.T) {
+	t.Parallel()
+	keyURL := func(letter string) string {
+		return "base64key://" + base64.StdEncoding.EncodeToString([]byte(strings.Repeat(letter, 32)))
+	}
+	s := startSample(t, plainSample, "--key", keyURL("a"))
+	s.do("GET", "/-/health", "").want(200)
+	store, closer, err := location.Store(t.Context(), s.store, keyURL("a"), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer closer.Close()
+	next, err := location.Key(t.Context(), keyURL("b"))
+	if err := errors.Join(err, store.Rekey(t.Context(), next, nil)); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "it is unhealthy", func() bool { return s.do("GET", "/-/health", "").status == 503 })
+	s.do("GET", "/-/health", "").want(503, "rekeyed")
 }
 
 func TestKilledProviderGives502AndIsReplaced(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/service"
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/web"
 	"github.com/nigari-dev/nigari/internal/listen"
+	"github.com/nigari-dev/nigari/internal/outage"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
@@ -67,7 +68,8 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 	case s.noAuth && s.oidcFile != "":
 		return errors.New("--oidc cannot go with --no-auth")
 	}
-	s.log, s.metrics = slog.New(slog.NewTextHandler(s.Stderr, &slog.HandlerOptions{Level: level})), web.NewMetrics()
+	s.log = outage.Logger(slog.New(slog.NewTextHandler(s.Stderr, &slog.HandlerOptions{Level: level})))
+	s.metrics = web.NewMetrics()
 	files, err := s.read(args)
 	if err != nil {
 		return err
@@ -97,7 +99,8 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 	for _, one := range options.Services {
 		one.Records, one.Audit = kept.records, kept.audit
 	}
-	if options.Healthy = kept.healthy; !s.noAuth {
+	options.Healthy = kept.health.Err
+	if !s.noAuth {
 		if options.Authenticator, err = s.authenticator(kept.tokens); err != nil {
 			return err
 		}
@@ -149,6 +152,7 @@ func (s *serving) run(ctx context.Context, listener net.Listener, handler http.H
 	var background sync.WaitGroup
 	var failure error
 	background.Go(func() { kept.prune(ctx) })
+	background.Go(func() { kept.health.Watch(ctx) })
 	background.Go(func() {
 		defer stop()
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

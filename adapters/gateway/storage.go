@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -41,11 +40,8 @@ type kept struct {
 	records *records.Records
 	tokens  *access.Tokens
 	audit   func(context.Context, access.Entry) error
+	health  *location.Health
 	log     *slog.Logger
-
-	mu      sync.Mutex
-	checked time.Time
-	health  error
 }
 
 func (s *storage) keep(ctx context.Context, log *slog.Logger) (_ *kept, err error) {
@@ -65,25 +61,11 @@ func (s *storage) keep(ctx context.Context, log *slog.Logger) (_ *kept, err erro
 		return nil, err
 	}
 	k.tokens = access.NewTokens(k.store, access.Options{})
+	k.health = location.NewHealth(k.store, log)
 	return k, nil
 }
 
 func (k *kept) close() { _ = k.closer.Close() }
-
-// healthy asks the store at most once a second, since anyone may call it.
-func (k *kept) healthy(ctx context.Context) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if time.Since(k.checked) > time.Second {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		if _, k.health = k.store.Get(ctx, "gateway/health"); errors.Is(k.health, state.ErrNotFound) {
-			k.health = nil
-		}
-		k.checked = time.Now()
-	}
-	return k.health
-}
 
 // prune works at the start and every hour, until ctx ends.
 func (k *kept) prune(ctx context.Context) {

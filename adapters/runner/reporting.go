@@ -9,6 +9,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/webhook"
+	"github.com/nigari-dev/nigari/internal/outage"
 )
 
 // reportFlags say how a long-lived process tells of its work.
@@ -29,9 +30,9 @@ func (f *reportFlags) logger(w io.Writer) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(f.level.value)) // each choice is a level
 	if f.format.value == "json" {
-		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level}))
+		return outage.Logger(slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level})))
 	}
-	return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level}))
+	return outage.Logger(slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level})))
 }
 
 // webhooks returns nil if there is no receiver.

@@ -47,7 +47,7 @@ func scriptParams(t *testing.T, throughServer bool) testscript.Params {
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"exits": exits, "capture": capture, "edit": edit, "nowhere": nowhere, "fleet": fleetCommand, "hold": hold, "registry": privateRegistry,
 		"start": start, "await": await, "type": typeKeys, "signal": signalJob, "ends": ends, "killtofu": killTofu,
-		"publish": publishProvider, "releases": serveReleases, "tool": tool, "serve": serveCommand,
+		"publish": publishProvider, "releases": serveReleases, "tool": tool, "serve": serveCommand, "probe": probe,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {

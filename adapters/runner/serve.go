@@ -21,6 +21,7 @@ import (
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/listen"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -147,10 +148,11 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
+	health := location.NewHealth(e.Store(), logger)
 	server, err := api.New(api.Options{
 		Engine: e.Engine, Tokens: tokens, Authenticator: authenticator, Audit: access.NewAudit(e.Store(), access.Options{}),
 		Metrics: reconciler.Metrics, Logger: logger, Limits: f.limits, Console: console.Handler(),
-		Admit: sole.admit, Ready: func() error { return readiness(ctx, d) },
+		Admit: sole.admit, Ready: func() error { return readiness(ctx, health, d) },
 	})
 	if err != nil {
 		return err
@@ -162,6 +164,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	defer stop()
 	answering, stopAnswering := context.WithCancel(context.WithoutCancel(ctx))
 	var wg sync.WaitGroup
+	wg.Go(func() { health.Watch(ctx) })
 	wg.Go(func() { keepHouse(ctx, e.Engine, tokens, logger) })
 	wg.Go(func() {
 		defer stopAnswering()
@@ -181,11 +184,14 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 }
 
 // readiness is for anyone to read, so it leaves the store's own words to the log.
-func readiness(ctx context.Context, d dispatcher) error {
-	switch {
-	case ctx.Err() != nil:
+func readiness(ctx context.Context, health *location.Health, d dispatcher) error {
+	if ctx.Err() != nil {
 		return errors.New("the server is draining")
-	case d.Ready() != nil:
+	}
+	if err := health.Err(); err != nil {
+		return err
+	}
+	if d.Ready() != nil {
 		return errors.New("the scheduler has not read the store yet, or cannot; the log says why")
 	}
 	if shared, ok := d.(*cluster.Dispatcher); ok {

@@ -5,6 +5,8 @@ package runner_test
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -106,4 +108,21 @@ func serveCommand(ts *testscript.TestScript, args []string) {
 	url, err := awaitServer(ts.MkAbs(args[0]+".out"), jobNamed(ts, args[0]).done)
 	ts.Check(err)
 	ts.Setenv("NIGARI_SERVER", url)
+}
+
+// probe PATH STATUS asks the server until it answers with that status, and prints the answer.
+func probe(ts *testscript.TestScript, args []string) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		answer, err := http.Get(ts.Getenv("NIGARI_SERVER") + args[0])
+		ts.Check(err)
+		body, err := io.ReadAll(answer.Body)
+		ts.Check(errors.Join(err, answer.Body.Close()))
+		if answer.StatusCode == number(ts, args[1]) {
+			fmt.Fprintf(ts.Stdout(), "%s", body)
+			return
+		}
+		if time.Now().After(deadline) {
+			ts.Fatalf("the answer is %s: %s", answer.Status, body)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,7 +104,11 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	probes := &http.Server{Handler: workerProbes(ctx, w, reconciler.Metrics), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	health := location.NewHealth(e.Store(), logger)
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go health.Watch(watching)
+	probes := &http.Server{Handler: workerProbes(ctx, w, health, reconciler.Metrics), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	defer probes.Close()
 	go func() { _ = probes.Serve(listener) }() // it ends with Close
 	logger.Info("working", "url", "http://"+listener.Addr().String(), "pools", o.Pools, "version", a.version())
@@ -119,7 +124,7 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 }
 
 // workerProbes serves a worker's health and metrics. It drains once ctx ends.
-func workerProbes(ctx context.Context, worker *cluster.Worker, m *metrics.Metrics) http.Handler {
+func workerProbes(ctx context.Context, worker *cluster.Worker, health *location.Health, m *metrics.Metrics) http.Handler {
 	m.Running(worker.Running)
 	m.ByPool("nigari_pool_backlog", "Workspaces that Temporal holds for a free worker of the pool.", func() map[string]int {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
@@ -132,7 +137,7 @@ func workerProbes(ctx context.Context, worker *cluster.Worker, m *metrics.Metric
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if ctx.Err() != nil {
 			http.Error(w, "the worker is draining", http.StatusServiceUnavailable)
-		} else if err := worker.Ready(); err != nil {
+		} else if err := cmp.Or(health.Err(), worker.Ready()); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		} else {
 			fmt.Fprintln(w, "ok")

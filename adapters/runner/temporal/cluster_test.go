@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -183,6 +184,16 @@ func workerDrains(r *rig) {
 	}
 }
 
+// sdkLog fails a test if the SDK logs a failed visit.
+type sdkLog struct{ testing.TB }
+
+func (l sdkLog) Write(record []byte) (int, error) {
+	if bytes.Contains(record, []byte("Activity error")) {
+		l.Errorf("logged: %s", record)
+	}
+	return len(record), nil
+}
+
 func noSecretInHistory(r *rig) {
 	r.apply = func(_ context.Context, job workspace.Job) error {
 		if fmt.Fprintln(job.Log, planted); job.Workspace.Name == "fails" {
@@ -190,6 +201,8 @@ func noSecretInHistory(r *rig) {
 		}
 		return nil
 	}
+	// The worker logs a failed visit itself. The SDK would do so again for each try, all through an outage.
+	r.logger = slog.New(slog.NewTextHandler(sdkLog{r}, nil))
 	o := r.workerOptions(4)
 	var failed atomic.Bool
 	reconcile := o.Reconcile

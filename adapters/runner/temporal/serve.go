@@ -2,10 +2,10 @@ package temporal
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
@@ -14,7 +14,11 @@ import (
 )
 
 // errVisit stands for every error in a history, since the real one could quote a module.
-var errVisit = errors.New("the workspace could not be reconciled; the worker's log says why")
+// The worker has logged that one, and "benign" keeps the SDK from logging each try again.
+func errVisit() error {
+	return temporal.NewApplicationErrorWithOptions("the workspace could not be reconciled; the worker's log says why", "",
+		temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
+}
 
 // partitions is how many a task queue has by default. With fewer pollers, tasks wait to be forwarded.
 const partitions = 4
@@ -65,7 +69,7 @@ func reconcile(service cluster.Service) func(context.Context, standing) (standin
 				activity.RecordHeartbeat(ctx)
 			case err := <-done:
 				if err != nil {
-					return s, errVisit
+					return s, errVisit()
 				}
 				s.Ran, s.Next = visit.Ran, visit.Next
 				return s, nil

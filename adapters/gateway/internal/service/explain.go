@@ -13,6 +13,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/problem"
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/records"
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/outage"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu"
 )
@@ -81,7 +82,7 @@ func (c *call) explain(ctx context.Context, err error) *problem.Problem {
 	} else if refusal, ok := errors.AsType[*tofu.Error](err); ok {
 		return c.refused(refusal)
 	}
-	c.Log.Error("a request failed", "type", c.Type.Name, "namespace", c.Namespace, "action", c.Action, "error", c.masked(err.Error()))
+	c.Log.Error("a request failed", "type", c.Type.Name, "namespace", c.Namespace, "action", c.Action, "error", outage.Reword(err, c.masked(err.Error())))
 	_, crashed := errors.AsType[*tofu.ExitError](err)
 	var p *problem.Problem
 	switch rule, isRule := errors.AsType[*model.RuleError](err); {

@@ -124,7 +124,7 @@ func (c *call) save(ctx context.Context, lease *pool.Lease, held *records.Held, 
 		return nil, err
 	}
 	if err := c.persist(ctx, held.Remove); err != nil {
-		c.Log.Error("the record of an object's earlier ID remains", "type", c.Type.Name, "namespace", c.Namespace, "id", held.ID, "error", err)
+		c.Log.Error("the record of an object's earlier ID remains", "type", c.Type.Name, "namespace", c.Namespace, "id", held.ID, "error", err.Error())
 	}
 	return record, nil
 }

@@ -150,7 +150,7 @@ func (c *call) run(ctx context.Context, operation string, left <-chan struct{}) 
 		return c.objects.End(ctx, operation, result)
 	})
 	if err != nil {
-		c.Log.Error("an operation's outcome could not be recorded", "operation", operation, "error", err)
+		c.Log.Error("an operation's outcome could not be recorded", "operation", operation, "error", err.Error())
 	}
 	return result
 }

@@ -281,6 +281,6 @@ func (c *call) entry(outcome access.Outcome, id, detail string) access.Entry {
 // conclude audits an outcome, which stands whether or not it can be written.
 func (c *call) conclude(ctx context.Context, outcome access.Outcome, id, detail string) {
 	if err := c.Audit(ctx, c.entry(outcome, id, detail)); err != nil && !errors.Is(err, context.Canceled) {
-		c.Log.Error("the audit log cannot be written", "who", c.Who.Name, "type", c.Type.Name, "namespace", c.Namespace, "id", id, "outcome", outcome, "error", err)
+		c.Log.Error("the audit log cannot be written", "who", c.Who.Name, "type", c.Type.Name, "namespace", c.Namespace, "id", id, "outcome", outcome, "error", err.Error())
 	}
 }

@@ -2,7 +2,6 @@
 package web
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,8 +26,8 @@ type Options struct {
 	// Authenticator is nil for a gateway on loopback that lets every caller do everything.
 	Authenticator *access.Authenticator
 	Metrics       *Metrics
-	// Healthy returns an error while the store cannot be used.
-	Healthy     func(context.Context) error
+	// Healthy returns an error while the store cannot be used. Anyone may read its text.
+	Healthy     func() error
 	MaxRequests int
 	MaxBody     int64
 	Log         *slog.Logger
@@ -151,9 +150,9 @@ func (s *server) monitoring(next http.HandlerFunc) guardedFunc {
 	}
 }
 
-func (s *server) health(w http.ResponseWriter, r *http.Request) {
-	if err := s.Healthy(r.Context()); err != nil {
-		refuse(w, problem.Unavailable("unavailable", "the store cannot be read"))
+func (s *server) health(w http.ResponseWriter, _ *http.Request) {
+	if err := s.Healthy(); err != nil {
+		refuse(w, problem.Unavailable("unavailable", "%v", err))
 		return
 	}
 	writeJSON(w, map[string]string{"status": "ok"})

@@ -143,8 +143,9 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 		c.fail(err)
 	}
 
-	level := slog.LevelInfo
-	if status := c.w.status; status < 400 && route.method == http.MethodGet || status == http.StatusTooManyRequests {
+	// A read that fails on the server's side has had its cause logged, and pollers repeat it.
+	level, status := slog.LevelInfo, c.w.status
+	if (status < 400 || status >= 500) && route.method == http.MethodGet || status == http.StatusTooManyRequests {
 		level = slog.LevelDebug
 	}
 	took := time.Since(start)
