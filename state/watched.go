@@ -57,7 +57,7 @@ type watchedContent struct {
 
 func (c *watchedContent) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself ends a stream
+	if err != nil && err != io.EOF {
 		c.failed.Store(true)
 	}
 	return n, err

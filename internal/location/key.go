@@ -13,7 +13,7 @@ import (
 	"github.com/nigari-dev/nigari/state"
 )
 
-// OpenAWSKey, if set, opens awskms:// keys in place of gocloud's driver, which decrypts under
+// OpenAWSKey opens awskms:// keys, if it is set, in place of gocloud's driver, which decrypts under
 // any key. It needs Amazon's SDK, so package drivers sets it, as it does [Buckets].
 var OpenAWSKey func(ctx context.Context, keyURL string) (state.Keeper, error)
 
