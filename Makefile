@@ -11,7 +11,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 .PHONY: build demo demo-cluster test test-race test-server lint fuzz soak soak-cluster
-.PHONY: bench bench-cluster docs baseline cross rehearse vulncheck tools azurite
+.PHONY: bench bench-large bench-cluster docs baseline cross rehearse vulncheck tools azurite
 
 build:
 	go build -o bin/ ./adapters/cmd/...
@@ -58,6 +58,9 @@ soak-cluster: tools
 # BENCH takes flags, such as BENCH="-sizes 30 -repeats 1". See docs/performance.md.
 bench: build tools
 	go run ./internal/bench $(BENCH)
+
+bench-large: build tools
+	go run ./internal/bench -large resources,state,log,served-log $(BENCH)
 
 bench-cluster: tools
 	go test ./adapters/runner/temporal -timeout 1h -run '^$$' -bench . -benchtime 1x

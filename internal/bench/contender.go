@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -110,13 +109,13 @@ func (c *contender) do(ctx context.Context, row string) (measurement, error) {
 		}
 	}
 	before := c.written()
-	var output bytes.Buffer
+	var output tail
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, c.env, &output, &output
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	m, err := measure(cmd)
 	if err != nil {
-		return m, fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output.Bytes()[max(0, output.Len()-4000):])
+		return m, fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output)
 	}
 	fresh := slices.DeleteFunc(c.written(), func(stamp string) bool { return slices.Contains(before, stamp) })
 	if len(fresh) != want {

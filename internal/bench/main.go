@@ -1,4 +1,5 @@
-// Bench times nigari beside Terragrunt and bare OpenTofu, on a fleet that it writes.
+// Bench times nigari beside Terragrunt and bare OpenTofu, on a fleet that it writes. With -large
+// it measures one large Workspace instead.
 // `make bench` runs it; docs/performance.md has the method.
 package main
 
@@ -19,6 +20,7 @@ import (
 
 type settings struct {
 	sizes, rows, tools  string
+	large               string
 	repeats, parallel   int
 	nigari, mirror, dir string
 }
@@ -28,6 +30,7 @@ func main() {
 	flag.StringVar(&s.sizes, "sizes", "30,300", "the `numbers` of modules")
 	flag.StringVar(&s.rows, "rows", "first,drift,unchanged,leaf", "the `work` to time")
 	flag.StringVar(&s.tools, "tools", "nigari,terragrunt,terragrunt-tuned,tofu", "the `tools` to time; there is also nigari-plain")
+	flag.StringVar(&s.large, "large", "", "the `cases` to measure and not a fleet, of resources, state, log and served-log")
 	flag.IntVar(&s.repeats, "repeats", 3, "the `number` of passes")
 	flag.IntVar(&s.parallel, "parallelism", 4, "the `number` of modules that each tool runs at once")
 	flag.StringVar(&s.nigari, "nigari", filepath.Join(testenv.Root(), "bin", "nigari"), "the `program`")
@@ -71,6 +74,9 @@ func (s settings) run(ctx context.Context) (err error) {
 			return err
 		}
 		defer os.RemoveAll(s.dir)
+	}
+	if s.large != "" {
+		return s.runLarge(ctx, strings.Split(s.large, ","))
 	}
 	all := results{}
 	for _, size := range sizes {

@@ -34,8 +34,11 @@ func (r results) median(c cell, figure func(measurement) float64) float64 {
 	return median
 }
 
-func wall(m measurement) float64 { return m.wall }
-func cpu(m measurement) float64  { return m.cpu }
+func wall(m measurement) float64      { return m.wall }
+func cpu(m measurement) float64       { return m.cpu }
+func ownCPU(m measurement) float64    { return m.ownCPU }
+func memory(m measurement) float64    { return m.memory }
+func ownMemory(m measurement) float64 { return m.ownMemory }
 
 func (r results) print(out io.Writer, size int, rows, tools []string) {
 	targets := map[string]float64{first: 3, drift: 4, unchanged: 100, leaf: 15}
@@ -53,8 +56,7 @@ func (r results) print(out io.Writer, size int, rows, tools []string) {
 			fmt.Fprintf(w, "%s\t%s\t%.3f\t%.2f-%.2f\t%.1f\t%.2f\t%.1f\t%.0f%%\t%.0f\t%.0f\t%.0f\t%s\n",
 				row, tool, median, least, greatest, ratio, r.median(c, cpu), r.median(c, cpu)/r.median(ours, cpu),
 				r.median(c, func(m measurement) float64 { return 100 * m.ownCPU / m.cpu }),
-				r.median(c, func(m measurement) float64 { return m.memory }),
-				r.median(c, func(m measurement) float64 { return m.ownMemory }),
+				r.median(c, memory), r.median(c, ownMemory),
 				r.median(c, func(m measurement) float64 { return m.processes }), verdict)
 		}
 	}
