@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/bounded"
 	"github.com/nigari-dev/nigari/internal/fleet"
 	"github.com/nigari-dev/nigari/internal/testenv"
 )
@@ -109,13 +110,13 @@ func (c *contender) do(ctx context.Context, row string) (measurement, error) {
 		}
 	}
 	before := c.written()
-	var output tail
+	output := bounded.Tail{Size: 4000}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, c.env, &output, &output
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	m, err := measure(cmd)
 	if err != nil {
-		return m, fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output)
+		return m, fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output.Bytes())
 	}
 	fresh := slices.DeleteFunc(c.written(), func(stamp string) bool { return slices.Contains(before, stamp) })
 	if len(fresh) != want {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/bounded"
 	"github.com/nigari-dev/nigari/internal/testenv"
 )
 
@@ -51,25 +52,16 @@ func (p *project) plainApply(ctx context.Context, n, want string) (measurement, 
 
 // run measures a command, which must succeed and print want near its end.
 func (p *project) run(ctx context.Context, want string, argv ...string) (measurement, error) {
-	var output tail
+	output := bounded.Tail{Size: 4000}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, p.env, &output, &output
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	m, err := measure(cmd)
-	if err == nil && !bytes.Contains(output, []byte(want)) {
+	if err == nil && !bytes.Contains(output.Bytes(), []byte(want)) {
 		err = fmt.Errorf("it does not say %q", want)
 	}
 	if err != nil {
-		return m, fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output)
+		return m, fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output.Bytes())
 	}
 	return m, nil
-}
-
-// tail keeps the last 4,000 bytes that are written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-4000):]
-	return len(p), nil
 }

@@ -1,13 +1,16 @@
 package cli
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/bounded"
 )
 
 // EventKind tells what an [Event] reports.
@@ -43,7 +46,8 @@ type Event struct {
 }
 
 // ReadEvents calls visit for each event in the output of a command that ran with
-// -json. A line that is not JSON becomes an [EventMessage].
+// -json. A line that is not JSON becomes an [EventMessage], and so does one of
+// over 4 MiB, of which only the headline is kept.
 func ReadEvents(r io.Reader, visit func(Event)) error {
 	return readMessages(r, func(m *message) {
 		if e, ok := m.event(); ok {
@@ -74,19 +78,32 @@ func (s subject) passive() bool {
 	return strings.HasPrefix(s.Resource.Resource, "data.") || strings.HasPrefix(s.Resource.Resource, "ephemeral.")
 }
 
+// maxLine is the length of the longest line of output that is read whole.
+const maxLine = 4 << 20
+
 func readMessages(r io.Reader, visit func(*message)) error {
-	lines := bufio.NewReader(r)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if line = bytes.TrimRight(line, "\r\n"); len(line) > 0 {
-			visit(parseMessage(line))
+	return bounded.Lines(r, maxLine, func(line bounded.Line) {
+		switch {
+		case line.Cut:
+			visit(summarise(line))
+		case len(line.Text) > 0:
+			visit(parseMessage(line.Text))
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	})
+}
+
+// headline matches the fields that open each line of OpenTofu's.
+var headline = regexp.MustCompile(`^\{"@level":"\w+","@message":"(?:[^"\\]|\\.)*"`)
+
+// summarise stands in for a line that is too long. It repeats only a field that is whole,
+// since no mask would recognise the first half of a secret.
+func summarise(line bounded.Line) *message {
+	m := &message{Type: "log"}
+	if start := headline.Find(line.Text[:4<<10]); start != nil {
+		_ = json.Unmarshal(append(bytes.Clone(start), '}'), m) // at worst it has no headline
 	}
+	m.Message = strings.TrimSpace(fmt.Sprintf("%s (%d MiB of output are left out)", m.Message, line.Size>>20))
+	return m
 }
 
 func parseMessage(line []byte) *message {

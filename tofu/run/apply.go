@@ -73,17 +73,19 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	}
 
 	r.backend.allowWrites(j)
+	log := r.reporter.record()
 	end, err := command()
 	r.backend.allowWrites(nil)
 
 	if j.fault != nil {
 		err = errors.Join(fmt.Errorf("the state could not be stored: %w", j.fault), err)
 	}
-	left, e, gatherErr := d.gather(rec, j.unsaved, r.mask)
+	left, e, gatherErr := d.gather(rec, j.unsaved)
 	if gatherErr != nil {
 		d.leftover = &Leftover{RunID: rec.RunID, State: j.unsaved}
 		return r.reporter.cleanError(errors.Join(err, gatherErr))
 	}
+	left.Log = log()
 	switch end {
 	case exited:
 		left.Complete = !e.abandoned && (!e.saveFailed || e.rescued || j.unsaved != nil)

@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/limits"
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/internal/testprovider"
 	"github.com/nigari-dev/nigari/tofu/cli"
@@ -510,10 +511,34 @@ resource "terraform_data" "made" {
 func TestKilledSupervisorsStateIsRescuedFromTheOutput(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.supervisor(orders{Module: r.module(strings.Replace(stalling, "echo crash", "mkdir errored.tfstate; echo crash", 1))}, "sleeper")()
+	// The state's line is longer than any other that is read.
+	r.supervisor(orders{Module: r.module(strings.NewReplacer(
+		"echo crash", "mkdir errored.tfstate; echo crash",
+		`"first" {}`, `"first" { input = [for i in range(3) : format("%0800000d", i)] }`,
+	).Replace(stalling))}, "sleeper")()
 	left := leftover(t, r.claim("app"))
 	if wantText(t, left.State, `"second"`); !left.Complete {
 		t.Errorf("not complete:\n%s", left.Log)
 	}
 	wantNoText(t, left.Log, "lineage")
+}
+
+func TestLeftoverHasTheEndOfALongLog(t *testing.T) {
+	t.Parallel()
+	if !limits.Capped(t, "the log that is recovered after a crash") {
+		return
+	}
+	r := newRig(t)
+	m := r.module(strings.Replace(stalling, "echo crash", `yes ${format("%0999d", 0)} | head -n 3000; echo crash`, 1))
+	kill := r.supervisor(orders{Module: m}, "sleeper")
+	eventually(t, "it is all printed", func() bool {
+		return strings.Contains(read(t, r.path("runs/app/_/pending/output")), "(local-exec): crash-secret-1f")
+	})
+	kill()
+	left := leftover(t, r.claim("app"))
+	if len(left.Log) < 1<<20 || len(left.Log) > 2<<20+100 || !left.Complete {
+		t.Fatalf("the log has %d bytes, and Complete is %v", len(left.Log), left.Complete)
+	}
+	wantText(t, left.Log[:100], "the start is left out")
+	wantText(t, left.Log[len(left.Log)-5000:], "(sensitive)", "Interrupt received")
 }

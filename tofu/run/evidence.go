@@ -3,7 +3,12 @@ package run
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"math"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/bounded"
 )
 
 // earlySaveFailure is the one error that OpenTofu reports before its work has
@@ -27,40 +32,62 @@ func (e evidence) provesComplete() bool {
 	return !e.abandoned && (e.rescued || e.ended && !e.saveFailed && !e.torn)
 }
 
-func examine(output []byte) evidence {
+// maxEvidence is the length of the longest line that examine reads, unless it holds a state.
+const maxEvidence = 4 << 20
+
+// examine reads an apply's output, which may be of any length.
+func examine(output io.ReaderAt) (evidence, error) {
 	var e evidence
-	for line := range bytes.Lines(output) {
-		if !bytes.HasPrefix(line, []byte(`{"@`)) {
-			continue
-		}
-		var m struct {
-			Message    string `json:"@message"`
-			Type       string
-			State      json.RawMessage
-			Changes    struct{ Operation string }
-			Diagnostic struct{ Severity, Summary, Detail string }
-		}
-		if json.Unmarshal(line, &m) != nil {
-			e.torn = true
-			continue
-		}
-		d := m.Diagnostic
+	var dumpErr error
+	err := bounded.Lines(io.NewSectionReader(output, 0, math.MaxInt64), maxEvidence, func(line bounded.Line) {
 		switch {
-		case strings.HasPrefix(m.Type, "apply_") || strings.HasPrefix(m.Type, "provision_"):
-			e.ended = false
-		case m.Type == "change_summary":
-			e.ended = m.Changes.Operation != "plan"
-		case m.Type == "log" && m.State != nil:
-			e.dump, e.saveFailed = m.State, true
-		case m.Type == "log" && strings.Contains(m.Message, "Two interrupts received"):
-			e.abandoned = true
-		case d.Severity == "error" && d.Summary != earlySaveFailure:
-			e.ended = true
-			e.saveFailed = e.saveFailed || d.Summary == "Failed to save state"
-			e.abandoned = e.abandoned || lostAnswer(d.Summary, d.Detail)
+		case !line.Cut:
+			e.add(line.Text)
+		case bytes.Contains(line.Text[:4<<10], []byte(`","state":{`)) && line.Size <= maxState:
+			whole := make([]byte, line.Size)
+			_, dumpErr = output.ReadAt(whole, line.Offset)
+			e.add(whole)
 		}
+	})
+	return e, errors.Join(err, dumpErr)
+}
+
+func (e *evidence) add(line []byte) {
+	start := []byte(`{"@`)
+	if !bytes.HasPrefix(line, start) {
+		return
 	}
-	return e
+	// Nearly all of a long output is such lines, which need no parsing. One with a second start was torn.
+	if bytes.HasSuffix(line, []byte(`,"type":"provision_progress"}`)) && bytes.Count(line, start) == 1 {
+		e.ended = false
+		return
+	}
+	var m struct {
+		Message    string `json:"@message"`
+		Type       string
+		State      json.RawMessage
+		Changes    struct{ Operation string }
+		Diagnostic struct{ Severity, Summary, Detail string }
+	}
+	if json.Unmarshal(line, &m) != nil {
+		e.torn = true
+		return
+	}
+	d := m.Diagnostic
+	switch {
+	case strings.HasPrefix(m.Type, "apply_") || strings.HasPrefix(m.Type, "provision_"):
+		e.ended = false
+	case m.Type == "change_summary":
+		e.ended = m.Changes.Operation != "plan"
+	case m.Type == "log" && m.State != nil:
+		e.dump, e.saveFailed = m.State, true
+	case m.Type == "log" && strings.Contains(m.Message, "Two interrupts received"):
+		e.abandoned = true
+	case d.Severity == "error" && d.Summary != earlySaveFailure:
+		e.ended = true
+		e.saveFailed = e.saveFailed || d.Summary == "Failed to save state"
+		e.abandoned = e.abandoned || lostAnswer(d.Summary, d.Detail)
+	}
 }
 
 // lostAnswer tells whether an error means that a provider was asked to change

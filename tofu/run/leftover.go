@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,7 +23,7 @@ type Leftover struct {
 	// Complete tells that the store and State together record all that the apply
 	// did. It is false if OpenTofu or a provider was killed, and when in doubt.
 	Complete bool
-	// Log is the apply's output, masked.
+	// Log is the apply's output, masked, or the last 2 MiB of it.
 	Log []byte
 }
 
@@ -55,11 +54,10 @@ func (d *Dir) Leftover() (*Leftover, error) {
 	if rec == nil {
 		return nil, err
 	}
-	m := mask.New()
-	for _, secret := range rec.Secrets {
-		m.Add(string(secret))
+	left, e, err := d.gather(*rec, nil)
+	if err == nil {
+		left.Log, err = d.replay(*rec, left.State)
 	}
-	left, e, err := d.gather(*rec, nil, m)
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +86,17 @@ func (d *Dir) Settle() error {
 	return errors.Join(flush(d.root), removeTree(d.path(settledDir)))
 }
 
-// gather works out all of a Leftover but Complete from a pending apply's files.
+// gather works out all of a Leftover but Complete and Log from a pending apply's files.
 // unsaved is the refused write, if its supervisor is here to tell.
-func (d *Dir) gather(rec record, unsaved []byte, m *mask.Masker) (*Leftover, evidence, error) {
+func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence, error) {
 	if err := d.secure(); err != nil {
 		return nil, evidence{}, err
 	}
-	output, err := readIfExists(d.path(applyOutputFile))
+	var e evidence
+	err := d.readOutput(func(output *os.File) (err error) {
+		e, err = examine(output)
+		return err
+	})
 	if err == nil && unsaved == nil {
 		unsaved, err = readIfExists(d.path(unsavedFile))
 	}
@@ -106,7 +108,6 @@ func (d *Dir) gather(rec record, unsaved []byte, m *mask.Masker) (*Leftover, evi
 		return nil, evidence{}, err
 	}
 
-	e := examine(output)
 	e.saveFailed = e.saveFailed || exists(d.path(erroredFile))
 	if !isState(errored) {
 		errored = e.dump
@@ -115,14 +116,33 @@ func (d *Dir) gather(rec record, unsaved []byte, m *mask.Masker) (*Leftover, evi
 	if e.rescued = isState(errored); e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
 		left.State = storable(errored)
 	}
+	return left, e, nil
+}
 
-	m.Add(scanState(left.State).secrets()...)
-	var log bytes.Buffer
-	reporter := newReporter(m, &log, nil)
-	err = cli.ReadEvents(bytes.NewReader(output), reporter.report)
+// readOutput calls read with a pending apply's output, if there is any.
+func (d *Dir) readOutput(read func(*os.File) error) error {
+	output, err := os.Open(d.path(applyOutputFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer output.Close()
+	return read(output)
+}
+
+// replay makes the log of an apply whose supervisor died. It starts at the beginning, however
+// little of that is kept, since a secret that is cut in two would not be recognised.
+func (d *Dir) replay(rec record, state []byte) ([]byte, error) {
+	m := mask.New(scanState(state).secrets()...)
+	for _, secret := range rec.Secrets {
+		m.Add(string(secret))
+	}
+	reporter := newReporter(m, nil, nil)
+	log := reporter.record()
+	err := d.readOutput(func(output *os.File) error { return cli.ReadEvents(output, reporter.report) })
 	reporter.flush()
-	left.Log = log.Bytes()
-	return left, e, err
+	return log(), err
 }
 
 // conclude puts a result in place of the files that it was made from. If the

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,7 @@ func FuzzFilesThatOpenTofuLeaves(f *testing.F) {
 		if isState(data) && facts.Encryption == "" && !isState(storable(data)) {
 			t.Errorf("mending spoiled the state: %s", storable(data))
 		}
-		if e := examine(data); e.torn && e.provesComplete() {
+		if e, _ := examine(bytes.NewReader(data)); e.torn && e.provesComplete() {
 			t.Error("output with a gap proves an apply complete")
 		}
 		entries, _ := parseLockFile(data)

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/nigari-dev/nigari/internal/bounded"
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
@@ -19,6 +21,7 @@ type reporter struct {
 	mask     *mask.Masker
 	log      io.Writer
 	onEvent  func(cli.Event)
+	recent   *bounded.Tail       // nil unless it is recording
 	printers map[string]*printer // by address
 }
 
@@ -32,6 +35,23 @@ type printer struct {
 
 func newReporter(m *mask.Masker, log io.Writer, onEvent func(cli.Event)) *reporter {
 	return &reporter{mask: m, log: log, onEvent: onEvent, printers: map[string]*printer{}}
+}
+
+// maxRecent is how much of an apply's log its [Leftover] has.
+const maxRecent = 2 << 20
+
+// record keeps the end of the log from now on, until the function that returns it is called.
+func (r *reporter) record() (stop func() []byte) {
+	recent := &bounded.Tail{Size: maxRecent}
+	r.recent = recent
+	return func() []byte {
+		r.recent = nil
+		if !recent.Dropped() {
+			return recent.Bytes()
+		}
+		_, lines, _ := bytes.Cut(recent.Bytes(), []byte("\n"))
+		return append([]byte("… (the start is left out)\n"), lines...)
+	}
 }
 
 func (r *reporter) report(e cli.Event) {
@@ -92,6 +112,9 @@ func (r *reporter) emit(e cli.Event) {
 	if r.log != nil {
 		io.WriteString(r.log, line) //nolint:errcheck // a broken log must not stop an apply
 	}
+	if r.recent != nil {
+		io.WriteString(r.recent, line) //nolint:errcheck // it writes to memory
+	}
 	if r.onEvent != nil {
 		r.onEvent(e)
 	}
@@ -99,8 +122,12 @@ func (r *reporter) emit(e cli.Event) {
 
 // clean masks s, and spells out what a terminal would act on.
 func (r *reporter) clean(s string) string {
+	s = r.mask.String(s)
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl) {
+		return s
+	}
 	var b strings.Builder
-	for _, c := range r.mask.String(s) {
+	for _, c := range s {
 		switch {
 		case c == '\r':
 		case unicode.IsControl(c) && c != '\n' && c != '\t':

@@ -5,29 +5,43 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/nigari-dev/nigari/state"
 )
 
-// maxEvents bounds what one run reports to its operation. The log has it all.
-const maxEvents = 20_000
+const (
+	// maxEventBytes bounds, as JSON, what one run reports to its operation about its resources. The log has more.
+	maxEventBytes = 4 << 20
+	// maxPoll is the size of batches after which one answer to a follower ends.
+	maxPoll = 8 << 20
+)
 
 // eventBatches holds the events of a queued request until they are stored for its submitter.
 type eventBatches struct {
 	mu      sync.Mutex
 	pending []Event
-	total   int
+	spent   int // of maxEventBytes
 	flushMu sync.Mutex
 	batches int
 }
 
+// add keeps every change of phase and every question, and progress for as long as there is room.
 func (s *service) add(e Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.total++; s.total <= maxEvents || e.Resource == "" {
-		s.pending = append(s.pending, e)
+	if e.Resource != "" {
+		if s.spent > maxEventBytes {
+			return
+		}
+		data, _ := json.Marshal(e) // an event always encodes
+		s.spent += len(data)
+		if s.spent > maxEventBytes {
+			e.Resource, e.Message = "", fmt.Sprintf("(there is more output than can be shown here; see `%s`)", command("logs", e.Key))
+		}
 	}
+	s.pending = append(s.pending, e)
 }
 
 func (s *service) take() []Event {

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
+	"github.com/nigari-dev/nigari/internal/bounded"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -17,6 +17,8 @@ const (
 	// maxLog is as much of one run's output as is stored. Of the rest, only the end is.
 	maxLog  = 32 << 20
 	logTail = 1 << 20
+	// fullChunk is the size at which a chunk is stored without waiting for its time.
+	fullChunk = 1 << 20
 	// lastChunk sorts after every chunk that a run writes itself.
 	lastChunk = 99_999_999
 )
@@ -34,57 +36,79 @@ type runLog struct {
 	mu      sync.Mutex
 	pending []byte
 	total   int
-	tail    []byte // what came after maxLog
+	tail    bounded.Tail // of what came after maxLog
+	failing bool         // the store refused the latest chunk
+
+	flushMu sync.Mutex
 	chunks  int
 }
 
 func (h *hold) openLog() *runLog {
-	l := &runLog{hold: h}
+	l := &runLog{hold: h, tail: bounded.Tail{Size: logTail}}
 	l.stop = every(2*pollInterval, l.flush)
 	return l
 }
 
+// Write waits for the store once a chunk is full, so that output does not pile up here.
+// That holds up only the reading of OpenTofu's output, which is a file.
 func (l *runLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.total += len(p); l.total <= maxLog {
-		l.pending = append(l.pending, p...)
-	} else if l.tail = append(l.tail, p...); len(l.tail) > 2*logTail {
-		l.tail = slices.Clone(l.tail[len(l.tail)-logTail:])
+	if full := l.add(p); full {
+		l.flush()
 	}
 	return len(p), nil
 }
 
+func (l *runLog) add(p []byte) (full bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	room := min(len(p), max(0, maxLog-l.total))
+	l.total += room
+	l.pending = append(l.pending, p[:room]...)
+	l.tail.Write(p[room:]) //nolint:errcheck // it writes to memory
+	return len(l.pending) >= fullChunk && !l.failing
+}
+
 func (l *runLog) flush() {
+	l.flushMu.Lock()
+	defer l.flushMu.Unlock()
 	l.mu.Lock()
 	chunk := l.pending
 	l.mu.Unlock()
 	if len(chunk) == 0 {
 		return
 	}
+	err := l.store(chunk)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err == nil {
+		l.pending = bytes.Clone(l.pending[len(chunk):])
+	} else if !l.failing {
+		l.hold.options.Logger.Warn("part of a log is not stored", "workspace", l.hold.key, "run", l.hold.id, "error", err)
+	}
+	l.failing = err != nil
+}
+
+func (l *runLog) store(chunk []byte) error {
 	h := l.hold
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(h.leased), h.options.Lease)
 	defer cancel()
-	var err error
-	for taken := true; taken; taken = errors.Is(err, state.ErrExists) { // by an earlier try of a queued run
+	for {
 		l.chunks++
-		err = h.store.PutBlob(ctx, logChunk(h.key, h.id, l.chunks), bytes.NewReader(chunk))
+		err := h.store.PutBlob(ctx, logChunk(h.key, h.id, l.chunks), bytes.NewReader(chunk))
+		if !errors.Is(err, state.ErrExists) { // which an earlier try of a queued run would cause
+			return err
+		}
 	}
-	if err != nil {
-		h.options.Logger.Warn("part of a log is not stored", "workspace", h.key, "run", h.id, "error", err)
-		return
-	}
-	l.mu.Lock()
-	l.pending = l.pending[len(chunk):]
-	l.mu.Unlock()
 }
 
 func (l *runLog) close() {
 	l.stop()
 	l.mu.Lock()
-	if l.tail != nil {
-		l.pending = fmt.Appendf(l.pending, "\n… (the log passed %d MiB; its end follows)\n%s", maxLog>>20, l.tail)
+	if l.tail.Dropped() {
+		l.pending = fmt.Appendf(l.pending, "\n… (the log passed %d MiB; its end follows)\n", maxLog>>20)
 	}
+	l.pending = append(l.pending, l.tail.Bytes()...)
 	l.mu.Unlock()
 	l.flush()
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/nigari-dev/nigari/internal/limits"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -31,4 +32,22 @@ func TestALongLogKeepsItsStartAndItsEnd(t *testing.T) {
 	if len(start) < 31<<20 || len(start)+len(end) > 35<<20 || !strings.Contains(end, "the last line") {
 		t.Errorf("it has %d bytes, and then %d", len(start), len(end))
 	}
+}
+
+func TestALogIsStoredAsItIsWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // so that no time passes
+		w := newWorld(t)
+		e := w.engine()
+		var stored strings.Builder
+		w.onPlan = func(ctx context.Context, job workspace.Job) error {
+			for range 5 << 10 {
+				must(io.WriteString(job.Log, strings.Repeat("a", 1<<10)))
+			}
+			return e.Log(ctx, key("a"), job.RunID, &stored, false)
+		}
+		apply(t, e, "a:Applied", ws("a", ""))
+		if stored.Len() < 4<<20 {
+			t.Errorf("of 5 MiB, %d bytes were stored", stored.Len())
+		}
+	})
 }

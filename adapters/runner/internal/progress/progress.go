@@ -26,6 +26,7 @@ type Display struct {
 	pending  strings.Builder // lines that are to stay, and are not yet written
 	drawn    []int           // the width of each line that the next frame replaces
 	paused   bool
+	skipping bool // progress, until the pause ends
 	closed   bool
 	ticker   *time.Timer
 }
@@ -78,7 +79,9 @@ func (d *Display) Observe(e workspace.Event) {
 		r.activity = activity(e)
 	}
 	if !d.screen.Redraws {
-		d.pending.WriteString(plainLines(r, e, moved))
+		if d.hasRoomFor(e) {
+			d.pending.WriteString(plainLines(r, e, moved))
+		}
 		d.flush()
 	} else if moved && e.Result != nil && e.Result.Outcome == workspace.Failed {
 		// A failure is worth knowing of while the others still run.
@@ -86,6 +89,21 @@ func (d *Display) Observe(e workspace.Event) {
 		line, _ := d.screen.Fit(columns-1, finishedCells(r, 0)...)
 		d.pending.WriteString(line + "\n")
 	}
+}
+
+// maxPending bounds the progress that waits for a pause to end.
+const maxPending = 1 << 20
+
+// hasRoomFor reports whether an event's lines are kept. The first that is not leaves a note.
+func (d *Display) hasRoomFor(e workspace.Event) bool {
+	if e.Resource == "" || d.pending.Len() < maxPending {
+		return true
+	}
+	if !d.skipping {
+		d.pending.WriteString("(some output is left out here; `nigari logs` has it)\n")
+	}
+	d.skipping = true
+	return false
 }
 
 // activity says in one line what an event is about.
@@ -132,7 +150,7 @@ func (d *Display) Pause() (resume func()) {
 	return func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.paused = false
+		d.paused, d.skipping = false, false
 		d.flush()
 	}
 }

@@ -148,3 +148,20 @@ func TestPipeGetsPlainLines(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestProgressThatWaitsForAPauseIsBounded(t *testing.T) {
+	var out strings.Builder
+	d := progress.Start(terminal.NewScreen(&out, nil), name)
+	defer d.Close()
+	resume := d.Pause()
+	e := event("a", workspace.PhaseApplying, strings.Repeat("x", 1000))
+	e.Resource = "thing.it"
+	for range 3000 {
+		d.Observe(e)
+	}
+	d.Observe(workspace.Event{Key: e.Key, Phase: workspace.PhaseDone, Result: &workspace.Result{Outcome: workspace.Applied}})
+	resume()
+	if out.Len() > 2<<20 || !strings.HasSuffix(out.String(), "x\n(some output is left out here; `nigari logs` has it)\na: applied\n") {
+		t.Errorf("it wrote %d bytes, which end in %q", out.Len(), out.String()[out.Len()-100:])
+	}
+}
