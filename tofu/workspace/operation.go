@@ -146,7 +146,8 @@ type Progress struct {
 }
 
 // Poll returns an operation's progress since the call that gave the cursor, or with none,
-// since its start. The objects that it deletes after its Workspaces go when it is seen done.
+// since its start. Given a cursor, it leaves what is past about 8 MiB to the next call.
+// The objects that it deletes after its Workspaces go when it is seen done.
 func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progress, error) {
 	op, err := e.operation(ctx, operationID)
 	if err != nil {
@@ -169,12 +170,16 @@ func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progres
 	if err != nil {
 		return nil, err
 	}
+	var size int64
 	blobs = slices.DeleteFunc(blobs, func(blob state.BlobInfo) bool {
+		if cursor != "" && size > maxPoll {
+			return true
+		}
 		var i, n int
 		if _, err := fmt.Sscanf(path.Base(blob.Name), "%d-%d", &i, &n); err != nil || i >= len(read) || n <= read[i] {
 			return true
 		}
-		read[i] = n
+		read[i], size = n, size+blob.Size
 		return false
 	})
 	slices.SortStableFunc(blobs, func(a, b state.BlobInfo) int { return cmp.Compare(indexOf(a), indexOf(b)) })
