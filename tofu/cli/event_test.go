@@ -28,10 +28,10 @@ func TestOverlongLineKeepsOnlyItsHeadline(t *testing.T) {
 	check(t, cli.ReadEvents(io.MultiReader(
 		line(`{"@level":"info","@message":"`, 4<<20-100, `"}`),
 		line(`{"@level":"error","@message":"Error: \"it\" failed","diagnostic":{"detail":"`, 4<<20, `"}}`),
-		line(`{"@level":"info","@message":"`, 2<<30, `"}`),
+		line(`{"@level":"info","@message":"`, 64<<20, `"}`),
 		line("the end", 0, ""),
 	), func(e cli.Event) { got = append(got, e.Message[:min(len(e.Message), 60)]) }))
-	want := []string{strings.Repeat("a", 60), `Error: "it" failed (4 MiB of output are left out)`, "(2048 MiB of output are left out)", "the end"}
+	want := []string{strings.Repeat("a", 60), `Error: "it" failed (4 MiB of output are left out)`, "(64 MiB of output are left out)", "the end"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

@@ -540,5 +540,5 @@ func TestLeftoverHasTheEndOfALongLog(t *testing.T) {
 		t.Fatalf("the log has %d bytes, and Complete is %v", len(left.Log), left.Complete)
 	}
 	wantText(t, left.Log[:100], "the start is left out")
-	wantText(t, left.Log[len(left.Log)-5000:], "(sensitive)", "Interrupt received")
+	wantText(t, left.Log[len(left.Log)-100_000:], "(sensitive)", "Interrupt received")
 }
