@@ -67,6 +67,7 @@ func workspaceFields() []field {
 			{name: "mode", doc: "`plan` (the default) reports drift, and `apply` corrects it."},
 		}},
 		{name: "approval", doc: "Which plans wait for a person: `auto` (none, the default), `destructive` or `manual`."},
+		{name: "volatile", shape: list, doc: "Attributes whose values differ in every plan, and which an approval does not cover."},
 		{name: "deletion_policy", doc: "`Orphan` (the default) leaves its resources behind. `Destroy` destroys them, and needs an elevated token."},
 		{name: "destroy_imported", shape: boolean, doc: "Allows `Destroy` while `imports` remain."},
 		{name: "deletion_protection", shape: boolean, doc: "Refuses a destroy or a replacement until an apply has lifted it."},

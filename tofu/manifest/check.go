@@ -19,7 +19,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/yamlfile"
 )
 
-// maxSyntax bounds an identifier, an address or a constraint before a parser sees it.
+// maxSyntax bounds an identifier or a constraint before a parser sees it.
 const maxSyntax = 2048
 
 // checker gathers the faults of one object.

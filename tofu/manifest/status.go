@@ -104,6 +104,7 @@ const (
 	ReasonAwaitingApproval         Reason = "AwaitingApproval"
 	ReasonPlanChangedSinceApproval Reason = "PlanChangedSinceApproval"
 	ReasonRejected                 Reason = "Rejected"
+	ReasonSuperseded               Reason = "Superseded"
 	ReasonDriftDetected            Reason = "DriftDetected"
 	ReasonModuleMoved              Reason = "ModuleMoved"
 	ReasonStateLocked              Reason = "StateLocked"

@@ -40,6 +40,9 @@ type WorkspaceSpec struct {
 	Refresh Refresh `json:"refresh,omitzero"`
 	// Approval says which plans wait for a person. The default is [ApprovalAuto].
 	Approval Approval `json:"approval,omitempty"`
+	// Volatile names attributes whose values differ in every plan, and which an approval
+	// therefore does not cover: ADDRESS.ATTRIBUTE, to any depth, or output.NAME.
+	Volatile []string `json:"volatile,omitempty"`
 	// DeletionPolicy says what becomes of its resources. The default is [DeletionOrphan].
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 	// DestroyImported allows [DeletionDestroy] while Imports remain.

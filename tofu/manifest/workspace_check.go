@@ -3,6 +3,8 @@ package manifest
 import (
 	"strings"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/address"
 )
 
 const minInterval = Duration(time.Minute)
@@ -18,6 +20,7 @@ func (w *Workspace) check(c *checker) {
 	s.checkVariables(c)
 	s.checkImports(c)
 	s.checkSchedule(c)
+	s.checkVolatile(c)
 
 	c.optionalName("spec.outputs.secretName", s.Outputs.SecretName)
 	c.sharing(w.Sharing())
@@ -76,11 +79,11 @@ func (s *WorkspaceSpec) checkImports(c *checker) {
 	once := c.once("import address")
 	for path, i := range indexed("spec.imports", s.Imports) {
 		if c.required(path+".to", i.To) {
-			address, ok := resourceAddress(i.To)
+			to, ok := address.Resource(i.To)
 			if !ok {
 				c.failf(path+".to", `%s.to %.200q is not the address of a managed resource, such as aws_instance.web or module.app["a"].aws_instance.web[0]`, path, i.To)
 			}
-			once(path+".to", address)
+			once(path+".to", to)
 		}
 		if c.exactlyOne(path, given{"id", i.ID != ""}, given{"idFrom", i.IDFrom != nil}) && i.IDFrom != nil {
 			i.IDFrom.SecretRef.check(c, path+".idFrom.secretRef")
@@ -98,4 +101,13 @@ func (s *WorkspaceSpec) checkSchedule(c *checker) {
 		c.failf(timeout, "%s must be more than zero, not %s; leave it out for the default", timeout, d)
 	}
 	oneOf(c, "spec.refresh.mode", s.Refresh.Mode, RefreshPlan, RefreshApply)
+}
+
+func (s *WorkspaceSpec) checkVolatile(c *checker) {
+	for path, attribute := range indexed("spec.volatile", s.Volatile) {
+		if c.required(path, attribute) && !address.IsAttribute(attribute) {
+			c.failf(path, "%s %.200q is not an attribute of a managed resource, such as null_resource.build[0].triggers.time, "+
+				"nor an output, such as output.built; a resource's address and action always count", path, attribute)
+		}
+	}
 }

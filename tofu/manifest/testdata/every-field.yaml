@@ -36,6 +36,7 @@ spec:
     exportTo: s3://acme-outputs/shop.tfstate
   refresh: {interval: 1h30m, mode: apply}
   approval: destructive
+  volatile: ['null_resource.build[0].triggers.time', output.built]
   deletionPolicy: Destroy
   destroyImported: true
   deletionProtection: true
