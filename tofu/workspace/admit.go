@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -11,14 +12,18 @@ import (
 // admit narrows a bundle as the options ask, checks it, and returns a view of the store as
 // it would be with it.
 func (e *Engine) admit(ctx context.Context, b *Bundle, o ApplyOptions) (*view, error) {
+	b = b.orEmpty()
 	if len(b.Faults) > 0 {
 		return nil, e.Check(ctx, b)
 	}
-	narrowed, set := *b, *b.Set
-	narrowed.Set = &set
-	set.Workspaces = slices.DeleteFunc(slices.Clone(set.Workspaces), func(ws *manifest.Workspace) bool {
-		return !o.Selector.Matches(ws.Metadata.Labels)
-	})
+	if hasNil(b.Set) {
+		return nil, errNilObject
+	}
+	narrowed, err := e.Select(ctx, b, o.Selector)
+	if err != nil {
+		return nil, err
+	}
+	set := narrowed.Set
 	switch n := len(set.Workspaces); {
 	case o.Prune && (o.Selector.Empty() || len(b.Set.Workspaces) == 0):
 		return nil, refused("pruning needs a selector, and files that hold a Workspace, so that a slip cannot delete everything")
@@ -27,21 +32,31 @@ func (e *Engine) admit(ctx context.Context, b *Bundle, o ApplyOptions) (*view, e
 	case n != 1 && len(o.Targets)+len(o.Replace) > 0:
 		return nil, refused("an address to target or replace belongs to one workspace, and %d are given; narrow them with a file or a selector", n)
 	}
-	v, err := e.check(ctx, &narrowed)
+	v, err := e.check(ctx, narrowed)
 	if err != nil {
 		return nil, err
 	}
 	return v, all(ctx, set.Workspaces, v.inferReads)
 }
 
+var errNilObject = refused("a bundle's object is nil")
+
 // viewWith shows the store as it would be once b is stored.
 func (e *Engine) viewWith(ctx context.Context, b *Bundle) (*view, error) {
+	b = b.orEmpty()
+	if hasNil(b.Set) {
+		return nil, errNilObject
+	}
 	v := &view{Engine: e, bundle: b, stored: e.view()}
 	for _, ws := range b.Set.Workspaces {
 		overlay(v, secretRef(outputsSecret(ws)), &storedSecret{Owner: ws.Metadata.Name})
 	}
 	for _, s := range b.Set.Secrets {
-		overlay(v, secretRef(s.Metadata.Key()), &storedSecret{Secret: s})
+		ref := secretRef(s.Metadata.Key())
+		v.objects.Store(ref, sync.OnceValues(func() (*storedSecret, error) {
+			stored, err := lookup[storedSecret](ctx, v.stored, ref)
+			return &storedSecret{Secret: stored.filling(s)}, err
+		}))
 	}
 	for _, p := range b.Set.Providers {
 		overlay(v, Ref{manifest.KindProvider, p.Metadata.Key()}, &storedProvider{Provider: p})

@@ -14,9 +14,9 @@ type ApplyOptions struct {
 	Replan bool `json:"refresh,omitempty"`
 	// Targets and Replace need exactly one Workspace, and Targets leaves its dependents alone.
 	PlanOptions
-	// NoDependents runs the bundle's own Workspaces alone.
+	// NoDependents runs the bundle's own Workspaces alone. A scheduler then runs the others.
 	NoDependents bool `json:"noDependents,omitempty"`
-	// Selector narrows the bundle to the Workspaces with those labels. The others are not stored.
+	// Selector narrows the bundle, as [Engine.Select] does. The rest is not stored.
 	Selector manifest.Selector `json:"selector,omitzero"`
 	// Prune deletes the stored Workspaces, of the bundle's namespaces, that match the Selector
 	// and are not in the bundle. It does so last, and only if nothing else failed.
@@ -24,6 +24,7 @@ type ApplyOptions struct {
 	// PruneOnly, if not nil, keeps Prune to the Workspaces that a person has seen listed.
 	PruneOnly []manifest.Key `json:"pruneOnly,omitzero"`
 	// Approvals, if not nil, lets exactly those plans through. Any other plan with changes waits.
+	// That is stored with the manifests, and binds whoever runs them or what they set off.
 	Approvals map[manifest.Key]Approval `json:"-"`
 }
 
@@ -34,18 +35,27 @@ func (e *Engine) Apply(ctx context.Context, b *Bundle, o ApplyOptions) (Report, 
 	return e.Do(ctx, Work{Apply: &ApplyWork{b, o}}, o.Caller)
 }
 
-func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*agenda, error) {
+func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, reviewed bool) (*agenda, error) {
+	b = b.orEmpty()
 	v, err := e.admit(ctx, b, o)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := v.changes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var keys []manifest.Key
 	for _, ws := range v.bundle.Set.Workspaces {
-		keys = append(keys, ws.Metadata.Key())
+		key := ws.Metadata.Key()
+		keys = append(keys, key)
+		if i, _ := v.intent(ctx, key); !reviewed {
+			i.Terms = nil
+		}
 	}
 	// Only dependents and leftovers call for reading every Workspace.
 	var f *fleet
-	if o.NoDependents && o.Selector.Empty() && b.Source == "" {
+	if o.NoDependents && o.Selector.Empty() && b.Source == "" && !reviewed && !changes.updates {
 		f, err = v.graphOf(ctx, keys)
 	} else {
 		f, err = v.fleet(ctx)
@@ -53,25 +63,42 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*a
 	if err != nil {
 		return nil, err
 	}
-	a := &agenda{fleet: f, named: keySet{}, request: func(key manifest.Key) Request {
-		if o.Approvals == nil {
-			return Request{}
-		}
-		return Request{Approval: new(o.Approvals[key])}
-	}}
-	a.named, a.run = setOf(keys), setOf(keys)
+	a := &agenda{fleet: f, named: setOf(keys), run: setOf(keys), reviewed: reviewed, alters: changes.altered}
+	a.remarks.Guards = changes.guards
+	users := f.usersOf(changes.altered, manifest.Selector{})
 	if !o.NoDependents && len(o.Targets) == 0 {
-		a.run = f.withDependents(append(keys, f.usersOf(v.bundle.Refs(), o.Selector)...))
+		a.run = f.withDependents(slices.Concat(keys, users, f.usersOf(changes.given, o.Selector)))
 	}
-	common := a.request
+	if reviewed {
+		a.setsOff = f.setOffBy(changes.altered, users)
+		for key := range a.run {
+			if f.intents[key].Terms != nil { // which this review replaces
+				a.setsOff[key] = true
+			}
+		}
+	}
+	expects, err := f.expectations(ctx, keys, changes.given)
+	if err != nil {
+		return nil, err
+	}
 	a.request = func(key manifest.Key) Request {
-		req := common(key)
-		if req.Asked = a.named[key] || a.remove[key]; a.named[key] {
-			req.Replan, req.PlanOptions = o.Replan, o.PlanOptions
+		req := Request{Asked: a.named[key] || a.remove[key]}
+		if o.Approvals != nil {
+			req.Approval = new(o.Approvals[key])
+		}
+		if a.named[key] {
+			req.Replan, req.PlanOptions, req.expects = o.Replan, o.PlanOptions, expects[key]
 		}
 		return req
 	}
+	a.addLeftovers(b, o)
+	a.tellOfLeftOut(users, o)
+	return a, nil
+}
 
+// addLeftovers has the stored Workspaces that the files no longer hold pruned, or else noted.
+func (a *agenda) addLeftovers(b *Bundle, o ApplyOptions) {
+	f := a.fleet
 	a.remove = keySet{}
 	for _, key := range f.leftovers(b, o.Selector) {
 		why := f.intents[key].deletionRefusal()
@@ -92,19 +119,15 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions) (*a
 		}
 	}
 	a.notes = slices.DeleteFunc(a.notes, func(note Result) bool { return a.run[note.Key] })
-	return a, nil
 }
 
-// usersOf returns the Workspaces with matching labels that read, or are ruled by, any of the objects.
-func (f *fleet) usersOf(objects []Ref, selector manifest.Selector) []manifest.Key {
-	given := map[Ref]bool{}
-	for _, ref := range objects {
-		given[ref] = true
-	}
+// usersOf returns the Workspaces with matching labels that read, or are ruled by, any of the
+// objects that are no Workspaces.
+func (f *fleet) usersOf(objects map[Ref]bool, selector manifest.Selector) []manifest.Key {
 	var keys []manifest.Key
 	for key, used := range f.uses {
-		ruled := given[Ref{manifest.KindNamespace, manifest.Key{Name: key.Namespace}}]
-		uses := ruled || slices.ContainsFunc(used, func(ref Ref) bool { return given[ref] })
+		ruled := objects[namespaceRef(key.Namespace)]
+		uses := ruled || slices.ContainsFunc(used, func(ref Ref) bool { return objects[ref] && ref.Kind != manifest.KindWorkspace })
 		if uses && selector.Matches(f.intents[key].Workspace.Metadata.Labels) {
 			keys = append(keys, key)
 		}

@@ -99,6 +99,7 @@ func (e *Engine) Reject(ctx context.Context, key manifest.Key, planID string, ca
 			if err := e.amend(ctx, key, caller.Name, func(i *intent) { i.Deleting = nil }); err != nil {
 				return err
 			}
+			e.finishCleanups(ctx)
 		}
 		entry := Run{ID: h.id, Trigger: "rejection", By: caller.Name, Start: now, End: now, Outcome: Waiting, Reason: manifest.ReasonRejected, Message: message, Plan: &l.Plan.PlanStatus}
 		if err := e.putRun(ctx, key, entry, true); err != nil {

@@ -77,7 +77,7 @@ func (v *view) begin(ctx context.Context, key manifest.Key, record *state.Record
 		return nil, v.missing(ctx, workspaceRef(key))
 	}
 	a := &assessment{key: key, intent: i, record: record}
-	a.situation = situation{spec: i.Workspace.Spec, ledger: l, request: req, now: v.now()}
+	a.situation = situation{spec: i.Workspace.Spec, ledger: l, request: req, reviewed: i.Terms != nil, now: v.now()}
 	a.rules, err = v.rules(ctx, key.Namespace)
 	return a, err
 }

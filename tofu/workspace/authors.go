@@ -40,6 +40,24 @@ func (es edits) with(c Caller, now time.Time) edits {
 	return append(es[max(0, len(es)-maxEditors):], edit{c.person(), now})
 }
 
+// merged returns each editor's latest change of those in either list.
+func (es edits) merged(others edits) edits {
+	both := slices.Concat(es, others)
+	slices.SortStableFunc(both, func(a, b edit) int { return b.Time.Compare(a.Time) })
+	seen := map[string]bool{}
+	both = slices.DeleteFunc(both, func(e edit) bool {
+		repeated := seen[e.Name]
+		seen[e.Name] = true
+		return repeated
+	})
+	slices.Reverse(both)
+	return both[max(0, len(both)-maxEditors):]
+}
+
+func (es edits) after(t time.Time) edits {
+	return slices.DeleteFunc(slices.Clone(es), func(e edit) bool { return !e.Time.After(t) })
+}
+
 func (es edits) last() time.Time {
 	if len(es) == 0 {
 		return time.Time{}
@@ -50,26 +68,34 @@ func (es edits) last() time.Time {
 // ownEdits is the key of a Workspace's own manifest among the objects that it reads.
 const ownEdits = "workspace"
 
-// authors returns those whose changes a plan would apply: of the manifest, and of the
-// Secrets and Providers since the Workspace began to use them.
-func (a *assessment) authors() []person {
-	var authors []person
+// editors returns those whose changes a plan would apply: of the manifest, of the Secrets and
+// Providers since the Workspace began to use them, and of a change that waited before.
+func (a *assessment) editors() []person {
+	editors := slices.Clone(a.ledger.Authors)
 	for _, object := range sortedKeys(a.inputs.edits) {
-		since, known := a.ledger.Applied[object]
-		for _, e := range a.inputs.edits[object] {
-			if (known || object == ownEdits) && e.Time.After(since) {
-				authors = append(authors, e.person)
+		if since, known := a.ledger.Applied[object]; known || object == ownEdits {
+			for _, e := range a.inputs.edits[object].after(since) {
+				editors = append(editors, e.person)
 			}
 		}
 	}
-	if a.request.any() {
-		return append(authors, a.request.person())
+	return distinct(editors)
+}
+
+// authors returns the editors, and whoever asked for the plan's options.
+func (a *assessment) authors() []person {
+	switch {
+	case a.request.any():
+		return append(a.editors(), a.request.person())
+	case a.planOptions().any():
+		return distinct(append(a.editors(), a.ledger.Plan.Authors...))
 	}
-	if a.planOptions().any() {
-		authors = append(authors, a.ledger.Plan.Authors...)
-	}
-	slices.SortStableFunc(authors, func(a, b person) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(authors, func(a, b person) bool { return a.Name == b.Name })
+	return a.editors()
+}
+
+func distinct(people []person) []person {
+	slices.SortStableFunc(people, func(a, b person) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(people, func(a, b person) bool { return a.Name == b.Name })
 }
 
 // noteEdits records how far each object's edits are applied: those of all of them, or only

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -13,7 +14,8 @@ import (
 // Bundle is manifests together with all that they need from the caller's machine.
 // As JSON it has all but its snapshots and faults.
 type Bundle struct {
-	// Set holds the objects. Each local module has the digest of its snapshot.
+	// Set holds the objects, and may be nil. Each local module has the digest of its snapshot.
+	// A Secret's key whose value is nil, as [Engine.Object] gives it, keeps its stored value.
 	Set *manifest.Set
 	// Snapshots opens the snapshot with each digest, unless the store has it already.
 	Snapshots map[string]func() (io.ReadCloser, error)
@@ -39,9 +41,24 @@ type Files struct {
 	State []byte `json:"state,omitempty"`
 }
 
+// orEmpty returns a bundle that has a Set, in the place of one that is nil or has none.
+func (b *Bundle) orEmpty() *Bundle {
+	if b != nil && b.Set != nil {
+		return b
+	}
+	empty := *cmp.Or(b, &Bundle{})
+	empty.Set = &manifest.Set{}
+	return &empty
+}
+
+func hasNil(set *manifest.Set) bool {
+	return slices.Contains(set.Workspaces, nil) || slices.Contains(set.Providers, nil) || slices.Contains(set.Secrets, nil) ||
+		slices.Contains(set.RemoteStates, nil) || slices.Contains(set.Namespaces, nil)
+}
+
 // Refs names the bundle's objects.
 func (b *Bundle) Refs() []Ref {
-	refs, _ := objectsOf(b.Set)
+	refs, _ := objectsOf(b.orEmpty().Set)
 	return refs
 }
 
@@ -82,6 +99,7 @@ type filesJSON struct {
 
 // MarshalJSON keeps the objects' positions, so that another process can name a fault's line.
 func (b *Bundle) MarshalJSON() ([]byte, error) {
+	b = b.orEmpty()
 	out := bundleJSON{Set: *b.Set, Source: b.Source}
 	_, out.Origins = objectsOf(b.Set)
 	for _, ws := range b.Set.Workspaces {
@@ -100,8 +118,7 @@ func (b *Bundle) UnmarshalJSON(data []byte) error {
 	if err := decoder.Decode(&in); err != nil {
 		return err
 	}
-	if slices.Contains(in.Workspaces, nil) || slices.Contains(in.Providers, nil) || slices.Contains(in.Secrets, nil) ||
-		slices.Contains(in.RemoteStates, nil) || slices.Contains(in.Namespaces, nil) {
+	if hasNil(&in.Set) {
 		return errors.New("a bundle's object is null")
 	}
 	*b = Bundle{Set: &in.Set, Source: in.Source, Files: map[manifest.Key]Files{}}

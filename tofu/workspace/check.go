@@ -25,7 +25,7 @@ func (e *Engine) Check(ctx context.Context, b *Bundle) error {
 // CheckModule fetches the module of a Workspace, stored or in b, as its next run would, and
 // returns why it cannot. The bundle may be nil, and must have no faults. It writes nothing.
 func (e *Engine) CheckModule(ctx context.Context, b *Bundle, key manifest.Key) error {
-	v, err := e.viewWith(ctx, cmp.Or(b, &Bundle{Set: &manifest.Set{}}))
+	v, err := e.viewWith(ctx, b)
 	if err != nil {
 		return err
 	}
@@ -47,6 +47,7 @@ func (e *Engine) check(ctx context.Context, b *Bundle) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
+	b = v.bundle
 	c := &checker{view: v, faults: slices.Clone(b.Faults)}
 	if len(b.Faults) == 0 {
 		if invalid, ok := errors.AsType[manifest.Errors](b.Set.Validate()); ok {
@@ -189,6 +190,15 @@ func (c *checker) provider(ctx context.Context, p *manifest.Provider) error {
 }
 
 func (c *checker) secret(ctx context.Context, s *manifest.Secret) error {
+	stored, err := lookup[storedSecret](ctx, c.view.stored, secretRef(s.Metadata.Key()))
+	if err != nil {
+		return err
+	}
+	for key, value := range s.Data {
+		if value == nil && !stored.holds(key) {
+			c.fault(s, "data."+key, "key %q has no value, as when a Secret is read back, and none is stored that it could keep", key)
+		}
+	}
 	for key, from := range s.From {
 		if from.URL == "" && len(c.view.bundle.Faults) == 0 {
 			c.fault(s, "from."+key, "the value of %q is on the caller's machine, and did not come with it", key)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/gate"
 )
 
 // digests identify all that makes a run due when it changes.
@@ -52,7 +53,9 @@ type situation struct {
 	ledger  *ledger
 	digests digests
 	request Request
-	now     time.Time
+	// reviewed tells that the terms of a review bind it.
+	reviewed bool
+	now      time.Time
 }
 
 // step is what to do next. The zero step is nothing.
@@ -81,9 +84,11 @@ func (s situation) next() step {
 		return step{trigger: "changes pending"}
 	case last.failed() && (req.Asked || s.timeHasCome()):
 		return step{"retry", last.Declined && !req.Asked}
-	case last.waiting() && req.Asked && (last.Declined || req.Confirm != nil):
+	case last.waiting() && (req.Asked && last.Declined || req.Confirm != nil && (req.Asked || last.Unreviewed)):
 		return step{trigger: "request"}
-	case last.waiting() && !last.Declined && s.approvalRequired(s.ledger.Plan.Destructive) == "":
+	case last.waiting() && last.Unreviewed && !s.reviewed && s.needsNoApproval():
+		return step{trigger: "request"}
+	case last.waiting() && !last.Unreviewed && !last.Declined && s.needsNoApproval():
 		return step{trigger: "rules changed"}
 	case s.timeHasCome():
 		return step{"interval", reports || last.Declined}
@@ -139,25 +144,18 @@ func (s situation) held() *verdict {
 	return nil
 }
 
-// approvalRequired says why a plan with changes must wait for a person, if it must.
-func (s situation) approvalRequired(destructive bool) string {
-	switch {
-	case s.ledger.Uncertain != nil:
-		return "an earlier apply may have made changes that the state does not record"
-	case s.spec.Approval == manifest.ApprovalManual:
-		return "its approval is manual"
-	case s.rules.MinimumApproval == manifest.ApprovalManual:
-		return "its namespace requires approval of every change"
-	case destructive && s.spec.Approval == manifest.ApprovalDestructive:
-		return "it deletes or replaces something"
-	case destructive && s.rules.MinimumApproval == manifest.ApprovalDestructive:
-		return "its namespace requires approval to delete or replace"
-	case s.held().is(manifest.ReasonRejected):
-		return "a plan from the same inputs was rejected"
-	case s.held() != nil:
-		return "the plan changed since its approval"
+// gateRules returns the reasons for which a plan from these inputs may need approval.
+func (s situation) gateRules() gate.Rules {
+	rules := gate.Rules{Workspace: s.spec.Approval, Namespace: s.rules.MinimumApproval, Uncertain: s.ledger.Uncertain != nil}
+	if held := s.held(); held != nil {
+		rules.Held = held.Reason
 	}
-	return ""
+	return rules
+}
+
+// needsNoApproval reports whether the rules, as they now are, would let the last plan through.
+func (s situation) needsNoApproval() bool {
+	return s.gateRules().Required(s.ledger.Plan.Destructive) == ""
 }
 
 // staysRejected reports whether a plan was rejected, and nobody has asked for it since.

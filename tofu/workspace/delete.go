@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -118,36 +117,23 @@ func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (string, e
 
 // Delete deletes Workspaces by their deletionPolicy, children first. One that cannot go yet
 // stays marked for deletion, until it is reconciled again or its manifest is stored again.
-// Objects of other kinds go once all the Workspaces have, since a destroy may need them.
+// Objects of other kinds go once all the Workspaces have, however much later, since a destroy
+// may need them. To store one of those again keeps it.
 // If any object is refused, nothing is done.
 func (e *Engine) Delete(ctx context.Context, refs []Ref, caller Caller) (Report, error) {
 	return e.Do(ctx, Work{Delete: refs}, caller)
 }
 
-func (e *Engine) markDeleting(ctx context.Context, key manifest.Key, caller Caller) error {
-	return e.amend(ctx, key, caller.Name, func(i *intent) {
+// markDeleting asks for a deletion, on the terms of a review if that has any. A deletion that was
+// asked for earlier, and is not named now, keeps the terms that it has.
+func (e *Engine) markDeleting(ctx context.Context, key manifest.Key, r *review, named bool) error {
+	return e.amend(ctx, key, r.caller.Name, func(i *intent) {
+		if r.termsFor(key) == nil && (named || i.Deleting == nil) {
+			i.Terms = nil
+		}
+		r.stamp(i)
 		if i.Deleting == nil {
-			i.Deleting, i.Edits = &manifest.Decision{By: caller.Name, Time: e.now()}, i.Edits.with(caller, e.now())
+			i.Deleting, i.Edits = &manifest.Decision{By: r.caller.Name, Time: e.now()}, i.Edits.with(r.caller, e.now())
 		}
-	})
-}
-
-// deleteObjects deletes those that are as they were, if all the Workspaces before them are gone.
-func (e *Engine) deleteObjects(ctx context.Context, before Report, objects []object, by string) error {
-	if slices.ContainsFunc(before, func(r Result) bool { return r.Outcome != Deleted }) {
-		return nil
-	}
-	return all(ctx, objects, func(ctx context.Context, o object) error {
-		if version, err := e.view().version(ctx, o.Ref); version != o.Version || err != nil {
-			return err
-		}
-		if o.Kind == manifest.KindNamespace {
-			// Its rules stay for a Workspace that has come since.
-			if left, _, err := e.Page(ctx, manifest.KindWorkspace, o.Key.Name, manifest.Selector{}, "", 1); err != nil || len(left.Workspaces) > 0 {
-				return err
-			}
-		}
-		defer e.note(ctx, o.Ref)
-		return update(ctx, e, o.Ref, by, func(*json.RawMessage) (*json.RawMessage, error) { return nil, nil })
 	})
 }

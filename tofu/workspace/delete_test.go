@@ -89,8 +89,8 @@ func TestOldOperationDeletesNothingThatWasStoredSince(t *testing.T) {
 		expect(t, err, nil)
 	}
 
-	tick(t, e, "a", "Deleted")
 	apply(t, e, "b:Waiting/AwaitingApproval", ws("b", ""))
+	tick(t, e, "a", "Deleted")
 	must(e.Poll(t.Context(), unwatched.ID, ""))
 	tick(t, e, "b", "Waiting/AwaitingApproval")
 }

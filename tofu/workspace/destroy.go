@@ -117,6 +117,12 @@ func (h *hold) orphaned() Result {
 
 // finishDeletion ends a Workspace whose resources are destroyed, or are to be left.
 func (h *hold) finishDeletion(a *assessment, result Result) (Result, error) {
+	ctx, cancel := h.writing()
+	defer cancel()
+	if err := h.keepAuthors(ctx, a.intent); err != nil {
+		return result, err
+	}
+	defer h.finishCleanups(ctx)
 	return result, h.remove(a.intent, func(i *intent) bool { return i.Deleting != nil }, func(ctx context.Context) error {
 		if s := a.request.service; s != nil {
 			return s.finish(ctx, result)

@@ -88,6 +88,7 @@ func (e *Engine) Changes(ctx context.Context, cursor string) (refs []Ref, next s
 		if _, err := e.pruneNews(ctx); err != nil {
 			e.options.Logger.Warn("the feed is not pruned", "error", err)
 		}
+		e.finishCleanups(ctx) // of a process that ended just after a Workspace went
 	}
 	return slices.Concat(entries...), strings.Join(kept, " "), nil
 }

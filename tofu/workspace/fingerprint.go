@@ -30,7 +30,11 @@ type fingerprint struct {
 	Changes map[string]map[string]transition `json:"changes"`
 	// Applies is how many applies came before the plan was first made.
 	Applies int64 `json:"applies"`
+	// Facts are no part of Hash. See [facts].
+	Facts []string `json:"facts,omitempty"`
 }
+
+const lineageInput = "the state's lineage"
 
 type transition struct {
 	Before string `json:"before,omitempty"`
@@ -60,6 +64,12 @@ func (f fingerprinter) transition(name string, before, after cty.Value) transiti
 	}
 }
 
+// propose readies a plan with changes for the gate.
+func (a *assessment) propose(store *state.Store, plan *cli.Plan, session Session) *proposal {
+	covered, _ := volatileOf(a.spec.Volatile).cover(plan)
+	return &proposal{plan: plan, covered: covered, fingerprint: a.fingerprint(store, covered, session.Dependencies())}
+}
+
 // fingerprint leaves out what does not bear on the change: time, order, the values of
 // credentials, and the attributes that a refresh found changed but the plan leaves alone.
 func (a *assessment) fingerprint(store *state.Store, plan *cli.Plan, dependencies map[string]string) *fingerprint {
@@ -69,8 +79,11 @@ func (a *assessment) fingerprint(store *state.Store, plan *cli.Plan, dependencie
 		fp.Inputs[name] = f.part(name, func(d digester) { d.text(texts...) })
 	}
 	input("the workspace", a.key.String(), strconv.FormatBool(a.intent.Deleting != nil))
-	input("the state's lineage", a.lineage())
+	input(lineageInput, a.lineage())
 	input("the module", a.module.Digest)
+	if len(a.spec.Volatile) > 0 {
+		input("spec.volatile", volatileOf(a.spec.Volatile)...)
+	}
 	for _, name := range slices.Sorted(maps.Keys(dependencies)) {
 		input(name, dependencies[name])
 	}
@@ -137,7 +150,7 @@ func (f *fingerprint) differenceFrom(approved *fingerprint) string {
 	if approved == nil {
 		return "it changes " + listOf(slices.Sorted(maps.Keys(f.Changes)))
 	}
-	var addresses, unstable []string
+	var addresses []string
 	for _, address := range differingKeys(f.Changes, approved.Changes, maps.Equal) {
 		now, then := f.Changes[address], approved.Changes[address]
 		if now == nil || then == nil || now[""] != then[""] {
@@ -146,24 +159,19 @@ func (f *fingerprint) differenceFrom(approved *fingerprint) string {
 		}
 		names := differingKeys(now, then, func(a, b transition) bool { return a == b })
 		addresses = append(addresses, fmt.Sprintf("%s (%s)", address, listOf(names)))
-		for _, name := range names {
-			if now[name].Before == then[name].Before {
-				unstable = append(unstable, fmt.Sprintf("%s of %s", name, address))
-			}
-		}
 	}
-	inputs := differingKeys(f.Inputs, approved.Inputs, func(a, b string) bool { return a == b })
+	inputs := f.inputsDiffering(approved)
 	switch {
 	case len(addresses) == 0:
 		return "it makes the same changes, but from other inputs: " + listOf(inputs)
 	case len(inputs) > 0:
 		return fmt.Sprintf("it differs in %s, after a change of %s", listOf(addresses), listOf(inputs))
-	case len(unstable) > 0:
-		return fmt.Sprintf("it differs in %s, though no input changed. If %s comes from plantimestamp(), or from a data source "+
-			"that changes at every read, no plan can ever be approved: use timestamp(), pass the value in as a variable, "+
-			"or list the attribute in ignore_changes", listOf(addresses), listOf(unstable))
 	}
 	return "it differs in " + listOf(addresses)
+}
+
+func (f *fingerprint) inputsDiffering(other *fingerprint) []string {
+	return differingKeys(f.Inputs, other.Inputs, func(a, b string) bool { return a == b })
 }
 
 func differingKeys[V any](a, b map[string]V, equal func(V, V) bool) []string {
@@ -180,11 +188,6 @@ func differingKeys[V any](a, b map[string]V, equal func(V, V) bool) []string {
 	}
 	slices.Sort(keys)
 	return keys
-}
-
-// keepFingerprint stores that of a plan which somebody may approve.
-func (e *Engine) keepFingerprint(ctx context.Context, key manifest.Key, f *fingerprint) error {
-	return e.putJSON(ctx, under("plans", key, f.id()), f)
 }
 
 // keptFingerprint returns nil if no such plan is on record.

@@ -118,6 +118,8 @@ func setOf(keys []manifest.Key) keySet {
 	return set
 }
 
+func (s keySet) sorted() []manifest.Key { return slices.SortedFunc(maps.Keys(s), compareKeys) }
+
 func (f *fleet) withDependents(keys []manifest.Key) keySet {
 	return setOf(append(f.graph.Descendants(keys...), keys...))
 }

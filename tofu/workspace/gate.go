@@ -1,101 +1,194 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/gate"
 )
 
-// gate reports whether a plan with changes may be applied. If not, it has ended the run.
-func (r *run) gate(ctx context.Context, plan *cli.Plan, fp *fingerprint, diff string) (bool, error) {
-	l, id := r.ledger, fp.id()
-	summary := plan.Summary().String()
-	approve := command("approve", r.key, id)
-	drift := r.inStep() && !r.planOptions().any()
-	if drift {
-		l.Drift = fmt.Sprintf("plan %s would correct it (%s): `%s`", id, summary, approve)
-	}
-	required := r.approvalRequired(plan.Destructive())
-	wait := func(reason manifest.Reason, why string) {
-		l.backoff = backoff{}
-		r.conclude(Waiting, reason, fmt.Sprintf("plan %s (%s) waits: %s; review it with `%s`, then `%s`", id, summary, why, command("show", r.key), approve))
-	}
+// proposal is a plan with changes on its way through the gate.
+type proposal struct {
+	// plan is as OpenTofu made it, and covered is without the values that are volatile.
+	plan, covered *cli.Plan
+	fingerprint   *fingerprint
+	diff          string
 
-	switch {
-	case drift && r.reportOnly:
-		l.backoff = backoff{}
-		r.report(Drifted, manifest.ReasonDriftDetected, l.Drift)
-		return false, nil
-	case r.staysRejected(fp.Hash):
-		l.backoff, l.Plan.Open = backoff{}, false
-		r.conclude(Waiting, manifest.ReasonRejected, l.Last.Message)
-		return false, nil
-	}
-	if err := r.view.judge(ctx, r.assessment, plan); err != nil {
-		l.Plan.Open = false
-		r.deny(ctx, err)
-		return false, nil
-	}
-	l.Rejected = ""
+	// terms bind it, if they are set.
+	terms *terms
+	// excess names its changes that go beyond a reviewed plan whose apply failed.
+	excess []string
+}
 
-	if why := barred(r.request.Caller, r.rules.SecondPerson, l.Plan.Authors); required != "" && why != "" {
-		if r.request.Approval != nil || r.request.Confirm != nil {
-			required += ", and " + why
+// String names the plan in a message.
+func (p *proposal) String() string {
+	return fmt.Sprintf("plan %s (%s)", p.fingerprint.id(), p.plan.Summary())
+}
+
+// passGate finds out what [gate.Decide] wants to know, and acts on its verdict. It reports
+// whether the plan may be applied. If not, it has ended the run.
+func (r *run) passGate(ctx context.Context, p *proposal) (bool, error) {
+	c, err := r.gateCase(ctx, p)
+	if err != nil {
+		return false, err
+	}
+	if c.Plan.Drift {
+		r.ledger.Drift = fmt.Sprintf("plan %s would correct it (%s): `%s`", c.Plan.ID, p.plan.Summary(), command("approve", r.key, c.Plan.ID))
+	}
+	var denial error
+	for {
+		switch verdict := gate.Decide(c); verdict.Action {
+		case gate.CheckPolicy:
+			denial = r.view.judge(ctx, r.assessment, p.plan)
+			c.Policy = judgement(denial == nil)
+		case gate.Ask:
+			yes, err := r.ask(ctx, p, verdict.Required)
+			if err != nil {
+				return false, err
+			}
+			if !yes && ctx.Err() != nil {
+				r.fail(ctx, manifest.ReasonInterrupted, ctx.Err())
+				return false, nil //nolint:nilerr // the run's result has it
+			}
+			c.Review.Answer = judgement(yes)
+		case gate.Deny:
+			r.ledger.Plan.Open = false
+			r.deny(ctx, denial)
+			return false, nil
+		case gate.Apply, gate.ApplyApproved, gate.ApplyRest:
+			return true, r.consent(p, verdict.Action)
+		case gate.Wait:
+			return false, r.wait(ctx, p, c.Review, verdict)
+		default:
+			r.leaveUnapplied(p, verdict.Action)
+			return false, nil
 		}
-		wait(manifest.ReasonAwaitingApproval, required)
-		return false, nil
 	}
-	if approval := r.request.Approval; approval != nil {
-		why, err := r.mismatch(ctx, *approval, fp)
+}
+
+func judgement(yes bool) gate.Judgement {
+	if yes {
+		return gate.Yes
+	}
+	return gate.No
+}
+
+// gateCase gathers what the gate decides from, and gives the proposal its terms.
+func (r *run) gateCase(ctx context.Context, p *proposal) (gate.Case, error) {
+	c := gate.Case{
+		Plan: gate.Plan{
+			ID: p.fingerprint.id(), Destructive: p.plan.Destructive(),
+			Drift: r.inStep() && !r.planOptions().any(), Rejected: r.staysRejected(p.fingerprint.Hash),
+		},
+		Rules: r.gateRules(), ReportOnly: r.reportOnly,
+	}
+	if !r.reportOnly {
+		p.terms = r.request.review.termsFor(r.key)
+	}
+	present := p.terms != nil
+	if !present {
+		// An input that the run read may be newer than its manifest, and come with terms.
+		latest, err := load[intent](ctx, r.view.store, workspaceRef(r.key))
 		if err != nil {
-			return false, err
+			return c, err
 		}
-		if why == "" {
-			r.approved(id)
-			return true, nil
-		}
-		l.Held = &verdict{Inputs: r.digests, Reason: manifest.ReasonPlanChangedSinceApproval}
-		wait(manifest.ReasonPlanChangedSinceApproval, why)
-		return false, nil
+		p.terms = cmp.Or(cmp.Or(latest, r.intent).Terms, r.intent.Terms)
 	}
-	if confirm := r.request.Confirm; confirm != nil && !r.reportOnly {
-		r.deadline.pause()
-		yes, err := confirm(ctx, Review{Key: r.key, Plan: l.Plan.PlanStatus, Diff: diff, Required: required})
-		r.deadline.resume()
-		switch {
-		case yes && err == nil:
-			r.approved(id)
-			return true, nil
-		case ctx.Err() != nil:
-			r.fail(ctx, manifest.ReasonInterrupted, ctx.Err())
-			l.Last.Declined = required == "" && !l.Last.settled()
-			return false, nil
-		case required == "":
-			wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
-			l.Last.Declined = true
-			return false, nil
+	if p.terms == nil {
+		if r.reportOnly && r.declined() {
+			c.Review.By = gate.ByAnswer
 		}
+		return c, nil
 	}
+
+	c.Review = gate.Review{By: gate.ByAnswer, Present: present, Barred: r.barred(p.terms) != ""}
+	if approval := p.terms.Approval; approval != nil {
+		c.Review.By, c.Review.PlanID, c.Review.Spent = gate.ByPlan, approval.PlanID, r.ledger.spent(*approval)
+	}
+	begun := r.ledger.Begun
+	if begun == nil || begun.Terms != p.terms.ID && (!c.Review.Spent || begun.Approval.Plan != c.Review.PlanID) {
+		return c, nil
+	}
+	reviewed, err := decodePart[fingerprint](ctx, r.record, partReviewed)
+	if err != nil {
+		return c, err
+	}
+	p.excess = p.beyond(r.view.store, cmp.Or(reviewed, &fingerprint{}))
+	c.Review.Retry = gate.Finishes
+	if len(p.excess) > 0 {
+		c.Review.Retry = gate.Exceeds
+	}
+	return c, nil
+}
+
+// barred says why the reviewer cannot approve the run's plan, if they cannot.
+func (r *run) barred(t *terms) string {
+	return barred(t.reviewer(), r.rules.SecondPerson, r.ledger.Plan.Authors)
+}
+
+// ask puts the plan to the caller. It first stores the plan as one that waits, which is what
+// remains if the caller is killed at the question.
+func (r *run) ask(ctx context.Context, p *proposal, required string) (yes bool, err error) {
+	ledger, result := *r.ledger, r.result
+	r.concludeWaiting(p, manifest.ReasonAwaitingApproval, cmp.Or(required, r.request.Name+" was asked to confirm it, and has not answered"), required == "")
+	err = errors.Join(r.keep(p), r.hold.save(state.Change{Parts: r.parts}))
+	*r.ledger, r.result = ledger, result
+	if err != nil {
+		return false, err
+	}
+
+	r.deadline.pause()
+	defer r.deadline.resume()
+	yes, failure := r.request.Confirm(ctx, Review{Key: r.key, Plan: r.ledger.Plan.PlanStatus, Diff: p.diff, Required: required})
+	return yes && failure == nil, nil
+}
+
+// consent records on whose authority the plan is applied, and what a retry may then finish.
+func (r *run) consent(p *proposal, action gate.Action) (err error) {
+	l := r.ledger
+	switch action {
+	case gate.ApplyApproved:
+		approval := manifest.Decision{By: p.terms.By.Name, Time: r.view.now(), Plan: p.fingerprint.id()}
+		r.entry.Approval, l.Begun = &approval, &reviewedApply{Terms: p.terms.ID, Approval: approval}
+		r.parts[partReviewed], err = p.reviewed(r.view.store)
+	case gate.ApplyRest:
+		r.entry.Approval, l.Begun.Terms = new(l.Begun.Approval), p.terms.ID
+	default:
+		r.forgetReviewed()
+	}
+	return err
+}
+
+func (r *run) forgetReviewed() {
+	if r.ledger.Begun != nil {
+		r.ledger.Begun, r.parts[partReviewed] = nil, nil
+	}
+}
+
+// leaveUnapplied ends a run whose plan neither is applied nor newly waits.
+func (r *run) leaveUnapplied(p *proposal, action gate.Action) {
+	l := r.ledger
 	switch {
-	case required != "":
-		wait(manifest.ReasonAwaitingApproval, required)
-		return false, nil
-	case !r.reportOnly:
-		return true, nil
-	case r.declined():
-		wait(manifest.ReasonAwaitingApproval, "it was not confirmed")
-		return false, nil
+	case action == gate.ReportDrift:
+		r.report(Drifted, manifest.ReasonDriftDetected, l.Drift)
+	case action == gate.StayRejected:
+		l.Plan.Open = false
+		r.conclude(Waiting, manifest.ReasonRejected, l.Last.Message)
 	case r.unchanged() && l.Last.failed():
 		// Looking at it must not make it due.
-		r.report(Planned, manifest.ReasonPending, fmt.Sprintf("plan %s (%s) is not applied yet", id, summary))
+		l.Rejected = ""
+		r.report(Planned, manifest.ReasonPending, p.String()+" is not applied yet")
+		return
 	default:
-		l.backoff = backoff{}
-		r.conclude(Planned, manifest.ReasonPending, fmt.Sprintf("plan %s (%s) is not applied yet; `nigari apply` or `%s` applies it", id, summary, approve))
+		l.Rejected = ""
+		r.conclude(Planned, manifest.ReasonPending, fmt.Sprintf("%s is not applied yet; `nigari apply` or `%s` applies it", p, command("approve", r.key, l.Plan.ID)))
 	}
-	return false, nil
+	l.backoff = backoff{}
 }
 
 // judge returns the policy's words if it denies the plan.
@@ -124,22 +217,4 @@ func (r *run) deny(ctx context.Context, words error) {
 	} else {
 		r.conclude(Failed, manifest.ReasonPolicyDenied, message)
 	}
-}
-
-// mismatch says why an approval does not cover a plan, if it does not.
-func (r *run) mismatch(ctx context.Context, approval Approval, fp *fingerprint) (string, error) {
-	switch {
-	case approval.PlanID == "":
-		return "it is not among the approved plans", nil
-	case approval.PlanID != fp.id():
-		approved, err := r.view.keptFingerprint(ctx, r.key, approval.PlanID)
-		return r.session.Mask(fmt.Sprintf("it is not the approved plan %s, so nothing was applied; %s", approval.PlanID, fp.differenceFrom(approved))), err
-	case r.ledger.spent(approval):
-		return "its approval was used already", nil
-	}
-	return "", nil
-}
-
-func (r *run) approved(planID string) {
-	r.entry.Approval = &manifest.Decision{By: r.request.Name, Time: r.view.now(), Plan: planID}
 }

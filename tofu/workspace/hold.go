@@ -150,14 +150,6 @@ func (h *hold) close() {
 	h.Touch(h.leased, h.key)
 }
 
-// edited notes the caller as an author of the Workspace's next plan, if it has a manifest.
-func (h *hold) edited(ctx context.Context, caller Caller) {
-	err := h.amend(ctx, h.key, h.by, func(i *intent) { i.Edits = i.Edits.with(caller, h.now()) })
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		h.options.Logger.Warn("the author of a change is not recorded", "workspace", h.key, "error", err)
-	}
-}
-
 // holding runs edit under the Workspace's lock, which it then gives up.
 func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, operation string, edit func(*hold) error) error {
 	h, err := e.take(ctx, key, caller, operation, "")

@@ -127,5 +127,9 @@ func (a *assessment) diff(session Session, plan *cli.Plan) string {
 	for _, change := range a.providerChanges(session) {
 		text.WriteString("  # " + change + "\n\n")
 	}
+	_, uncovered := volatileOf(a.spec.Volatile).cover(plan)
+	for _, path := range uncovered {
+		text.WriteString("  # " + session.Mask(path) + " is volatile: an approval does not cover its value\n\n")
+	}
 	return text.String() + plan.Diff(session.Mask)
 }

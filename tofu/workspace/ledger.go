@@ -31,6 +31,8 @@ type ledger struct {
 	Providers map[string]string `json:"providers,omitempty"`
 	// Applied maps the manifest, and each Secret and Provider, to its last edit that is applied.
 	Applied map[string]time.Time `json:"applied,omitempty"`
+	// Authors are those of the change that last waited, until that is applied or taken back.
+	Authors []person `json:"authors,omitempty"`
 	// Source is stateFrom's state as it was adopted.
 	Source        *source `json:"source,omitempty"`
 	MovedFrom     string  `json:"movedFrom,omitempty"`
@@ -46,6 +48,9 @@ type ledger struct {
 	Used         map[string]int64      `json:"used,omitempty"`
 	LastApproval *manifest.Decision    `json:"lastApproval,omitempty"`
 	LastApply    *manifest.ApplyStatus `json:"lastApply,omitempty"`
+	// Begun is a reviewed apply that has not succeeded. Its plan is the record's partReviewed.
+	Begun *reviewedApply `json:"begun,omitempty"`
+
 	// Applying is written before an apply starts, and removed when its end is known.
 	Applying *openApply `json:"applying,omitempty"`
 	// Uncertain is an apply that may have changed what no state records.
@@ -72,9 +77,17 @@ type verdict struct {
 	Inputs  digests         `json:"inputs"`
 	Reason  manifest.Reason `json:"reason"`
 	Message string          `json:"message,omitempty"`
-	// Declined marks inputs that wait only because a person said no when asked. It outlasts
-	// the runs that only look, and their failures.
+	// Unreviewed marks a plan that waits because the terms of a review do not let it through.
+	Unreviewed bool `json:"unreviewed,omitempty"`
+	// Declined is how format 1, which has no terms, marks inputs to which a person said no. It
+	// outlasts the runs that only look, and their failures.
 	Declined bool `json:"declined,omitempty"`
+}
+
+// reviewedApply says on which terms, and whose approval, an apply was started.
+type reviewedApply struct {
+	Terms    string            `json:"terms"`
+	Approval manifest.Decision `json:"approval"`
 }
 
 func (v *verdict) is(reasons ...manifest.Reason) bool {

@@ -54,14 +54,14 @@ type model struct {
 	// These are guarded by the world's mutex while an engine works.
 	stored    map[string]design
 	minimum   manifest.Approval
-	granted   map[string]change // what a person saw when approving
+	granted   map[string][]change // what people saw when approving, until it is applied or rejected
 	uncertain map[string]bool
 }
 
 func newModel(t *testing.T, seed uint64) *model {
 	m := &model{
 		world: newWorld(t), t: t, rand: rand.New(rand.NewPCG(seed, 0)), minimum: manifest.ApprovalAuto,
-		stored: map[string]design{}, granted: map[string]change{}, uncertain: map[string]bool{},
+		stored: map[string]design{}, granted: map[string][]change{}, uncertain: map[string]bool{},
 	}
 	m.engines = []*workspace.Engine{m.engine(), m.engine()}
 	for i := range 3 + m.rand.IntN(4) {
@@ -82,7 +82,7 @@ func (m *model) checkApply(job workspace.Job, c change) {
 		rules := []manifest.Approval{d.approval, m.minimum}
 		destructive := c.action == cli.Replace || c.action == cli.Delete
 		gated := m.uncertain[name] || slices.Contains(rules, manifest.ApprovalManual) || destructive && slices.Contains(rules, manifest.ApprovalDestructive)
-		if granted, ok := m.granted[name]; gated && (!ok || granted != c) {
+		if granted := m.granted[name]; gated && !slices.Contains(granted, c) {
 			m.t.Errorf("%s: %v is applied, and %v was approved", name, c, granted)
 		}
 		delete(m.granted, name)
@@ -129,7 +129,6 @@ func (m *model) note(what string, report workspace.Report, err error) {
 	if err != nil && !errors.Is(err, workspace.ErrRefused) && !errors.Is(err, workspace.ErrNotFound) && !strings.Contains(err.Error(), "going down") {
 		m.t.Errorf("%s: %v", what, err)
 	}
-	clear(m.granted)
 	for name := range m.stored {
 		ws, err := m.engines[0].Get(m.t.Context(), key(name))
 		if errors.Is(err, workspace.ErrNotFound) {
@@ -186,7 +185,11 @@ func (m *model) step() {
 		m.approve(name, m.rand.IntN(4) == 0)
 	case n == 9:
 		if plan := statusOf(m.t, e, name).LastPlan; plan != nil {
-			m.note("reject "+name, nil, e.Reject(ctx, key(name), plan.ID, workspace.Caller{}))
+			err := e.Reject(ctx, key(name), plan.ID, workspace.Caller{})
+			if err == nil {
+				m.granted[name] = slices.DeleteFunc(m.granted[name], func(c change) bool { return c == m.plans[name] })
+			}
+			m.note("reject "+name, nil, err)
 		}
 	case n < 12:
 		m.faults[name] = pick(m, failPlan, failApply, killTofu, loseWrite, dieHalfway)
@@ -229,7 +232,7 @@ func (m *model) approve(name string, overtaken bool) {
 	if err != nil || review.Plan.ID == "" {
 		return
 	}
-	m.granted[name] = m.shown[review.Diff]
+	m.granted[name] = append(m.granted[name], m.shown[review.Diff])
 	if overtaken {
 		m.drift(name)
 	}

@@ -32,9 +32,13 @@ type Operation struct {
 type storedOperation struct {
 	Operation
 	// Runs is how many of Keys are reconciled. The rest are deleted.
-	Runs    int      `json:"runs"`
+	Runs int `json:"runs"`
+	// Cleanup tells that other objects are deleted after them.
+	Cleanup bool `json:"cleanup,omitempty"`
+	// Objects is where format 1 has those objects.
 	Objects []object `json:"objects,omitempty"`
 	Notes   Report   `json:"notes,omitempty"`
+	Remarks remarks  `json:"remarks,omitzero"`
 }
 
 func operationBlob(id string) string { return "operations/" + id + "/operation" }
@@ -48,7 +52,10 @@ func eventsFolder(id string) string { return "operations/" + id + "/events/" }
 // Submit checks work, stores its bundle, and queues a request for each of its Workspaces.
 // If one that it names has a request or a run already, it is [ErrBusy], and nothing was done.
 func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation, error) {
-	a, err := e.agenda(ctx, w, caller)
+	a, err := e.agenda(ctx, w, caller, w.Interactive)
+	if err == nil && w.Approve != nil {
+		err = e.closeQuestion(ctx, *w.Approve, caller)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +63,8 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 		return nil, err
 	}
 	f, now := a.fleet, e.now()
-	op := &storedOperation{Operation: Operation{ID: newRunID(now), Keys: []manifest.Key{}, By: caller.Name, Time: now}, Objects: a.objects, Notes: a.notes}
+	op := &storedOperation{Operation: Operation{ID: a.review.id, Keys: []manifest.Key{}, By: caller.Name, Time: now}}
+	op.Cleanup, op.Notes, op.Remarks = len(a.objects) > 0, a.notes, a.remarks
 	order := &dag.Graph[manifest.Key]{}
 	addChosen(order, f.acyclic(), a.run)
 	op.Runs = order.Len()
@@ -69,18 +77,22 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 	requests := map[manifest.Key]queued{}
 	for i, key := range order.Nodes() {
 		op.Keys = append(op.Keys, key)
+		req := a.request(key)
 		requests[key] = queued{
-			Operation: op.ID, Index: i, Since: now, Request: a.request(key), Remove: a.remove[key],
+			Operation: op.ID, Index: i, Since: now, Request: req, Expects: req.expects, Named: a.named[key], Remove: a.remove[key],
 			By: caller.person(), CannotApprove: caller.CannotApprove, Interactive: w.Interactive,
 			After: order.Parents(key), Next: order.Children(key),
 		}
 	}
 	// Requests go first, so that no scheduler acts on the new manifests by itself.
 	err = all(ctx, op.Keys, func(ctx context.Context, key manifest.Key) error {
-		return e.enqueue(ctx, key, requests[key], a.named[key])
+		return e.enqueue(ctx, key, requests[key], a.review)
 	})
-	if err == nil && f.view.bundle != nil {
-		err = f.view.put(ctx, caller, requests)
+	if err == nil {
+		err = a.store(ctx, requests)
+	}
+	if err == nil {
+		err = e.cleanUpAfter(ctx, a)
 	}
 	if err == nil {
 		err = e.putJSON(ctx, operationBlob(op.ID), op)
@@ -88,8 +100,6 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 	if err != nil {
 		ctx := context.WithoutCancel(ctx)
 		err = errors.Join(err, all(ctx, op.Keys, func(ctx context.Context, key manifest.Key) error { return e.dequeue(ctx, key, op.ID) }))
-	} else if len(op.Keys) == 0 {
-		err = e.deleteOnce(ctx, op, nil)
 	}
 	e.note(ctx, workspaceRefs(op.Keys)...)
 	if err != nil {
@@ -147,7 +157,6 @@ type Progress struct {
 
 // Poll returns an operation's progress since the call that gave the cursor, or with none,
 // since its start. Given a cursor, it leaves what is past about 8 MiB to the next call.
-// The objects that it deletes after its Workspaces go when it is seen done.
 func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progress, error) {
 	op, err := e.operation(ctx, operationID)
 	if err != nil {
@@ -201,27 +210,14 @@ func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progres
 	if p.Cursor = strings.Join(fields, "."); !p.Done {
 		return p, nil
 	}
-	if p.Report, err = e.results(ctx, op, len(op.Keys)); err == nil {
-		err = e.deleteOnce(ctx, op, p.Report[op.Runs:])
+	report, err := e.results(ctx, op, len(op.Keys))
+	if err != nil {
+		return nil, err
 	}
-	p.Report = append(p.Report, op.Notes...)
+	if p.Done, err = e.cleanedUp(ctx, op, report[op.Runs:]); p.Done {
+		p.Report = op.Remarks.addTo(append(report, op.Notes...))
+	}
 	return p, err
-}
-
-// deleteOnce deletes an operation's objects, unless that was done: the same may have been
-// stored again since.
-func (e *Engine) deleteOnce(ctx context.Context, op *storedOperation, before Report) error {
-	if len(op.Objects) == 0 {
-		return nil
-	}
-	mark := "operations/" + op.ID + "/deleted"
-	if done, err := e.hasBlob(ctx, mark); done || err != nil {
-		return err
-	}
-	if err := e.deleteObjects(ctx, before, op.Objects, op.By); err != nil {
-		return err
-	}
-	return e.putJSON(ctx, mark, op.Objects)
 }
 
 func indexOf(batch state.BlobInfo) int {
@@ -275,6 +271,18 @@ func (e *Engine) Answer(ctx context.Context, key manifest.Key, operationID, plan
 		}
 		q.Answer = &answer{PlanID: planID, Yes: yes}
 		return i, nil
+	})
+}
+
+// closeQuestion answers no to a question about a plan that somebody now approves, which frees the
+// Workspace. Whoever was asked may be gone.
+func (e *Engine) closeQuestion(ctx context.Context, approved ApproveWork, caller Caller) error {
+	return e.amend(ctx, approved.Key, caller.Name, func(i *intent) {
+		for n, q := range i.Requests {
+			if q.Interactive && q.Answer == nil {
+				i.Requests[n].Answer = &answer{PlanID: approved.PlanID}
+			}
+		}
 	})
 }
 

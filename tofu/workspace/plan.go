@@ -17,7 +17,7 @@ import (
 // writes nothing to the store. A child is planned with its parent's planned outputs. Where
 // one is not known yet, the published one or the default stands in, and the result is provisional.
 func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, error) {
-	a, err := e.applyAgenda(ctx, b, o)
+	a, err := e.applyAgenda(ctx, b, o, o.Approvals != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, e
 		}
 		return result, err
 	})
-	return slices.Concat(report, pruned, a.notes), nil
+	return a.remarks.addTo(slices.Concat(report, pruned, a.notes)), nil
 }
 
 // forecast is what a Workspace's outputs will be once it is applied.
@@ -195,11 +195,11 @@ func (v *view) trial(ctx context.Context, a *assessment, place position, f *fore
 			return failed(manifest.ReasonPolicyDenied, errors.New(session.Mask(denial(err))))
 		}
 	}
-	if why := a.approvalRequired(plan.Destructive()); why != "" && result.Outcome == Planned {
+	if why := a.gateRules().Required(plan.Destructive()); why != "" && result.Outcome == Planned {
 		result.Reason, result.Message = manifest.ReasonAwaitingApproval, result.Message+"; it will need approval: "+why
 	}
 	if !result.Provisional {
-		fp := a.fingerprint(v.store, plan, session.Dependencies())
+		fp := a.propose(v.store, plan, session).fingerprint
 		result.Plan.ID, result.Plan.Hash = fp.id(), fp.Hash
 		result.Approval = &Approval{PlanID: fp.id(), Applies: a.ledger.Applies}
 	}

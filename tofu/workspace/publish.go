@@ -17,6 +17,7 @@ import (
 // succeed ends a run that left nothing undone of what it planned, and publishes its outputs.
 func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reason, message string) error {
 	l := r.ledger
+	r.forgetReviewed()
 	if r.intent.Deleting != nil {
 		r.report(Deleted, reason, "destroyed")
 		if uncertainty := l.uncertainty(); uncertainty != "" {
@@ -54,6 +55,10 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 		l.Published = &publication{Serial: s.Serial, Lineage: s.Lineage}
 	}
 	r.noteEdits(true)
+	// A state that was pushed or restored can hide a change that waited, and be taken back again.
+	if s := r.hold.lock.Record().State; r.applied || s == nil || s.Run != "" {
+		l.Authors = nil
+	}
 	r.dropped, l.Parents = without(l.Parents, r.inputs.parents), r.inputs.parents
 	if err := r.export(writing, set); err != nil {
 		r.fail(ctx, manifest.ReasonExportFailed, fmt.Errorf("%s, but its outputs are not exported to exportTo: %w", message, err))

@@ -16,21 +16,42 @@ func (e *Engine) Put(ctx context.Context, b *Bundle, caller Caller) error {
 	if err != nil {
 		return err
 	}
-	return v.put(ctx, caller, nil)
+	return (&writer{view: v, caller: caller}).put(ctx)
 }
 
-// put stores the view's bundle: what is referred to before what refers to it, and the rules
-// first of all. A new Workspace is created with its request from requests, if it has one.
-func (v *view) put(ctx context.Context, caller Caller, requests map[manifest.Key]queued) error {
-	set, w := v.bundle.Set, &writer{view: v, caller: caller, requests: requests}
-	defer func() { v.note(ctx, w.changed.list()...) }()
+// writer stores the bundle of its view.
+type writer struct {
+	*view
+	caller Caller
+	// requests holds those with which new Workspaces are created.
+	requests map[manifest.Key]queued
+	// applying tells that the bundle is being applied, and not merely stored.
+	applying bool
+	// review is set if the apply is reviewed. Then alters names the objects that it changes, and
+	// setsOff the Workspaces which that may make due.
+	review  *review
+	alters  map[Ref]bool
+	setsOff []manifest.Key
+
+	changed refList
+}
+
+// put stores what is referred to before what refers to it, and the rules before either. The
+// terms of a review come before all that they bind.
+func (w *writer) put(ctx context.Context) error {
+	set := w.bundle.Set
+	defer func() { w.note(ctx, w.changed.list()...) }()
+	unwritten := slices.DeleteFunc(slices.Clone(w.setsOff), func(key manifest.Key) bool { return w.alters[workspaceRef(key)] })
 	for _, stage := range []func() error{
+		func() error { return w.putSnapshots(ctx) },
+		func() error { return w.review.bindAll(ctx, w.setsOff, true) },
 		func() error { return all(ctx, set.Namespaces, w.namespace) },
-		func() error { return v.putSnapshots(ctx) },
 		func() error { return all(ctx, set.Secrets, w.secret) },
 		func() error { return all(ctx, set.Providers, w.provider) },
 		func() error { return all(ctx, set.RemoteStates, w.remoteState) },
 		func() error { return all(ctx, set.Workspaces, w.workspace) },
+		func() error { return w.review.bindAll(ctx, unwritten, false) },
+		func() error { return w.keepObjects(ctx, w.bundle.Refs(), w.caller.Name) },
 	} {
 		if err := stage(); err != nil {
 			return err
@@ -39,12 +60,9 @@ func (v *view) put(ctx context.Context, caller Caller, requests map[manifest.Key
 	return nil
 }
 
-type writer struct {
-	*view
-	caller   Caller
-	requests map[manifest.Key]queued
-	changed  refList
-}
+// unaltered reports whether a reviewed apply found an object as it should be. If another has
+// changed it since, to change it back would be what nobody reviewed.
+func (w *writer) unaltered(ref Ref) bool { return w.review != nil && !w.alters[ref] }
 
 // write replaces an object if it meets the bundle's precondition, and notes whether it changed.
 func write[T any](ctx context.Context, w *writer, ref Ref, edit func(old *T) (*T, error)) error {
@@ -61,18 +79,28 @@ func write[T any](ctx context.Context, w *writer, ref Ref, edit func(old *T) (*T
 	})
 }
 
+// replace is write for one of the bundle's own objects.
+func replace[T any](ctx context.Context, w *writer, ref Ref, edit func(old *T) (*T, error)) error {
+	if w.unaltered(ref) {
+		return nil
+	}
+	return write(ctx, w, ref, edit)
+}
+
 func (w *writer) namespace(ctx context.Context, n *manifest.Namespace) error {
-	return write(ctx, w, Ref{manifest.KindNamespace, n.Metadata.Key()}, func(*manifest.Namespace) (*manifest.Namespace, error) { return n, nil })
+	return replace(ctx, w, Ref{manifest.KindNamespace, n.Metadata.Key()}, func(*manifest.Namespace) (*manifest.Namespace, error) { return n, nil })
 }
 
 func (w *writer) remoteState(ctx context.Context, r *manifest.RemoteState) error {
-	return write(ctx, w, Ref{manifest.KindRemoteState, r.Metadata.Key()}, func(*manifest.RemoteState) (*manifest.RemoteState, error) { return r, nil })
+	return replace(ctx, w, Ref{manifest.KindRemoteState, r.Metadata.Key()}, func(*manifest.RemoteState) (*manifest.RemoteState, error) { return r, nil })
 }
 
 func (w *writer) provider(ctx context.Context, p *manifest.Provider) error {
-	return write(ctx, w, Ref{manifest.KindProvider, p.Metadata.Key()}, func(old *storedProvider) (*storedProvider, error) {
+	ref := Ref{manifest.KindProvider, p.Metadata.Key()}
+	return replace(ctx, w, ref, func(old *storedProvider) (*storedProvider, error) {
 		if old == nil {
-			old = &storedProvider{Provider: &manifest.Provider{}}
+			former, err := w.formerEdits(ctx, ref)
+			return &storedProvider{p, former.with(w.caller, w.now())}, err
 		}
 		next := &storedProvider{p, old.Edits}
 		if !sameJSON(old.Provider.Spec, p.Spec) {
@@ -83,6 +111,9 @@ func (w *writer) provider(ctx context.Context, p *manifest.Provider) error {
 }
 
 func (w *writer) secret(ctx context.Context, s *manifest.Secret) error {
+	if w.unaltered(secretRef(s.Metadata.Key())) {
+		return nil
+	}
 	return w.claim(ctx, s.Metadata.Key(), storedSecret{Secret: s})
 }
 
@@ -92,14 +123,20 @@ func (w *writer) claim(ctx context.Context, key manifest.Key, s storedSecret) er
 		if conflict != "" {
 			err = refused("%s", conflict)
 		}
-		next := s
-		if s.Secret != nil && old != nil && old.Secret != nil {
-			next.Edits = old.Edits
+		if err != nil || s.Secret == nil {
+			return &s, err
 		}
-		if s.Secret != nil && (old == nil || len(changedKeys(old.Secret, s.Secret)) > 0) {
-			next.Edits = next.Edits.with(w.caller, w.now())
+		next := &storedSecret{Secret: old.filling(s.Secret)}
+		if old == nil || old.Secret == nil {
+			former, err := w.formerEdits(ctx, secretRef(key))
+			next.Edits = former.with(w.caller, w.now())
+			return next, err
 		}
-		return &next, err
+		next.Edits = old.Edits
+		if len(changedKeys(old.Secret, next.Secret)) > 0 {
+			next.Edits = old.Edits.with(w.caller, w.now())
+		}
+		return next, nil
 	})
 }
 
@@ -110,8 +147,9 @@ func (w *writer) workspace(ctx context.Context, ws *manifest.Workspace) error {
 		return err
 	}
 	// The former Workspace stops before the new one exists, so that both never run.
+	var inherited edits
 	if from := admitted.MovingFrom; from != "" {
-		if err := w.amend(ctx, sibling(key, from), w.caller.Name, func(i *intent) { i.MovingTo = key.Name }); err != nil {
+		if err := w.amend(ctx, sibling(key, from), w.caller.Name, func(i *intent) { i.MovingTo, inherited = key.Name, i.Edits }); err != nil {
 			return err
 		}
 	}
@@ -121,11 +159,25 @@ func (w *writer) workspace(ctx context.Context, ws *manifest.Workspace) error {
 	if err := w.keepStateFile(ctx, admitted); err != nil {
 		return err
 	}
-	return write(ctx, w, workspaceRef(key), func(old *intent) (*intent, error) {
+	return replace(ctx, w, workspaceRef(key), func(old *intent) (*intent, error) {
 		next := w.bundle.intentOver(old, ws)
 		next.Reads, next.MovingFrom = admitted.Reads, admitted.MovingFrom
-		if old == nil || next.Spec != old.Spec {
+		if old == nil {
+			if next.Edits, err = w.formerEdits(ctx, workspaceRef(key)); err != nil {
+				return nil, err
+			}
+		}
+		if inherited != nil {
+			next.Edits = next.Edits.merged(inherited)
+		}
+		edited := old == nil || next.Spec != old.Spec
+		if edited {
 			next.Edits = next.Edits.with(w.caller, w.now())
+		}
+		if w.review != nil {
+			w.review.stamp(next)
+		} else if edited || w.applying {
+			next.Terms = nil
 		}
 		if request, ok := w.requests[key]; ok && old == nil {
 			next.Requests = []queued{request}
@@ -244,7 +296,7 @@ func (e *Engine) Compare(ctx context.Context, b *Bundle) ([]Difference, error) {
 	if err != nil {
 		return nil, err
 	}
-	return each(ctx, b.Refs(), func(ctx context.Context, ref Ref) (Difference, error) {
+	return each(ctx, v.bundle.Refs(), func(ctx context.Context, ref Ref) (Difference, error) {
 		d := Difference{Ref: ref, Action: ActionUpdate}
 		before, err := v.stored.version(ctx, ref)
 		if after, _ := v.version(ctx, ref); before == "" {

@@ -22,7 +22,10 @@ type queued struct {
 	Index     int       `json:"index"`
 	Since     time.Time `json:"since"`
 	Request   Request   `json:"request"`
-	Remove    bool      `json:"remove,omitempty"`
+	Expects   []object  `json:"expects,omitempty"`
+	// Named tells that the work names this Workspace itself.
+	Named  bool `json:"named,omitempty"`
+	Remove bool `json:"remove,omitempty"`
 
 	By            person `json:"by"`
 	CannotApprove bool   `json:"cannotApprove,omitempty"`
@@ -64,16 +67,17 @@ func (e *Engine) idle(ctx context.Context, key manifest.Key) error {
 	return err
 }
 
-// enqueue adds a request to a Workspace, if that exists.
-func (e *Engine) enqueue(ctx context.Context, key manifest.Key, q queued, alone bool) error {
+// enqueue adds a request to a Workspace, if that exists, with the terms of its review.
+func (e *Engine) enqueue(ctx context.Context, key manifest.Key, q queued, r *review) error {
 	return update(ctx, e, workspaceRef(key), q.By.Name, func(i *intent) (*intent, error) {
 		if i == nil {
 			return nil, nil
 		}
-		if alone && len(i.Requests) > 0 {
+		if q.Named && len(i.Requests) > 0 {
 			return nil, busy(key, i.Requests[0].Operation)
 		}
 		i.Requests = append(i.Requests, q)
+		r.stamp(i)
 		return i, nil
 	})
 }
@@ -148,7 +152,7 @@ func (s *service) run(ctx context.Context, observer Caller, place position) (Res
 
 func (s *service) reconcile(ctx context.Context, observer Caller, place position) (Result, error) {
 	req := s.Request
-	req.service = s
+	req.service, req.expects = s, s.Expects
 	req.Caller = Caller{Name: s.By.Name, Issuers: s.By.Issuers, CannotApprove: s.CannotApprove, Observe: func(e Event) {
 		observer.tell(e)
 		s.add(e)
@@ -156,6 +160,7 @@ func (s *service) reconcile(ctx context.Context, observer Caller, place position
 	if s.Interactive {
 		req.Confirm = s.ask
 	}
+	req.review = s.reviewOf(req, s.Operation)
 	if s.Remove && s.Withdrawn {
 		return withdrawn(s.key), nil
 	}
@@ -164,7 +169,7 @@ func (s *service) reconcile(ctx context.Context, observer Caller, place position
 		if err != nil || before.Failed() {
 			return notPruned(s.key), err
 		}
-		if err := s.markDeleting(ctx, s.key, req.Caller); err != nil {
+		if err := s.markDeleting(ctx, s.key, req.review, s.Named); err != nil {
 			return Result{}, err
 		}
 	}
@@ -186,6 +191,7 @@ func (s *service) earlierRun(ctx context.Context) (*Result, error) {
 
 // ask puts a plan to the submitter, who may be talking to another server.
 func (s *service) ask(ctx context.Context, review Review) (bool, error) {
+	review.Guards = s.op.Remarks.guarding(s.key)
 	s.add(Event{Key: s.key, Phase: PhasePlanning, Review: &review})
 	s.flush(ctx)
 	for start := time.Now(); time.Since(start) < answerTimeout; {

@@ -33,7 +33,19 @@ func (e *Engine) Reconcile(ctx context.Context, key manifest.Key, req Request) (
 	return v.reconcile(ctx, key, req, place)
 }
 
+// reconcile does what a Workspace needs, and then lifts the terms that this has met.
 func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, place position) (Result, error) {
+	if req.review == nil {
+		req.review = v.reviewOf(req, cmp.Or(req.runID(), newRunID(v.now())))
+	}
+	result, err := v.assessAndRun(ctx, key, req, place)
+	if i, _ := v.intent(ctx, key); err == nil && (i != nil && i.Terms != nil || req.review.hasBound(key)) {
+		v.liftTerms(ctx, key, req.runID())
+	}
+	return result, err
+}
+
+func (v *view) assessAndRun(ctx context.Context, key manifest.Key, req Request, place position) (Result, error) {
 	record, l, err := v.readLedger(ctx, key)
 	if err != nil {
 		return Result{}, err
@@ -45,11 +57,17 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 	if req.service != nil && req.service.Withdrawn && l.Applying == nil {
 		return withdrawn(key), v.noteIdle(ctx, a, a.withdraw)
 	}
+	if result, err := v.superseded(ctx, a); result != nil || err != nil {
+		return *cmp.Or(result, &Result{}), err
+	}
 	mayRecover := l.Applying != nil || l.Uncertain != nil && req.Asked
 	if a.trigger == "" && !mayRecover {
 		return a.idle(), v.noteIdle(ctx, a, a.observe)
 	}
 
+	if a.reviewed && a.inStep() { // a command ended before it could lift them
+		v.liftTerms(ctx, key, "")
+	}
 	free, err := v.slots.take(ctx, place.chain)
 	if err != nil {
 		return Result{}, err
@@ -87,6 +105,9 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 		a.withdraw()
 		return withdrawn(key), h.release(state.Change{})
 	}
+	if result, err := fresh.superseded(ctx, a); result != nil || err != nil {
+		return *cmp.Or(result, &Result{}), err
+	}
 	a.observe()
 	switch {
 	case a.trigger == "":
@@ -98,7 +119,41 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 	case a.module == nil:
 		return h.finishDeletion(a, h.orphaned())
 	}
+	if !a.reportOnly {
+		if err := req.review.bindForRun(ctx, key); err != nil {
+			return Result{}, err
+		}
+	}
 	return newRun(fresh, h, a).perform(ctx)
+}
+
+// superseded returns the result of an apply that finds another's manifest in the place of one
+// that it stored, or else nil. What now stands is for its own author to run.
+func (v *view) superseded(ctx context.Context, a *assessment) (*Result, error) {
+	for _, expected := range a.request.expects {
+		version, err := v.revision(ctx, expected.Ref)
+		if err != nil {
+			return nil, err
+		}
+		if version != expected.Version {
+			return &Result{Key: a.key, Outcome: Failed, Reason: manifest.ReasonSuperseded, Message: fmt.Sprintf(
+				"%s replaced the manifest of %s before this apply came to run it, so this apply ran nothing here; "+
+					"look at what is stored now before you apply again", v.lastEditor(ctx, expected.Ref), expected.Ref)}, nil
+		}
+	}
+	return nil, nil
+}
+
+// revision identifies all of an object that bears on a run.
+func (v *view) revision(ctx context.Context, ref Ref) (string, error) {
+	if ref.Kind != manifest.KindWorkspace {
+		return v.version(ctx, ref)
+	}
+	i, err := v.intent(ctx, ref.Key)
+	if i == nil {
+		return "", err
+	}
+	return i.digest(), nil
 }
 
 // withdraw keeps a scheduler from making the run that its submitter called off.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 	"time"
@@ -39,6 +40,7 @@ func (r Ref) valid() bool {
 func folder(kind string) string { return strings.ToLower(kind) + "s" }
 
 func workspaceRef(key manifest.Key) Ref { return Ref{manifest.KindWorkspace, key} }
+func namespaceRef(name string) Ref      { return Ref{manifest.KindNamespace, manifest.Key{Name: name}} }
 func secretRef(key manifest.Key) Ref    { return Ref{manifest.KindSecret, key} }
 
 // under names what belongs to a Workspace in one of the store's folders.
@@ -58,6 +60,7 @@ const (
 	partAttempt  = "attempt"  // the inputs of the last apply
 	partLockFile = "lockfile" // the provider versions in use
 	partDiff     = "diff"     // the last plan, for people
+	partReviewed = "reviewed" // the fingerprint of a reviewed plan whose apply has not succeeded
 )
 
 // readers bounds the requests that one call has under way, enough to hide a bucket's latency.
@@ -76,6 +79,8 @@ type intent struct {
 	Reads  []manifest.Key `json:"reads,omitempty"`
 	Source string         `json:"source,omitempty"`
 	Edits  edits          `json:"edits,omitempty"`
+	// Terms are those of a review whose change is not applied yet.
+	Terms *terms `json:"terms,omitempty"`
 	// MovingFrom and MovingTo are set on the two sides of a rename until it is complete.
 	MovingFrom string `json:"movingFrom,omitempty"`
 	MovingTo   string `json:"movingTo,omitempty"`
@@ -107,6 +112,27 @@ type storedSecret struct {
 	Secret *manifest.Secret `json:"secret,omitempty"`
 	Owner  string           `json:"owner,omitempty"`
 	Edits  edits            `json:"edits,omitempty"`
+}
+
+// holds reports whether s, which may be nil, has a value for a key.
+func (s *storedSecret) holds(key string) bool {
+	if s == nil || s.Secret == nil {
+		return false
+	}
+	_, held := s.Secret.Data[key]
+	return held
+}
+
+// filling returns a Secret with the values of s, which may be nil, for the keys that come with none.
+func (s *storedSecret) filling(given *manifest.Secret) *manifest.Secret {
+	filled := *given
+	filled.Data = maps.Clone(given.Data)
+	for key, value := range given.Data {
+		if value == nil && s.holds(key) {
+			filled.Data[key] = s.Secret.Data[key]
+		}
+	}
+	return &filled
 }
 
 type storedProvider struct {
@@ -144,7 +170,12 @@ func load[T any](ctx context.Context, store *state.Store, ref Ref) (*T, error) {
 	if !ref.valid() {
 		return nil, nil
 	}
-	record, err := getRecord(ctx, store, ref.record())
+	return loadRecord[T](ctx, store, ref.record())
+}
+
+// loadRecord is load for any record that holds one value.
+func loadRecord[T any](ctx context.Context, store *state.Store, key string) (*T, error) {
+	record, err := getRecord(ctx, store, key)
 	if err != nil {
 		return nil, err
 	}
@@ -157,8 +188,13 @@ func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func
 	if !ref.valid() {
 		return e.missing(ctx, ref)
 	}
+	return updateRecord(ctx, e.store, ref.record(), by, edit)
+}
+
+// updateRecord is update for any record that holds one value.
+func updateRecord[T any](ctx context.Context, store *state.Store, key, by string, edit func(*T) (*T, error)) error {
 	for {
-		record, err := getRecord(ctx, e.store, ref.record())
+		record, err := getRecord(ctx, store, key)
 		if err != nil {
 			return err
 		}
@@ -182,7 +218,7 @@ func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func
 		if edited != nil {
 			change.Parts = map[string][]byte{partObject: after}
 		}
-		if _, err := e.store.Put(ctx, ref.record(), change); !errors.Is(err, state.ErrConflict) {
+		if _, err := store.Put(ctx, key, change); !errors.Is(err, state.ErrConflict) {
 			return err
 		}
 	}

@@ -25,8 +25,11 @@ type Caller struct {
 	Observe func(Event)
 	// Confirm, if set, is asked before any plan is applied, from several goroutines at once.
 	// A yes approves the plan in the Caller's name. After a no, the plan waits for approval.
+	// That a yes is needed is stored, so no scheduler applies the change without one.
 	Confirm func(ctx context.Context, r Review) (bool, error)
 }
+
+func (c Caller) reaches(key manifest.Key) bool { return c.Reaches == nil || c.Reaches(key.Namespace) }
 
 func (c Caller) tell(e Event) {
 	if c.Observe != nil {
@@ -42,6 +45,8 @@ type Review struct {
 	Diff string `json:"diff"`
 	// Required says why the plan needs approval. It is empty if it would be applied unasked.
 	Required string `json:"required,omitempty"`
+	// Guards are the changes that the same apply has made to the Workspace's guards.
+	Guards []GuardChange `json:"guards,omitempty"`
 }
 
 // Request says why a Workspace is reconciled. The zero Request does only what is due,
@@ -59,6 +64,10 @@ type Request struct {
 	// Approval lets one plan through. If the new plan is another, nothing is applied.
 	Approval *Approval `json:"approval,omitempty"`
 
+	// review stores the terms that Approval or Confirm set.
+	review *review
+	// expects are the manifests that an apply stored for this Workspace.
+	expects []object
 	// service is set if the request was queued.
 	service *service
 	// yields makes it give way to any request that is queued meanwhile.

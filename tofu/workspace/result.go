@@ -58,6 +58,7 @@ const (
 	Blocked     Outcome = "Blocked" // by a parent that failed
 	Failed      Outcome = "Failed"
 	Interrupted Outcome = "Interrupted"
+	Stored      Outcome = "Stored"  // of no Workspace: it carries the Guards and Warnings of a namespace with no other result
 	Running     Outcome = "Running" // only of a [Run] in progress
 	Queued      Outcome = "Queued"  // nothing was done, since a request waits for its turn
 )
@@ -70,6 +71,9 @@ type Result struct {
 	// Message explains it. Where OpenTofu failed, it has its words, on several lines.
 	Message  string   `json:"message,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Guards are the changes that an apply makes to what guards the Workspace. Those of a
+	// Namespace or a RemoteState come with the first result of that namespace.
+	Guards []GuardChange `json:"guards,omitempty"`
 	// RunID names the run, if there was one.
 	RunID    string        `json:"runId,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
@@ -103,6 +107,15 @@ func (r Report) Failed() bool { return r.has(Failed, Interrupted, Blocked) }
 
 // Waiting reports whether any Workspace waits for a person.
 func (r Report) Waiting() bool { return r.has(Waiting) }
+
+// Guards returns the changes to guards of all its results.
+func (r Report) Guards() []GuardChange {
+	var changes []GuardChange
+	for _, result := range r {
+		changes = append(changes, result.Guards...)
+	}
+	return changes
+}
 
 // Pending reports whether any plan has changes that were only reported.
 func (r Report) Pending() bool { return r.has(Planned, Drifted) }

@@ -144,18 +144,17 @@ func (r *run) planAndApply(ctx context.Context) error {
 		return r.succeed(ctx, NoChanges, manifest.ReasonNoChanges, "no changes")
 	}
 
-	fp := r.fingerprint(r.view.store, plan, r.session.Dependencies())
-	r.ledger.Plan.ID, r.ledger.Plan.Hash = fp.id(), fp.Hash
+	p := r.propose(r.view.store, plan, r.session)
+	p.diff = diff
+	r.ledger.Plan.ID, r.ledger.Plan.Hash = p.fingerprint.id(), p.fingerprint.Hash
 	fmt.Fprintf(r.log, "\n%s\n", diff)
-	if passed, err := r.gate(ctx, plan, fp, diff); err != nil {
+	if passed, err := r.passGate(ctx, p); err != nil {
 		return err
 	} else if passed {
 		return r.apply(ctx, plan)
 	}
 	r.result.Diff = diff
-	writing, cancel := r.hold.writing()
-	defer cancel()
-	return r.view.keepFingerprint(writing, r.key, fp)
+	return r.keep(p)
 }
 
 func planStatus(plan *cli.Plan, now time.Time) manifest.PlanStatus {

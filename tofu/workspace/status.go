@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,6 +116,9 @@ func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.
 	case l.Applying != nil || pending == "":
 	case i.suspended():
 		notReady(manifest.ReasonSuspended, "it is suspended, and "+pending)
+	case i.Terms != nil && len(i.Requests) == 0:
+		notReady(manifest.ReasonPending, fmt.Sprintf("%s, and that is applied only as %s reviews it; if their command has ended, run it again, "+
+			"or `%s` for a plan to approve", pending, cmp.Or(i.Terms.By.Name, "its author"), command("refresh", i.Workspace.Metadata.Key())))
 	default:
 		notReady(manifest.ReasonPending, pending)
 	}

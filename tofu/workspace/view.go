@@ -48,7 +48,7 @@ func (v *view) remoteState(ctx context.Context, key manifest.Key) (*manifest.Rem
 }
 
 func (v *view) rules(ctx context.Context, namespace string) (manifest.NamespaceSpec, error) {
-	n, err := lookup[manifest.Namespace](ctx, v, Ref{manifest.KindNamespace, manifest.Key{Name: namespace}})
+	n, err := lookup[manifest.Namespace](ctx, v, namespaceRef(namespace))
 	if n == nil {
 		return manifest.NamespaceSpec{}, err
 	}

@@ -52,22 +52,37 @@ type agenda struct {
 	run, remove keySet
 	objects     []object
 	request     func(manifest.Key) Request
-	// notes end the report.
-	notes Report
+	// notes end the report, and remarks are added to it.
+	notes   Report
+	remarks remarks
+
+	// review has the terms on which the work is done.
+	review *review
+	// reviewed tells that an apply has any.
+	reviewed bool
+	// alters names the objects that the bundle changes, and setsOff the Workspaces which that may
+	// make due, whether the work runs them or not.
+	alters  map[Ref]bool
+	setsOff keySet
 }
 
-// object is one of another kind than Workspace, as it was when its deletion was asked for.
+// object is a stored object as it was at some moment.
 type object struct {
 	Ref
 	Version string `json:"version"`
 }
 
-func (e *Engine) agenda(ctx context.Context, w Work, caller Caller) (*agenda, error) {
-	a, err := e.wholeAgenda(ctx, w, caller)
+// agenda checks work. With asks, each of its plans is put to the caller.
+func (e *Engine) agenda(ctx context.Context, w Work, caller Caller, asks bool) (*agenda, error) {
+	a, err := e.wholeAgenda(ctx, w, caller, asks)
 	if err != nil {
 		return nil, err
 	}
 	a.confine(caller)
+	a.review = &review{
+		engine: e, id: newRunID(e.now()), caller: caller, asks: asks, graph: a.fleet.acyclic(),
+		approval: func(key manifest.Key) *Approval { return a.request(key).Approval },
+	}
 	if caller.MayDelete != nil {
 		for _, deletion := range a.deletions(ctx) {
 			if err := caller.MayDelete(deletion); err != nil {
@@ -80,17 +95,30 @@ func (e *Engine) agenda(ctx context.Context, w Work, caller Caller) (*agenda, er
 
 // confine drops the Workspaces that a caller did not name and does not reach.
 func (a *agenda) confine(caller Caller) {
-	beyond := func(key manifest.Key, _ bool) bool {
-		return caller.Reaches != nil && !a.named[key] && !caller.Reaches(key.Namespace)
-	}
+	beyond := func(key manifest.Key, _ bool) bool { return !a.named[key] && !caller.reaches(key) }
 	maps.DeleteFunc(a.run, beyond)
 	maps.DeleteFunc(a.remove, beyond)
+	maps.DeleteFunc(a.setsOff, beyond)
 }
 
-func (e *Engine) wholeAgenda(ctx context.Context, w Work, caller Caller) (*agenda, error) {
+// store stores the bundle of an apply. A new Workspace is created with its request, if it has one.
+func (a *agenda) store(ctx context.Context, requests map[manifest.Key]queued) error {
+	if a.fleet.view.bundle == nil {
+		return nil
+	}
+	w := &writer{view: a.fleet.view, caller: a.review.caller, requests: requests, applying: true}
+	if a.reviewed {
+		w.review, w.alters, w.setsOff = a.review, a.alters, a.setsOff.sorted()
+	}
+	return w.put(ctx)
+}
+
+func (e *Engine) wholeAgenda(ctx context.Context, w Work, caller Caller, asks bool) (*agenda, error) {
 	switch {
 	case w.Apply != nil:
-		return e.applyAgenda(ctx, w.Apply.Bundle, w.Apply.ApplyOptions)
+		o := w.Apply.ApplyOptions
+		o.Caller = caller
+		return e.applyAgenda(ctx, w.Apply.Bundle, o, asks || o.Approvals != nil)
 	case w.Delete != nil:
 		return e.deleteAgenda(ctx, w.Delete)
 	case w.Approve != nil:
@@ -109,38 +137,48 @@ func (e *Engine) wholeAgenda(ctx context.Context, w Work, caller Caller) (*agend
 // Do carries work out in this process. It is the general form of [Engine.Apply],
 // [Engine.Refresh], [Engine.Delete] and [Engine.Approve].
 func (e *Engine) Do(ctx context.Context, w Work, caller Caller) (Report, error) {
-	a, err := e.agenda(ctx, w, caller)
+	a, err := e.agenda(ctx, w, caller, caller.Confirm != nil)
 	if err != nil {
 		return nil, err
 	}
 	f := a.fleet
-	if f.view.bundle != nil {
-		if err := f.view.put(ctx, caller, nil); err != nil {
-			return nil, err
+	if err := a.store(ctx, nil); err != nil {
+		return nil, err
+	}
+	if confirm := caller.Confirm; confirm != nil {
+		caller.Confirm = func(ctx context.Context, r Review) (bool, error) {
+			r.Guards = a.remarks.guarding(r.Key)
+			return confirm(ctx, r)
 		}
 	}
 	request := func(key manifest.Key) Request {
 		req := a.request(key)
-		req.Caller = caller
+		req.Caller, req.review = caller, a.review
 		return req
 	}
 	report := f.walk(ctx, f.acyclic(), a.run, caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
 		return f.view.reconcile(ctx, key, request(key), place)
 	})
-	keys := slices.SortedFunc(maps.Keys(a.remove), compareKeys)
+	keys := a.remove.sorted()
 	if report.Failed() {
 		for _, key := range keys {
 			report = append(report, notPruned(key))
 		}
-		return append(report, a.notes...), nil
+		return a.remarks.addTo(append(report, a.notes...)), nil
 	}
-	if err := all(ctx, keys, func(ctx context.Context, key manifest.Key) error { return e.markDeleting(ctx, key, caller) }); err != nil {
-		return report, err
+	err = all(ctx, keys, func(ctx context.Context, key manifest.Key) error {
+		return e.markDeleting(ctx, key, a.review, a.named[key])
+	})
+	if err == nil {
+		err = e.cleanUpAfter(ctx, a)
+	}
+	if err != nil {
+		return a.remarks.addTo(report), err
 	}
 	removed := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
 		return e.view().reconcile(ctx, key, request(key), place)
 	})
-	return slices.Concat(report, removed, a.notes), e.deleteObjects(ctx, removed, a.objects, caller.Name)
+	return a.remarks.addTo(slices.Concat(report, removed, a.notes)), nil
 }
 
 func notPruned(key manifest.Key) Result {

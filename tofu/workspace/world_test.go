@@ -57,7 +57,18 @@ const (
 	killTofu         // after the cloud changed, with no state anywhere
 	loseWrite        // the state is only left on the machine
 	dieHalfway       // as loseWrite, and the engine cannot record the end either
+	failEarly        // before anything has changed
+	taint            // the resource is made, and then its provisioner fails
 )
+
+// tainted ends the value of a resource that the next plan replaces.
+const tainted = " tainted"
+
+// resourceOf names a Workspace's resource in the cloud. A rename from "a" to "a.2" keeps it.
+func resourceOf(job workspace.Job) string {
+	name, _, _ := strings.Cut(job.Workspace.Name, ".")
+	return name
+}
 
 type change struct {
 	action        cli.Action
@@ -110,7 +121,12 @@ func (w *world) started() (names []string) {
 
 // engine returns one on a machine of its own.
 func (w *world) engine(adjust ...func(*workspace.Options)) *workspace.Engine {
-	store, err := state.Open(context.Background(), w.backend, state.Options{Create: true, Now: w.clock})
+	return w.engineOn(w.backend, adjust...)
+}
+
+// engineOn is engine for one that reaches the store in a way of its own.
+func (w *world) engineOn(backend state.Backend, adjust ...func(*workspace.Options)) *workspace.Engine {
+	store, err := state.Open(context.Background(), backend, state.Options{Create: true, Now: w.clock})
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -234,13 +250,18 @@ func outputOf(value string) outputs.Set {
 func valueOf(job workspace.Job) string {
 	vars := maps.Clone(job.Vars)
 	delete(vars, "shape")
+	for _, p := range job.Providers {
+		if zone, ok := p.Env["ZONE"]; ok {
+			vars["zone"] = cty.StringVal(zone)
+		}
+	}
 	shape, _ := ctyjson.Marshal(job.Vars["shape"])
 	rest, _ := ctyjson.Marshal(cty.ObjectVal(vars))
 	return fmt.Sprintf("%s|%s %s", shape, job.Module.Digest[7:15], rest)
 }
 
 func (s *session) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
-	name := s.job.Workspace.Name
+	name := resourceOf(s.job)
 	if s.onPlan != nil {
 		if err := s.onPlan(ctx, s.job); err != nil {
 			return nil, err
@@ -260,7 +281,7 @@ func (s *session) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error
 		c.action, c.after = cli.Delete, ""
 	case c.before == "":
 		c.action = cli.Create
-	case shape(c.before) != shape(c.after) || len(o.Replace) > 0:
+	case shape(c.before) != shape(c.after) || len(o.Replace) > 0 || strings.HasSuffix(c.before, tainted):
 		c.action = cli.Replace
 	}
 	plan := &cli.Plan{PlannedOutputs: outputs.Set{}, JSON: []byte(c.action)}
@@ -273,6 +294,9 @@ func (s *session) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error
 	if c.before != c.after || len(o.Replace) > 0 {
 		plan.Resources = []cli.ResourceChange{{Address: "thing.it", Action: c.action, Before: attributes(c.before), After: attributes(c.after)}}
 	}
+	if c.action == cli.Replace && strings.HasSuffix(c.before, tainted) {
+		plan.Resources[0].Reason = "replace_because_tainted"
+	}
 	if stored.Value != c.after && !o.Destroy {
 		plan.Outputs = []cli.OutputChange{{Name: "out", Action: cli.Update, Before: cty.StringVal(c.after), After: cty.UnknownVal(cty.String)}}
 	} else {
@@ -284,13 +308,18 @@ func (s *session) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error
 }
 
 func (s *session) Apply(ctx context.Context) error {
-	name, value := s.job.Workspace.Name, s.planned.after
+	name, value := resourceOf(s.job), s.planned.after
 	if s.onApply != nil {
 		s.onApply(s.job, s.planned)
 	}
 	var failure error
-	if s.strikes(name, failApply) {
+	switch {
+	case s.strikes(name, failEarly):
+		return errors.New("the apply failed")
+	case s.strikes(name, failApply):
 		value, failure = s.planned.before+" half", errors.New("the apply failed")
+	case s.strikes(name, taint):
+		value, failure = value+tainted, errors.New("the provisioner failed")
 	}
 	s.with(func() { s.cloud[name], s.applied = value, append(s.applied, name) })
 	s.left = &workspace.Leftover{RunID: s.job.RunID}
@@ -301,7 +330,7 @@ func (s *session) Apply(ctx context.Context) error {
 }
 
 func (s *session) write(ctx context.Context, value string) error {
-	name := s.job.Workspace.Name
+	name := resourceOf(s.job)
 	stored, err := s.state(ctx)
 	if err != nil {
 		return err
@@ -334,9 +363,14 @@ func (s *session) Outputs(ctx context.Context) (outputs.Set, error) {
 	return stored.Outputs, err
 }
 
+// Dependencies lets a second pass after a plan, so that the engine need not wait for that.
+func (s *session) Dependencies() map[string]string {
+	s.advance(time.Second)
+	return nil
+}
+
 func (s *session) SetCredentials(env map[string]string) error { s.job.Credentials = env; return nil }
 func (*session) LockFile() []byte                             { return nil }
-func (*session) Dependencies() map[string]string              { return nil }
 func (*session) Versions() map[string]string                  { return nil }
 func (*session) Mask(text string) string                      { return text }
 func (*session) Close() error                                 { return nil }

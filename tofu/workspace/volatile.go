@@ -1,0 +1,133 @@
+package workspace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/internal/address"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// volatile is the paths of a Workspace's spec.volatile, in their canonical spelling, sorted.
+type volatile []string
+
+func volatileOf(paths []string) volatile {
+	canonical := make(volatile, len(paths))
+	for i, path := range paths {
+		canonical[i] = address.Canonical(path)
+	}
+	slices.Sort(canonical)
+	return slices.Compact(canonical)
+}
+
+// cover returns a plan with one constant in the place of each volatile value, and the paths at
+// which the plan sets such a value.
+func (paths volatile) cover(plan *cli.Plan) (covered *cli.Plan, set []string) {
+	if len(paths) == 0 {
+		return plan, nil
+	}
+	covered = &cli.Plan{Resources: slices.Clone(plan.Resources), Outputs: slices.Clone(plan.Outputs)}
+	blank := func(at string, before, after *cty.Value) {
+		root := address.Canonical(at)
+		*before = paths.blank(root, *before, func(string) {})
+		*after = paths.blank(root, *after, func(path string) { set = append(set, at+strings.TrimPrefix(path, root)) })
+	}
+	for i := range covered.Resources {
+		c := &covered.Resources[i]
+		blank(c.Address, &c.Before, &c.After)
+	}
+	for i := range covered.Outputs {
+		c := &covered.Outputs[i]
+		blank("output."+c.Name, &c.Before, &c.After)
+	}
+	return covered, set
+}
+
+// blank returns v, which stands at path, without its volatile parts. It tells found of each.
+func (paths volatile) blank(path string, v cty.Value, found func(path string)) cty.Value {
+	i, listed := slices.BinarySearch(paths, path)
+	switch {
+	case listed:
+		found(path)
+		return cty.StringVal("volatile")
+	case path == "" || i == len(paths) || !strings.HasPrefix(paths[i], path) || !isCollection(v):
+		return v
+	case v.Type().IsObjectType() || v.Type().IsMapType():
+		parts := map[string]cty.Value{}
+		for key, part := range v.Elements() {
+			parts[key.AsString()] = paths.blank(path+address.Step(key), part, found)
+		}
+		return cty.ObjectVal(parts)
+	}
+	var parts []cty.Value
+	for step, part := range partsOf(v) {
+		parts = append(parts, paths.blank(path+step, part, found))
+	}
+	return cty.TupleVal(parts)
+}
+
+// unstable returns the paths to which this plan and another, which may be nil, give different
+// values, although their inputs, their actions and the values before are the same.
+func (p *proposal) unstable(store *state.Store, other *fingerprint) (paths []string) {
+	if other == nil || len(p.fingerprint.inputsDiffering(other)) > 0 {
+		return nil
+	}
+	f := newFacts(store, other.Facts)
+	differs := func(key, attribute string) bool {
+		now, then := p.fingerprint.Changes[key], other.Changes[key]
+		_, changed := then[attribute]
+		return changed && now[""] == then[""] && now[attribute].Before == then[attribute].Before && now[attribute] != then[attribute]
+	}
+	for _, c := range p.covered.Resources {
+		after := attributesOf(c.After)
+		for _, name := range sortedKeys(after) {
+			if differs(c.Address, name) {
+				for _, path := range f.unforeseen(c.Address+attributeStep(name), after[name]) {
+					paths = append(paths, outsideSensitive(path, c))
+				}
+			}
+		}
+	}
+	for _, c := range p.covered.Outputs {
+		switch path := "output." + c.Name; {
+		case !differs(path, "value"):
+		case c.Sensitive:
+			paths = append(paths, path)
+		default:
+			paths = append(paths, f.unforeseen(path, c.After)...)
+		}
+	}
+	return slices.Compact(paths)
+}
+
+// outsideSensitive cuts a path where it enters a sensitive value, whose keys are secret too.
+func outsideSensitive(path string, c cli.ResourceChange) string {
+	for _, sensitive := range c.AfterSensitive {
+		var text strings.Builder
+		text.WriteString(c.Address)
+		for _, step := range sensitive {
+			switch step := step.(type) {
+			case cty.GetAttrStep:
+				text.WriteString(attributeStep(step.Name))
+			case cty.IndexStep:
+				text.WriteString(address.Step(step.Key))
+			}
+		}
+		if strings.HasPrefix(path, text.String()+".") || strings.HasPrefix(path, text.String()+"[") {
+			return text.String()
+		}
+	}
+	return path
+}
+
+// volatileLine returns the line of YAML that lists some paths beside those that a spec has.
+func volatileLine(have, more []string) string {
+	var quoted []string
+	for _, path := range slices.Concat(have, more) {
+		quoted = append(quoted, "'"+strings.ReplaceAll(path, "'", "''")+"'")
+	}
+	return "volatile: [" + strings.Join(quoted, ", ") + "]"
+}

@@ -1,0 +1,89 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/gate"
+)
+
+// wait ends a run whose plan waits for a person, and says why it does.
+func (r *run) wait(ctx context.Context, p *proposal, review gate.Review, v gate.Verdict) (err error) {
+	reason, why := manifest.ReasonPlanChangedSinceApproval, ""
+	switch v.Cause {
+	case gate.NeedsApproval:
+		reason, why = manifest.ReasonAwaitingApproval, v.Required
+	case gate.ReviewerBarred:
+		reason, why = manifest.ReasonAwaitingApproval, v.Required+", and "+r.barred(p.terms)
+	case gate.NotConfirmed:
+		reason, why = manifest.ReasonAwaitingApproval, "it was not confirmed"
+	case gate.NotApproved:
+		why = "it is not among the approved plans"
+	case gate.ApprovalSpent:
+		why = "its approval was used already"
+	case gate.MoreThanReviewed:
+		why = fmt.Sprintf("the apply of plan %s did not finish, and this goes beyond what was reviewed, in %s", r.ledger.Begun.Approval.Plan, listOf(p.excess))
+	case gate.AnotherPlan:
+		why, err = r.mismatch(ctx, p, review)
+	}
+	if reason == manifest.ReasonPlanChangedSinceApproval && review.Present {
+		r.ledger.Held = &verdict{Inputs: r.digests, Reason: reason}
+	}
+	r.concludeWaiting(p, reason, r.session.Mask(why), v.Cause != gate.NeedsApproval && v.Cause != gate.ReviewerBarred)
+	return err
+}
+
+func (r *run) concludeWaiting(p *proposal, reason manifest.Reason, why string, unreviewed bool) {
+	l := r.ledger
+	r.conclude(Waiting, reason, fmt.Sprintf("%s waits: %s; review it with `%s`, then `%s`", p, why, command("show", r.key), command("approve", r.key, l.Plan.ID)))
+	l.Last.Unreviewed, l.Rejected, l.Authors, l.backoff = unreviewed, "", r.editors(), backoff{}
+}
+
+// mismatch says how a plan differs from the approved one.
+func (r *run) mismatch(ctx context.Context, p *proposal, review gate.Review) (string, error) {
+	if review.Spent && !review.Present {
+		return fmt.Sprintf("the approved plan %s was applied, and nobody has reviewed this one", review.PlanID), nil
+	}
+	approved, err := r.view.keptFingerprint(ctx, r.key, review.PlanID)
+	if err != nil {
+		return "", err
+	}
+	why := fmt.Sprintf("it is not the approved plan %s, so nothing was applied; %s", review.PlanID, p.fingerprint.differenceFrom(approved))
+	other := approved
+	if other == nil {
+		other = r.planAgain(ctx)
+	}
+	if unstable := p.unstable(r.view.store, other); len(unstable) > 0 {
+		why += fmt.Sprintf(". No input changed, and yet %s did. If that happens in every plan, none can be approved until the spec has the line `%s`",
+			listOf(unstable), volatileLine(r.spec.Volatile, unstable))
+	}
+	return why, nil
+}
+
+// planAgain returns the fingerprint of a second plan, or nil. A plan that [Engine.Plan] made is
+// not on record, so only a second one can show which values never repeat.
+func (r *run) planAgain(ctx context.Context) *fingerprint {
+	// OpenTofu's own clock, plantimestamp(), counts seconds.
+	select {
+	case <-time.After(r.ledger.Plan.Time.Truncate(time.Second).Add(time.Second).Sub(r.view.now())):
+	case <-ctx.Done():
+	}
+	fmt.Fprintln(r.log, "This is not the approved plan. Planning again, to see whether any value differs in every plan.")
+	plan, err := r.session.Plan(ctx, r.cliOptions())
+	if err != nil {
+		return nil
+	}
+	second := r.propose(r.view.store, plan, r.session)
+	second.noteFacts(r.view.store)
+	return second.fingerprint
+}
+
+// keep stores the fingerprint of a plan which somebody may approve.
+func (r *run) keep(p *proposal) error {
+	ctx, cancel := r.hold.writing()
+	defer cancel()
+	p.noteFacts(r.view.store)
+	return r.view.putJSON(ctx, under("plans", r.key, p.fingerprint.id()), p.fingerprint)
+}
