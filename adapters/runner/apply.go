@@ -142,7 +142,13 @@ each Workspace's spec.approval decides alone: a plan that needs approval waits f
 		if reviewed != nil && work.err == nil {
 			a.warnUnused(reviewed, work.report)
 		}
-		if work.err == nil && len(work.report) == 0 {
+		if work.err == nil && len(workspacesOf(work.report)) == 0 {
+			a.printMessages(work.report)
+			printGuards(a.out, work.report.Guards())
+			if !flags.selector.Empty() {
+				a.out.Say("Stored what the selector matches. There is no Workspace to run.")
+				return nil
+			}
 			for _, ref := range bundle.Refs() {
 				a.out.Say("Stored %s %s.", ref.Kind, a.name(ref.Key))
 			}

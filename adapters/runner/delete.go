@@ -155,7 +155,7 @@ func (a *app) sayOthersDeleted(ctx context.Context, e engine, deletions []worksp
 		switch {
 		case d.Kind == manifest.KindWorkspace:
 		case remaining[d.Ref]:
-			a.out.Say("Kept %s %s: a Workspace that was to go first is still there.", d.Kind, a.name(d.Key))
+			a.out.Say("Kept %s %s for now: it goes once the Workspaces that are being deleted have.", d.Kind, a.name(d.Key))
 		default:
 			a.out.Say("Deleted %s %s.", d.Kind, a.name(d.Key))
 		}

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -22,23 +24,47 @@ func (a *app) confirmPruning(ctx context.Context, e engine, files *manifest.Set,
 			held[manifest.Key{Namespace: namespace, Name: from.Name}] = true
 		}
 	}
-	keys := []manifest.Key{}
-	var deletions []workspace.Deletion
+	var leftovers []workspace.Ref
 	for _, namespace := range namespaces {
 		stored, err := e.List(ctx, manifest.KindWorkspace, namespace, selector)
 		if err != nil {
 			return nil, err
 		}
 		for _, ws := range stored.Workspaces {
-			if key := ws.Metadata.Key(); !held[key] && !ws.Spec.DeletionProtection {
-				keys = append(keys, key)
-				deletions = append(deletions, workspace.Deletion{Ref: workspace.Ref{Kind: manifest.KindWorkspace, Key: key}, Policy: ws.Spec.DeletionPolicy})
+			if key := ws.Metadata.Key(); !held[key] {
+				leftovers = append(leftovers, workspace.Ref{Kind: manifest.KindWorkspace, Key: key})
 			}
 		}
 	}
-	if len(deletions) == 0 {
-		return keys, nil
+	deletions, err := deletable(ctx, e, leftovers)
+	keys := []manifest.Key{}
+	if len(deletions) == 0 || err != nil {
+		return keys, err
+	}
+	for _, d := range deletions {
+		keys = append(keys, d.Key)
 	}
 	a.prompt.Screen.Say("These are no longer in the files:")
 	return keys, a.confirmDeletions(ctx, deletions)
+}
+
+// deletable returns the deletions of those Workspaces that the engine does not refuse to delete.
+// One refusal refuses a whole list, so it halves the list until it has found each.
+func deletable(ctx context.Context, e engine, refs []workspace.Ref) ([]workspace.Deletion, error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	deletions, err := e.Deletions(ctx, refs)
+	switch {
+	case !errors.Is(err, workspace.ErrRefused):
+		return slices.DeleteFunc(deletions, func(d workspace.Deletion) bool { return d.Resumed }), err
+	case len(refs) == 1:
+		return nil, nil
+	}
+	first, err := deletable(ctx, e, refs[:len(refs)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := deletable(ctx, e, refs[len(refs)/2:])
+	return append(first, second...), err
 }

@@ -14,19 +14,38 @@ import (
 
 // conclude shows what some work came to, and returns the command's error or exit status.
 func (a *app) conclude(ctx context.Context, e engine, w work, detailed bool) error {
+	whole := w.report
+	w.report = workspacesOf(whole)
 	if len(w.report) == 0 {
+		a.printMessages(whole)
+		printGuards(a.out, whole.Guards())
 		if w.err == nil {
 			a.out.Say("No Workspace to run.")
 		}
 		return w.err
 	}
 	a.printResults(w.report)
-	a.printMessages(w.report)
+	a.printMessages(whole)
+	if guards := whole.Guards(); len(guards) > 0 {
+		a.out.Print("\n")
+		printGuards(a.out, guards)
+	}
 	a.out.Print("\n" + a.totals(w) + "\n")
 	if !w.hypothetical {
 		a.printSteps(a.stepsAfter(ctx, e, w.report))
 	}
 	return w.status(detailed)
+}
+
+// workspacesOf returns the results that are of a Workspace.
+func workspacesOf(report workspace.Report) workspace.Report {
+	return slices.DeleteFunc(slices.Clone(report), func(r workspace.Result) bool { return r.Outcome == workspace.Stored })
+}
+
+func printGuards(s *terminal.Screen, changes []workspace.GuardChange) {
+	for _, c := range changes {
+		s.Print(s.Paint(terminal.Yellow, "guard:") + " " + terminal.Line(c.String()) + "\n")
+	}
 }
 
 // status returns the error or the exit status that some work ends a command with.
@@ -117,7 +136,11 @@ func (a *app) printMessages(report workspace.Report) {
 		if names[m] == nil {
 			messages = append(messages, m)
 		}
-		names[m] = append(names[m], a.name(key))
+		who := a.name(key)
+		if key.Name == "" {
+			who = "namespace " + key.Namespace
+		}
+		names[m] = append(names[m], who)
 	}
 	for _, r := range report {
 		for _, warning := range r.Warnings {

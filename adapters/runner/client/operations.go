@@ -33,6 +33,9 @@ func (c *Client) PutSnapshot(ctx context.Context, namespace, digest string, open
 
 // prepare uploads a bundle's snapshots, and returns the request for it.
 func (c *Client) prepare(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (protocol.ApplyRequest, error) {
+	if b == nil {
+		b = &workspace.Bundle{}
+	}
 	r := protocol.ApplyRequest{
 		Bundle: b, Faults: b.Faults, Selector: o.Selector.String(), Prune: o.Prune, PruneOnly: o.PruneOnly,
 		Refresh: o.Replan, NoDependents: o.NoDependents, PlanOptions: o.PlanOptions,
@@ -46,7 +49,7 @@ func (c *Client) prepare(ctx context.Context, b *workspace.Bundle, o workspace.A
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(4)
 	seen := map[[2]string]bool{}
-	for _, ws := range b.Set.Workspaces {
+	for _, ws := range cmp.Or(b.Set, &manifest.Set{}).Workspaces {
 		namespace, digest := ws.Metadata.Namespace, ws.Spec.Module.Digest
 		if open := b.Snapshots[digest]; open != nil && len(b.Faults) == 0 && o.Selector.Matches(ws.Metadata.Labels) && !seen[[2]string{namespace, digest}] {
 			seen[[2]string{namespace, digest}] = true

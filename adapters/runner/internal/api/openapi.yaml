@@ -848,7 +848,7 @@ components:
         kind: {$ref: "#/components/schemas/Kind"}
         key: {$ref: "#/components/schemas/Key"}
     Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace]}
-    Outcome: {type: string, enum: [Unchanged, NoChanges, Applied, Planned, Drifted, Deleted, Suspended, Waiting, Blocked, Failed, Interrupted, Queued, Running]}
+    Outcome: {type: string, enum: [Unchanged, NoChanges, Applied, Planned, Drifted, Deleted, Suspended, Waiting, Blocked, Failed, Interrupted, Queued, Running, Stored]}
     Role: {type: string, enum: [viewer, planner, approver, operator, deployer, admin]}
     Metadata:
       type: object
@@ -885,6 +885,7 @@ components:
         deletionPolicy: {type: string, enum: [Orphan, Destroy]}
         destroyImported: {type: boolean}
         deletionProtection: {type: boolean}
+        volatile: {type: array, items: {type: string}}
         suspend: {type: boolean}
         timeout: {type: string}
         backend: {type: string, enum: [refuse, replace]}
@@ -1351,6 +1352,7 @@ components:
         reason: {type: string}
         message: {type: string, description: "Where OpenTofu failed, its words."}
         warnings: {type: array, items: {type: string}}
+        guards: {type: array, items: {$ref: "#/components/schemas/GuardChange"}}
         runId: {type: string}
         duration: {type: integer, description: "In nanoseconds."}
         plan: {$ref: "#/components/schemas/PlanStatus"}
@@ -1373,6 +1375,17 @@ components:
         plan: {$ref: "#/components/schemas/PlanStatus"}
         diff: {type: string}
         required: {type: string, description: "Why the plan needs approval, if it does."}
+        guards: {type: array, items: {$ref: "#/components/schemas/GuardChange"}}
+    GuardChange:
+      type: object
+      description: A change to a setting that protects resources or outputs, of a Workspace, a RemoteState or a Namespace.
+      required: [kind, key, field, before, after]
+      properties:
+        kind: {type: string}
+        key: {$ref: "#/components/schemas/Key"}
+        field: {type: string}
+        before: {type: string}
+        after: {type: string}
     ExecRequest:
       type: object
       required: [args]

@@ -54,7 +54,10 @@ func (s *Server) plan(c *call) error {
 	if err != nil {
 		return err
 	}
-	b := selected(r.Bundle, o.Selector)
+	b, err := s.selected(c, r, o.Selector)
+	if err != nil {
+		return err
+	}
 	if err := s.mayPlan(c, b, o.Upgrade); err != nil {
 		return err
 	}

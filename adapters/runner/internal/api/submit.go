@@ -64,12 +64,17 @@ func (c *call) readBundle() (r protocol.ApplyRequest, o workspace.ApplyOptions, 
 	return r, o, nil
 }
 
-// selected returns the objects of a bundle that are to be stored or planned.
-func selected(b *workspace.Bundle, selector manifest.Selector) *workspace.Bundle {
-	narrowed, set := *b, *b.Set
-	narrowed.Set = &set
-	set.Workspaces = slices.DeleteFunc(slices.Clone(set.Workspaces), func(ws *manifest.Workspace) bool { return !selector.Matches(ws.Metadata.Labels) })
-	return &narrowed
+// selected returns the objects of a request that are to be stored or planned. It drops from the
+// request those of other kinds than Workspace that are not, so that the engine cannot select more.
+func (s *Server) selected(c *call, r protocol.ApplyRequest, selector manifest.Selector) (*workspace.Bundle, error) {
+	b, err := s.engine.Select(c.ctx, r.Bundle, selector)
+	if err != nil {
+		return nil, err
+	}
+	set := *b.Set
+	set.Workspaces = r.Bundle.Set.Workspaces // pruning has to know them all
+	r.Bundle.Set = &set
+	return b, nil
 }
 
 func (s *Server) apply(c *call) error {
@@ -77,7 +82,10 @@ func (s *Server) apply(c *call) error {
 	if err != nil {
 		return err
 	}
-	b := selected(r.Bundle, o.Selector)
+	b, err := s.selected(c, r, o.Selector)
+	if err != nil {
+		return err
+	}
 	for _, ref := range b.Refs() {
 		if err := c.need(permission(ref.Kind, "write"), namespaceOf(ref)); err != nil {
 			c.subjects = nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -24,17 +25,19 @@ const (
 	noticeRoom = 300
 )
 
-// Markdown returns a report in at most limit bytes: totals, a table of the Workspaces that
-// are not idle, and a folded section for each. Failures and deletions come first, and so are
-// the last to be left out. Short sections stay whole, and long ones share the rest evenly.
+// Markdown returns a report in at most limit bytes: totals, the changes to guards, a table of
+// the Workspaces that are not idle, and a folded section for each. Failures and deletions come first,
+// and so are the last to be left out. Short sections stay whole, and long ones share the rest evenly.
 func Markdown(report workspace.Report, name func(manifest.Key) string, limit int) string {
+	guards := guardsSection(report.Guards(), limit/4)
 	notable := slices.DeleteFunc(slices.Clone(report), func(r workspace.Result) bool {
-		return (r.Outcome == workspace.Unchanged || r.Outcome == workspace.NoChanges) && len(r.Warnings) == 0 && !r.Provisional
+		idle := r.Outcome == workspace.Unchanged || r.Outcome == workspace.NoChanges || r.Outcome == workspace.Stored
+		return idle && len(r.Warnings) == 0 && !r.Provisional
 	})
 	slices.SortStableFunc(notable, func(a, b workspace.Result) int { return cmp.Compare(urgency(b), urgency(a)) })
 
 	var text strings.Builder
-	text.WriteString("### Plan: " + totals(report) + "\n")
+	text.WriteString("### Plan: " + totals(report) + "\n" + guards)
 	var sections []section
 	rowsCut := 0
 	for i, r := range notable {
@@ -42,6 +45,9 @@ func Markdown(report workspace.Report, name func(manifest.Key) string, limit int
 			text.WriteString("\n| Workspace | Result | Changes | Note |\n|---|---|---|---|\n")
 		}
 		who := plain(name(r.Key))
+		if r.Outcome == workspace.Stored {
+			who = plain("namespace " + r.Key.Namespace)
+		}
 		row := fmt.Sprintf("| `%s` | %s | %s | %s |\n", who, verb(r), progress.Changes(r.Plan), note(r))
 		if rowsCut > 0 || text.Len()+len(row) > limit/2 {
 			rowsCut++
@@ -64,6 +70,25 @@ func Markdown(report workspace.Report, name func(manifest.Key) string, limit int
 	return text.String()
 }
 
+// guardsSection lists changes to guards, unfolded, in at most room bytes.
+func guardsSection(changes []workspace.GuardChange, room int) string {
+	if len(changes) == 0 {
+		return ""
+	}
+	var lines strings.Builder
+	for _, c := range changes {
+		lines.WriteString(terminal.Clip(terminal.Line(c.String()), 400) + "\n")
+	}
+	heading := "\n**" + progress.Count(len(changes), "change") + " to guards:**\n\n"
+	body, fence, cut := lines.String(), fenceFor(lines.String()), ""
+	if room -= len(heading) + 2*len(fence) + cutRoom; len(body) > room {
+		kept := strings.LastIndexByte(body[:max(room, 0)], '\n') + 1
+		body, cut = body[:kept], "\n**"+progress.Count(strings.Count(body[kept:], "\n"), "more line")+" cut.**\n"
+		fence = fenceFor(body)
+	}
+	return heading + fence + "\n" + body + fence + "\n" + cut
+}
+
 func urgency(r workspace.Result) int {
 	switch {
 	case r.Outcome == workspace.Failed:
@@ -82,7 +107,11 @@ func totals(report workspace.Report) string {
 	var verbs []string
 	counts := map[string]int{}
 	for _, r := range report {
-		if counts[verb(r)]++; counts[verb(r)] == 1 {
+		if r.Outcome == workspace.Stored {
+			continue
+		}
+		counts[verb(r)]++
+		if counts[verb(r)] == 1 {
 			verbs = append(verbs, verb(r))
 		}
 	}

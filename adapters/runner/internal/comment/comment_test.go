@@ -99,6 +99,7 @@ func FuzzTextStaysTextWithinTheLimit(f *testing.F) {
 		text += "\n@team"
 		r := planned(text, text)
 		r.Warnings, r.Placeholders, r.Reason, r.Plan.ID = []string{text}, []string{text}, manifest.Reason(text), text
+		r.Guards = []workspace.GuardChange{{Field: "outputs.readers", After: text}}
 		report := workspace.Report{{Outcome: workspace.Failed, Message: text}}
 		for range count {
 			report = append(report, r)
