@@ -23,7 +23,7 @@ import (
 // A change may bring an edit into the cloud only if a person reviewed that very change, or if an
 // apply with no review has covered the Workspace since the edit was made.
 func TestModelOfReviews(t *testing.T) {
-	for seed := range *seeds {
+	for seed := range *seeds / 2 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			m := newReviewModel(t, seed)

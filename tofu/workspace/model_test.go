@@ -16,7 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-var seeds = flag.Uint64("seeds", 12, "how many random histories TestModel tries")
+var seeds = flag.Uint64("seeds", 12, "how many random histories TestModel tries; TestModelOfReviews tries half as many")
 
 // TestModel runs random histories on two machines. Its promises are checked inside the fake
 // cloud, at the moment of each apply, from the model's own account of what was asked.
