@@ -34,7 +34,7 @@ func (s *Store) PutBlob(ctx context.Context, name string, content io.Reader) err
 	if err := checkKey(name); err != nil {
 		return err
 	}
-	if err := s.writable(ctx); err != nil {
+	if err := s.beforeWrite(ctx); err != nil {
 		return err
 	}
 	ring := s.ring.Load()

@@ -45,12 +45,13 @@ func Copy(ctx context.Context, from, to Backend, progress func(Progress)) error 
 	if err := c.blobs(ctx, &t, m); err != nil {
 		return err
 	}
-	if now, err := readMarker(ctx, from); err != nil {
+	now, err := readMarker(ctx, from)
+	if err != nil {
 		return fmt.Errorf("the source: %w", err)
-	} else if now.n != m.n {
+	} else if !bytes.Equal(now.Keyring, m.Keyring) {
 		return errors.New("the source was rekeyed during the copy: copy it to an empty place")
 	}
-	if err := c.object(ctx, m.Name); err != nil {
+	if err := c.object(ctx, now.Name); err != nil {
 		return err
 	}
 	return deleteObject(ctx, to, flag)

@@ -20,7 +20,8 @@ import (
 // checksum follows it. Under any other it is in AES-GCM chunks, of which the last is short.
 // Either way it is bound to the object's name.
 const (
-	format      = 1
+	// format is what is written. Every earlier one is read.
+	format      = 2
 	magic       = "nigari/"
 	headerSize  = len("nigari/1 key=000000 nonce=\n") + 2*nonceSize
 	nonceSize   = 16
@@ -37,12 +38,13 @@ type dataKey struct {
 
 // A header names an object's key. Its nonce tells one writer's object from another's.
 type header struct {
-	key   int
-	nonce string
+	format int
+	key    int
+	nonce  string
 }
 
 func newHeader(key dataKey) header {
-	return header{key.Number, hex.EncodeToString(random(nonceSize))}
+	return header{format, key.Number, hex.EncodeToString(random(nonceSize))}
 }
 
 func random(n int) []byte {
@@ -52,7 +54,7 @@ func random(n int) []byte {
 }
 
 func (h header) String() string {
-	return fmt.Sprintf("%s%d key=%06d nonce=%s\n", magic, format, h.key, h.nonce)
+	return fmt.Sprintf("%s%d key=%06d nonce=%s\n", magic, h.format, h.key, h.nonce)
 }
 
 func readHeader(r io.Reader, o Object) (header, error) {
@@ -61,13 +63,14 @@ func readHeader(r io.Reader, o Object) (header, error) {
 		return header{}, fmt.Errorf("reading %s: %w", o.Name, err)
 	}
 	version, rest, _ := strings.Cut(strings.TrimPrefix(string(buf), magic), " ")
-	if n, err := strconv.Atoi(version); err == nil && n > format && bytes.HasPrefix(buf, []byte(magic)) {
-		return header{}, fmt.Errorf("%s has format %d, %w; this one reads format %d: upgrade", o.Name, n, ErrNewerFormat, format)
+	n, _ := strconv.Atoi(version)
+	if n > format && bytes.HasPrefix(buf, []byte(magic)) {
+		return header{}, fmt.Errorf("%s has format %d, %w; this one reads up to format %d: upgrade", o.Name, n, ErrNewerFormat, format)
 	}
 	key, nonce, _ := strings.Cut(strings.TrimPrefix(rest, "key="), " nonce=")
 	number, _ := strconv.ParseUint(key, 10, 30)
-	h := header{int(number), strings.TrimSuffix(nonce, "\n")}
-	if len(buf) < headerSize || h.String() != string(buf) {
+	h := header{n, int(number), strings.TrimSuffix(nonce, "\n")}
+	if n < 1 || len(buf) < headerSize || h.String() != string(buf) {
 		return header{}, &CorruptError{Object: o.Name, Reason: "has no valid header"}
 	}
 	return h, nil

@@ -216,7 +216,7 @@ func (s *Store) prepare(ctx context.Context, key string, cur *entry) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := s.writable(ctx); err != nil || cur.Seq > 0 || cur.registered {
+	if err := s.beforeWrite(ctx); err != nil || cur.Seq > 0 || cur.registered {
 		return err
 	}
 	if err := createFlag(ctx, s.backend, keyPrefix+key+keySuffix); err != nil {

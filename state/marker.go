@@ -23,6 +23,7 @@ type marker struct {
 	Keyring  []byte `json:"keyring"` // sealed under that data key
 
 	numbered `json:"-"`
+	format   int
 }
 
 // A namedKeeper has a name that may come to stand for another key, as an alias does. The marker
@@ -67,13 +68,18 @@ func readMarker(ctx context.Context, b Backend) (m *marker, err error) {
 		} else if len(newest) == 0 {
 			return nil, ErrNoStore
 		}
-		var data []byte
-		if data, _, err = readObject(ctx, b, newest[0].Name, plainOnly, maxMarker); errors.Is(err, errAbsent) {
+		var o *opened
+		if o, err = openObject(ctx, b, newest[0].Name, plainOnly); errors.Is(err, errAbsent) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		m = &marker{numbered: newest[0]}
+		data, err := o.all(maxMarker)
+		o.Close()
+		if err != nil {
+			return nil, err
+		}
+		m = &marker{numbered: newest[0], format: o.format}
 		if json.Unmarshal(data, m) != nil || m.ID == "" {
 			return nil, &CorruptError{Object: newest[0].Name, Reason: "is not a store's marker"}
 		}

@@ -13,6 +13,7 @@ type opened struct {
 	*unsealer
 	io.Closer
 	Object
+	format int
 }
 
 type keyFinder func(ctx context.Context, number int, object string) (dataKey, error)
@@ -49,7 +50,7 @@ func openObject(ctx context.Context, b Backend, name string, find keyFinder) (_ 
 	if err != nil {
 		return nil, err
 	}
-	return &opened{u, r, o}, nil
+	return &opened{u, r, o, h.format}, nil
 }
 
 func readObject(ctx context.Context, b Backend, name string, find keyFinder, limit int64) ([]byte, Object, error) {

@@ -56,10 +56,10 @@ func (s *Store) Rekey(ctx context.Context, keeper Keeper, progress func(Progress
 
 // beginRekey adds a data key, unless a rekey to this keeper is under way.
 func (s *Store) beginRekey(ctx context.Context, keeper Keeper) (*keyring, error) {
-	ring, err := s.refresh(ctx)
-	if err == nil {
-		err = s.writable(ctx)
+	if err := s.beforeWrite(ctx); err != nil {
+		return nil, err
 	}
+	ring, err := s.refresh(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -60,12 +60,13 @@ type Store struct {
 	ring       atomic.Pointer[keyring]
 	markerSeen atomic.Pointer[Object]
 	probed     atomic.Bool
+	raised     atomic.Bool // the marker has the present format
 	heads      headCache
 	watch      outage.Watch
 }
 
 // Open opens the store in a backend. It changes nothing in an existing store, and needs no
-// permission to write. It returns [ErrNoStore], [ErrWrongKey] or [ErrNewerFormat], and
+// permission to write; the first write raises a store of an older format. It returns [ErrNoStore], [ErrWrongKey] or [ErrNewerFormat], and
 // refuses a backend that lets an object be created twice.
 func Open(ctx context.Context, b Backend, o Options) (*Store, error) {
 	m, err := readMarker(ctx, b)
@@ -89,6 +90,7 @@ func Open(ctx context.Context, b Backend, o Options) (*Store, error) {
 	}
 	s.ring.Store(ring)
 	s.markerSeen.Store(&m.Object)
+	s.raised.Store(m.format == format)
 	// Any other failure may be for want of permission, and comes back with the first write.
 	if err := s.writable(ctx); errors.Is(err, errOverwrites) {
 		if created {
