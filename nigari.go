@@ -79,6 +79,7 @@ type Options struct {
 	PoolsOnly   bool
 	Changed     func(workspace.Ref)
 	Parallelism int
+	SpareSlots  int
 	Lease       time.Duration
 	Retention   workspace.Retention
 	Logger      *slog.Logger
@@ -127,7 +128,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		}, o.Provider),
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
 		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, PoolsOnly: o.PoolsOnly, Changed: o.Changed,
-		Parallelism: o.Parallelism, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
+		Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
 	})}, nil
 }
 

@@ -40,6 +40,7 @@ func (a *app) describe(ws *manifest.Workspace) {
 	if !s.NextRunAt.IsZero() {
 		line("Next run", terminal.Plain, "due "+ago(s.NextRunAt))
 	}
+	line("Waiting", terminal.Cyan, s.Queued)
 	if l := s.Lock; l != nil {
 		line("Lock", terminal.Yellow, fmt.Sprintf("%s, taken by %s %s", l.ID, l.Who, ago(l.Since)))
 	}

@@ -76,7 +76,7 @@ func workspaceObject(ws *manifest.Workspace) object {
 		plainField("MODULE", moduleName(ws)),
 		plainField("LAST APPLY", applied),
 		plainField("PENDING", pendingChanges(ws.Status)),
-		plainField("MESSAGE", progress.Headline(withoutAdvice(message))),
+		plainField("MESSAGE", progress.Headline(withoutAdvice(cmp.Or(ws.Status.Queued, message)))),
 	}}
 }
 

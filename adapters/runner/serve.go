@@ -34,6 +34,8 @@ type dispatcher interface {
 	Run(ctx context.Context, e scheduler.Engine)
 	// Ready returns why it is not at work, or nil.
 	Ready() error
+	// Behind says what a Workspace is queued behind, if it is.
+	Behind(manifest.Key) string
 }
 
 // serveFlags are the settings of serve alone.
@@ -117,10 +119,10 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 				}
 				return reconciler.Reconcile(ctx, key)
 			},
-			Parallelism: a.settings.parallelism, Sweep: f.sweep, Drain: f.drain, Logger: logger,
+			Parallelism: a.settings.parallelism, SpareSlots: o.SpareSlots, Sweep: f.sweep, Drain: f.drain, Logger: logger,
 		})
 		reconciler.Metrics.Fleet(local.Census)
-		d = local
+		d, reconciler.Stalled = local, local.Stalled
 	} else {
 		if len(o.Pools) > 0 {
 			return errors.New("with --temporal a server runs no pool; give --pool to `nigari worker`")
@@ -152,7 +154,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	server, err := api.New(api.Options{
 		Engine: e.Engine, Tokens: tokens, Authenticator: authenticator, Audit: access.NewAudit(e.Store(), access.Options{}),
 		Metrics: reconciler.Metrics, Logger: logger, Limits: f.limits, Console: console.Handler(),
-		Admit: sole.admit, Ready: func() error { return readiness(ctx, health, d) },
+		Admit: sole.admit, Behind: d.Behind, Ready: func() error { return readiness(ctx, health, d) },
 	})
 	if err != nil {
 		return err

@@ -97,7 +97,7 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 	_, directory := location.Path(o.Store)
 	w := cluster.NewWorker(cluster.WorkerOptions{
 		Broker: broker, Engine: e.Engine, Reconcile: reconciler.Reconcile,
-		Host: host, Version: a.version(), Pools: o.Pools, Parallelism: o.Parallelism, Lease: o.Lease,
+		Host: host, Version: a.version(), Pools: o.Pools, Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: o.Lease,
 		OneHost: directory, Drain: f.drain, Logger: logger,
 	})
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)

@@ -113,7 +113,7 @@ func (c *comments) of(t reflect.Type) *schema {
 		return &schema{label: "text", Type: []string{"string", "number", "boolean"}}
 	case reflect.Bool:
 		return &schema{label: "bool", Type: []string{"boolean"}}
-	case reflect.Int64:
+	case reflect.Int, reflect.Int64:
 		return &schema{label: "integer", Type: []string{"integer"}}
 	case reflect.Slice:
 		item := c.of(t.Elem())

@@ -1,6 +1,7 @@
 package manifest
 
-// Namespace sets a tenant's rules, which no Workspace can loosen. A namespace needs none to exist.
+// Namespace sets a tenant's rules, which no Workspace can loosen, and its defaults.
+// A namespace needs none to exist.
 type Namespace struct {
 	APIVersion string        `json:"apiVersion"`
 	Kind       string        `json:"kind"`
@@ -19,6 +20,11 @@ type NamespaceSpec struct {
 	RequirePolicy bool `json:"requirePolicy,omitempty"`
 	// Allow lists what its manifests may use of a server's.
 	Allow Allow `json:"allow,omitzero"`
+	// MaxRuns bounds the runs that one server or one command has in progress for it.
+	// The default is no limit.
+	MaxRuns int `json:"maxRuns,omitempty"`
+	// Timeout is that of its Workspaces that give none. There is no default.
+	Timeout Duration `json:"timeout,omitempty"`
 }
 
 // Allow lists what a namespace may use of the operator's.
@@ -36,6 +42,13 @@ func (n *Namespace) Validate() error { return validate(n).Err() }
 
 func (n *Namespace) check(c *checker) {
 	oneOf(c, "spec.minimumApproval", n.Spec.MinimumApproval, ApprovalAuto, ApprovalDestructive, ApprovalManual)
+	const maxRuns, timeout = "spec.maxRuns", "spec.timeout"
+	if runs := n.Spec.MaxRuns; runs < 0 || runs == 0 && c.written(maxRuns).Scalar() != "" {
+		c.failf(maxRuns, "%s must be at least 1, not %d; leave it out for no limit", maxRuns, runs)
+	}
+	if d := n.Spec.Timeout; d < 0 || d == 0 && c.written(timeout).Scalar() != "" {
+		c.failf(timeout, "%s must be more than zero, not %s; leave it out for none", timeout, d)
+	}
 	for path, pool := range indexed("spec.allow.pools", n.Spec.Allow.Pools) {
 		c.name(path, pool)
 	}

@@ -145,6 +145,9 @@ func TestEachMistakeGivesOneFaultAtItsLine(t *testing.T) {
 		{object("Namespace", "n, namespace: m"), 3, "lies in no namespace"},
 		{object("Namespace", "n", "minimumApproval: all"), 5, "auto, destructive or manual"},
 		{object("Namespace", "n", "allow: {urls: [bucket/*]}"), 5, "must start with a scheme"},
+		{object("Namespace", "n", "maxRuns: 0"), 5, "spec.maxRuns must be at least 1"},
+		{object("Namespace", "n", "maxRuns: many"), 5, "maxRuns"},
+		{object("Namespace", "n", "timeout: 0s"), 5, "spec.timeout must be more than zero"},
 		{object("RemoteState", "r"), 4, "spec.url is required"},
 		{object("RemoteState", "r", "url: s3://a/b", "outputs: {secretName: x}"), 6, `unknown field "secretName"`},
 

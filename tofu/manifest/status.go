@@ -16,6 +16,8 @@ type Status struct {
 	ConsecutiveFailures int       `json:"consecutiveFailures,omitempty"`
 	// Lock is held by a run in progress or by a third party.
 	Lock *LockStatus `json:"lock,omitempty"`
+	// Queued says what its next run waits for. Only a server sets it, from its own scheduler.
+	Queued string `json:"queued,omitempty"`
 	// Suspended is set while `nigari suspend` holds, whatever the spec says.
 	Suspended *Decision `json:"suspended,omitempty"`
 	// Deleting is set from the request to delete until the Workspace is gone.

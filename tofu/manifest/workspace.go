@@ -52,7 +52,7 @@ type WorkspaceSpec struct {
 	// Suspend keeps any run from starting.
 	Suspend bool `json:"suspend,omitempty"`
 	// Timeout stops a run gracefully after this long, not counting a question's wait.
-	// There is no default.
+	// The default is its Namespace's, or none.
 	Timeout Duration `json:"timeout,omitempty"`
 	// Backend says what to do with a module that has a backend or cloud block, and no
 	// state here. The default is [BackendRefuse].

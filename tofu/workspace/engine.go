@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/coalesce"
+	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -46,6 +47,9 @@ type Options struct {
 	Restrict bool
 	// Parallelism bounds the runs in progress. The default is 4.
 	Parallelism int
+	// SpareSlots are for runs beyond Parallelism, each of a namespace that has no other. They keep
+	// one tenant's runs from holding up all the rest. The default is none.
+	SpareSlots int
 	// Lease is how long a lock outlasts a holder that died on another machine.
 	// The default is one minute.
 	Lease     time.Duration
@@ -119,7 +123,7 @@ func New(o Options) *Engine {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Engine{options: o, store: o.Store, slots: slots{free: o.Parallelism}}
+	return &Engine{options: o, store: o.Store, slots: slots{room: fairshare.Slots{Common: o.Parallelism, Spare: max(o.SpareSlots, 0)}}}
 }
 
 // Store returns the engine's store, for its upkeep.

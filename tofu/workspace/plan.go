@@ -131,7 +131,7 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 
 // trial makes a real plan against the state as it was read, and fills in the forecast.
 func (v *view) trial(ctx context.Context, a *assessment, place position, f *forecast) (Result, error) {
-	free, err := v.slots.take(ctx, place.chain)
+	free, err := v.takeSlot(ctx, a, place)
 	if err != nil {
 		return Result{}, err
 	}

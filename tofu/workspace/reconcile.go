@@ -68,7 +68,7 @@ func (v *view) assessAndRun(ctx context.Context, key manifest.Key, req Request, 
 	if a.reviewed && a.inStep() { // a command ended before it could lift them
 		v.liftTerms(ctx, key, "")
 	}
-	free, err := v.slots.take(ctx, place.chain)
+	free, err := v.takeSlot(ctx, a, place)
 	if err != nil {
 		return Result{}, err
 	}

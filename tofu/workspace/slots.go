@@ -7,81 +7,133 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
-// slots bounds the runs in progress. Of those that wait, the one with the most work behind it goes first.
+// slots bounds the runs in progress, in all and for each namespace. Of those that wait, the one
+// with the most work behind it goes first.
 type slots struct {
+	room fairshare.Slots
+
 	mu      sync.Mutex
-	free    int
-	waiting []*waiter // the next to go is first
+	running []*ticket
+	waiting []*ticket // in the order in which they came
 }
 
-type waiter struct {
-	chain time.Duration
-	turn  chan struct{}
+// A ticket is one run's claim to a slot.
+type ticket struct {
+	key     manifest.Key
+	maxRuns int
+	chain   time.Duration
+	turn    chan struct{} // closed when it has its slot
 }
 
-// take waits for a slot. chain, which may be nil, is asked only if none is free.
-func (s *slots) take(ctx context.Context, chain func() time.Duration) (free func(), err error) {
-	if s.takeOrWait(nil) {
-		return s.give, nil
+// takeSlot waits for a slot. If that takes a while, it tells the caller behind what.
+func (e *Engine) takeSlot(ctx context.Context, a *assessment, place position) (free func(), err error) {
+	s := &e.slots
+	t := &ticket{key: a.key, maxRuns: a.rules.MaxRuns, turn: make(chan struct{})}
+	free = func() { s.leave(t) }
+	if s.takeIfFree(t) {
+		return free, nil
 	}
-	w := &waiter{turn: make(chan struct{})}
-	if chain != nil {
-		w.chain = chain()
+	if place.chain != nil { // it reads the store, so it is asked only now
+		t.chain = place.chain()
 	}
-	if s.takeOrWait(w) {
-		return s.give, nil
-	}
-	select {
-	case <-w.turn:
-		return s.give, nil
-	case <-ctx.Done():
-		if !s.leave(w) {
-			s.give()
+	s.wait(t)
+	for impatient := time.After(fairshare.Patience); ; {
+		select {
+		case <-t.turn:
+			return free, nil
+		case <-impatient:
+			a.request.tell(Event{Key: a.key, Phase: PhaseQueued, Message: s.behind(t)})
+		case <-ctx.Done():
+			free()
+			return nil, context.Cause(ctx)
 		}
-		return nil, context.Cause(ctx)
 	}
 }
 
-func (s *slots) takeOrWait(w *waiter) bool {
+func (s *slots) takeIfFree(t *ticket) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.free > 0 {
-		s.free--
-		return true
+	if !s.admits(t) {
+		return false
 	}
-	if w != nil {
-		i := len(s.waiting)
-		for i > 0 && s.waiting[i-1].chain < w.chain {
-			i--
+	s.running = append(s.running, t)
+	return true
+}
+
+func (s *slots) wait(t *ticket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiting = append(s.waiting, t)
+	s.hand()
+}
+
+// leave gives up a slot, or the wait for one.
+func (s *slots) leave(t *ticket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running, s.waiting = dropTicket(s.running, t), dropTicket(s.waiting, t)
+	s.hand()
+}
+
+// hand gives slots to as many of those that wait as may have one.
+func (s *slots) hand() {
+	for t := s.next(); t != nil; t = s.next() {
+		s.running, s.waiting = append(s.running, t), dropTicket(s.waiting, t)
+		close(t.turn)
+	}
+}
+
+// next returns the ticket whose turn it is, or nil. Where there are spare slots, the engine serves
+// tenants, and one with no run is not kept waiting by the length of another's chains.
+func (s *slots) next() *ticket {
+	var first, longest *ticket
+	for _, t := range s.waiting {
+		if !s.admits(t) {
+			continue
 		}
-		s.waiting = slices.Insert(s.waiting, i, w)
+		if first == nil && s.room.Spare > 0 && s.runsIn(t.key.Namespace) == 0 {
+			first, longest = t, t
+		}
+		eligible := first == nil || t.key.Namespace == first.key.Namespace
+		if eligible && (longest == nil || t.chain > longest.chain) {
+			longest = t
+		}
 	}
-	return false
+	return longest
 }
 
-// leave reports whether w was still waiting.
-func (s *slots) leave(w *waiter) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.Index(s.waiting, w)
-	if i >= 0 {
-		s.waiting = slices.Delete(s.waiting, i, i+1)
-	}
-	return i >= 0
+func (s *slots) admits(t *ticket) bool {
+	own := s.runsIn(t.key.Namespace)
+	return s.room.Admit(len(s.running), own) && !fairshare.AtMaxRuns(own, t.maxRuns)
 }
 
-func (s *slots) give() {
+func (s *slots) runsIn(namespace string) (runs int) {
+	for _, t := range s.running {
+		if t.key.Namespace == namespace {
+			runs++
+		}
+	}
+	return runs
+}
+
+func (s *slots) behind(t *ticket) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.waiting) == 0 {
-		s.free++
-		return
+	var ahead []manifest.Key
+	for _, other := range s.running {
+		if other != t {
+			ahead = append(ahead, other.key)
+		}
 	}
-	close(s.waiting[0].turn)
-	s.waiting = s.waiting[1:]
+	return fairshare.Behind(t.key.Namespace, t.maxRuns, ahead)
+}
+
+func dropTicket(tickets []*ticket, t *ticket) []*ticket {
+	return slices.DeleteFunc(tickets, func(other *ticket) bool { return other == t })
 }
 
 // chains returns a function that estimates, from recorded durations, the longest chain of

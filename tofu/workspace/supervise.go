@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ const cancelInterval = 2 * pollInterval
 // somebody cancels the run.
 func (r *run) supervise(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	if timeout := r.spec.Timeout; timeout > 0 {
+	if timeout := cmp.Or(r.spec.Timeout, r.rules.Timeout); timeout > 0 {
 		r.deadline = &deadline{left: time.Duration(timeout), expire: func() { cancel(fmt.Errorf("%w of %s", errTimeout, timeout)) }}
 		r.deadline.resume()
 	}

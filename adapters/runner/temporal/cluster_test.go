@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"go.temporal.io/api/history/v1"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
@@ -30,6 +32,8 @@ func TestCluster(t *testing.T) {
 		"a burst of changes becomes one run":           burstBecomesOneRun,
 		"a pool runs on its own workers alone":         poolsKeepApart,
 		"a full pool holds up no other":                fullPoolHoldsUpNoOther,
+		"runs that hang hold up no other namespace":    hangingRunsHoldUpNoOtherNamespace,
+		"maxRuns holds over all workers":               maxRunsHoldsOverAllWorkers,
 		"cancel and timeout reach a worker":            cancelAndTimeout,
 		"a worker drains":                              workerDrains,
 		"no secret enters a history":                   noSecretInHistory,
@@ -138,6 +142,81 @@ func fullPoolHoldsUpNoOther(r *rig) {
 	if n := g.entered.Load(); n != 1 {
 		r.Errorf("a worker with one slot began %d applies", n)
 	}
+}
+
+// in moves manifests to a namespace.
+func in(namespace string, documents ...string) string {
+	return strings.ReplaceAll(strings.Join(documents, ""), "metadata: {", "metadata: {namespace: "+namespace+", ")
+}
+
+// toldQueued submits a Workspace, and returns what the operation is told that it waits for.
+func (r *rig) toldQueued(document string) (message string) {
+	r.Helper()
+	op := must(r.user.Submit(r.Context(), workspace.Work{Apply: &workspace.ApplyWork{Bundle: bundle(document)}}, workspace.Caller{Name: "ada"}))
+	eventually(r, "it is told what it waits for", func() bool {
+		events := must(r.user.Poll(r.Context(), op.ID, "")).Events
+		if len(events) > 1 && events[1].Phase != workspace.PhaseQueued {
+			r.Fatalf("it has not waited: %+v", events)
+		}
+		message = events[len(events)-1].Message
+		return message != ""
+	})
+	return message
+}
+
+func hangingRunsHoldUpNoOtherNamespace(r *rig) {
+	g := r.gate()
+	hang := r.apply
+	r.apply = func(ctx context.Context, job workspace.Job) error {
+		if job.Workspace.Namespace == "noisy" {
+			return hang(ctx, job)
+		}
+		return nil
+	}
+	r.spare = 1
+	r.start(r.workerOptions(1))
+	d, _ := r.server()
+	other, _ := r.server()
+	r.put(in("noisy", ws("hangs", "")))
+	g.await(r)
+	eventually(r, "both servers know of it", func() bool { return d.Census().Running == 1 && other.Census().Running == 1 })
+	if told, want := r.toldQueued(in("noisy", ws("next", ""))), "queued for a free slot, behind hangs"; told != want {
+		r.Errorf("it is told %q; want %q", told, want)
+	}
+	eventually(r, "its status says so", func() bool {
+		return strings.HasSuffix(d.Behind(manifest.Key{Namespace: "noisy", Name: "next"}), "behind hangs")
+	})
+	// More than the dispatcher hands to Temporal at once.
+	for i := range 10 {
+		r.put(in("noisy", ws(fmt.Sprint("n", i), "")))
+	}
+
+	r.put(ws("parent", ""), ws("child", "dependsOn: [{name: parent}]"))
+	r.await("child", manifest.ReasonApplied)
+	if n := g.entered.Load(); n != 1 {
+		r.Errorf("the namespace that has the only slot began %d applies", n)
+	}
+}
+
+func maxRunsHoldsOverAllWorkers(r *rig) {
+	g := r.gate()
+	r.worker()
+	r.worker()
+	r.server()
+	r.put("---\n{apiVersion: nigari.dev/v1alpha1, kind: Namespace, metadata: {name: default}, spec: {maxRuns: 1}}\n", ws("a", "refresh: {interval: 1h}"))
+	g.await(r)
+	if told, want := r.toldQueued(ws("b", "")), "queued behind a: its namespace has maxRuns: 1"; told != want {
+		r.Errorf("it is told %q; want %q", told, want)
+	}
+	close(g.opened)
+	r.await("b", manifest.ReasonApplied)
+	// With no timer, for a run that no dispatcher would count, the workflow of a ends.
+	eventually(r, "a has no timer", func() bool {
+		found := histories(r, r.address, r.user.Store().ID()+":default//a")
+		return len(found) > 0 && !slices.ContainsFunc(found, func(h *history.History) bool {
+			return h.Events[len(h.Events)-1].GetWorkflowExecutionCompletedEventAttributes() == nil
+		})
+	})
 }
 
 func cancelAndTimeout(r *rig) {

@@ -69,6 +69,7 @@ type rig struct {
 	backend state.Backend
 	logger  *slog.Logger
 	grace   time.Duration
+	spare   int // slots of each worker
 	apply   func(context.Context, workspace.Job) error
 	// user stands for a writer of which only the store tells the servers.
 	user *workspace.Engine
@@ -111,10 +112,10 @@ func (r *rig) server() (d *cluster.Dispatcher, stop func()) {
 }
 
 func (r *rig) workerOptions(parallelism int, pools ...string) cluster.WorkerOptions {
-	e := r.engine(workspace.Options{Pools: pools, PoolsOnly: len(pools) > 0, Parallelism: parallelism})
+	e := r.engine(workspace.Options{Pools: pools, PoolsOnly: len(pools) > 0, Parallelism: parallelism, SpareSlots: r.spare})
 	return cluster.WorkerOptions{
 		Broker: r.broker(), Engine: e, Reconcile: reconciler(e),
-		Host: "here", Pools: pools, Parallelism: parallelism, Lease: time.Minute, Logger: r.logger,
+		Host: "here", Pools: pools, Parallelism: parallelism, SpareSlots: r.spare, Lease: time.Minute, Logger: r.logger,
 	}
 }
 

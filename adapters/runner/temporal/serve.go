@@ -71,7 +71,7 @@ func reconcile(service cluster.Service) func(context.Context, standing) (standin
 				if err != nil {
 					return s, errVisit()
 				}
-				s.Ran, s.Next = visit.Ran, visit.Next
+				s.Ran, s.Declined, s.Next = visit.Ran, visit.Declined, visit.Next
 				return s, nil
 			}
 		}

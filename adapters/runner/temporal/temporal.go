@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -78,10 +79,11 @@ func (o *outage) Unwrap() error { return o.cause }
 
 // taskQueue has the store's ID, so that stores can share a namespace of Temporal's.
 func taskQueue(q cluster.Queue) string {
-	if q.Pool == "" {
-		return "nigari/" + q.Store
+	root := "nigari"
+	if q.Spare {
+		root = "nigari-spare"
 	}
-	return "nigari/" + q.Store + "/" + q.Pool
+	return path.Join(root, q.Store, q.Pool)
 }
 
 // Wake waits for the execution that takes the signal: that ends only after a later visit.
@@ -96,6 +98,9 @@ func (b *broker) Wake(ctx context.Context, q cluster.Queue, key manifest.Key) (b
 	err = execution.GetWithOptions(ctx, &end, client.WorkflowRunGetOptions{DisableFollowingRuns: true})
 	if next, ok := errors.AsType[*workflow.ContinueAsNewError](err); ok {
 		err = converter.GetDefaultDataConverter().FromPayloads(next.Input, &end)
+	}
+	if err == nil && end.Declined {
+		err = cluster.ErrDeclined
 	}
 	return end.Ran, err
 }

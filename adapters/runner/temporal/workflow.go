@@ -30,6 +30,8 @@ type standing struct {
 	Name      string `json:"name"`
 	// Ran tells that a run was made.
 	Ran bool `json:"ran,omitempty"`
+	// Declined tells that the last visit was turned away.
+	Declined bool `json:"declined,omitempty"`
 	// Next is how long it is until time alone calls for a visit, or 0 if it never does.
 	Next time.Duration `json:"next,omitempty"`
 }

@@ -19,10 +19,11 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-// Options are the parts of a [Server]. All are required but Admit, Console and Limits.
+// Options are the parts of a [Server]. All are required but Admit, Behind, Console and Limits.
 type Options struct {
 	Engine        *workspace.Engine
 	Tokens        *access.Tokens
@@ -34,6 +35,8 @@ type Options struct {
 	Ready func() error
 	// Admit can refuse a namespace in which a caller with the permission would write or plan.
 	Admit func(namespace string) error
+	// Behind says what a Workspace is queued behind, in words for its namespace's readers, or "".
+	Behind func(manifest.Key) string
 	// Console serves, with no authentication, each GET that is not the API's.
 	Console http.Handler
 	Limits  Limits

@@ -12,7 +12,7 @@ import (
 // itemsOf returns a set's objects, as the caller may see them.
 func (c *call) itemsOf(set *manifest.Set) []any {
 	for _, ws := range set.Workspaces {
-		c.redactStatus(&ws.Status)
+		c.presentStatus(ws)
 	}
 	return slices.Concat(boxed(set.Workspaces), boxed(set.Providers), boxed(set.Secrets), boxed(set.RemoteStates), boxed(set.Namespaces))
 }

@@ -983,6 +983,7 @@ components:
         nextRunAt: {type: string, format: date-time}
         consecutiveFailures: {type: integer}
         lock: {$ref: "#/components/schemas/LockStatus"}
+        queued: {type: string, description: "What its next run waits for, as this server's scheduler sees it."}
         suspended: {$ref: "#/components/schemas/Decision"}
         deleting: {$ref: "#/components/schemas/Decision"}
     Condition:
@@ -1120,6 +1121,8 @@ components:
         secondPerson: {type: boolean}
         requirePolicy: {type: boolean}
         allow: {$ref: "#/components/schemas/Allow"}
+        maxRuns: {type: integer, description: The most runs that one server has in progress for it.}
+        timeout: {type: string, description: "Such as 2h, for its Workspaces that give none."}
     Allow:
       type: object
       properties:
@@ -1549,6 +1552,7 @@ components:
         status: {type: string, enum: [Ready, Draining, Lost], description: It is Lost once it has not been seen for its lease.}
         running: {type: integer}
         parallelism: {type: integer}
+        spareSlots: {type: integer, description: "For runs beyond parallelism, each of a namespace that has no other."}
         lease: {type: string}
         started: {type: string, format: date-time}
         lastSeen: {type: string, format: date-time}

@@ -55,7 +55,12 @@ func (c *call) redact(reason manifest.Reason, message string) string {
 	})
 }
 
-func (c *call) redactStatus(s *manifest.Status) {
+// presentStatus adds to a status what only the scheduler knows, and hides what the caller may not.
+func (c *call) presentStatus(ws *manifest.Workspace) {
+	s := &ws.Status
+	if behind := c.server.options.Behind; behind != nil && s.Lock == nil { // or it runs on another replica
+		s.Queued = behind(ws.Metadata.Key())
+	}
 	for i, condition := range s.Conditions {
 		s.Conditions[i].Message = c.redact(condition.Reason, condition.Message)
 	}
@@ -126,7 +131,7 @@ func (s *Server) getGraph(c *call) error {
 			return err
 		}
 		for _, ws := range set.Workspaces {
-			c.redactStatus(&ws.Status)
+			c.presentStatus(ws)
 			key := ws.Metadata.Key()
 			parents := slices.DeleteFunc(slices.Clone(graph.Parents(key)), c.stranger)
 			nodes = append(nodes, protocol.Node{Key: key, Labels: ws.Metadata.Labels, Parents: nonNil(parents), Status: ws.Status})

@@ -8,6 +8,7 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -20,7 +21,7 @@ type Broker interface {
 	// Check returns why the broker cannot be used, or nil. Anyone may read its text.
 	Check(ctx context.Context) error
 	// Wake returns when a worker has visited the Workspace since the call began, and
-	// reports whether that made a run.
+	// reports whether that made a run. A visit that was declined is [ErrDeclined].
 	Wake(ctx context.Context, q Queue, key manifest.Key) (ran bool, err error)
 	// Serve makes a queue's visits until ctx ends or the broker fails, and returns when
 	// they have ended.
@@ -30,8 +31,15 @@ type Broker interface {
 	Close()
 }
 
+// ErrDeclined means that a worker would not give a Workspace a spare slot.
+var ErrDeclined = errors.New("the worker has a run of that namespace already")
+
 // Queue names one pool of one store.
-type Queue struct{ Store, Pool string }
+type Queue struct {
+	Store, Pool string
+	// Spare is the pool's second queue, for its workers' spare slots.
+	Spare bool
+}
 
 // Service is what a worker offers a queue.
 type Service struct {
@@ -46,6 +54,8 @@ type Service struct {
 // Visit is what came of reconciling a Workspace.
 type Visit struct {
 	Ran bool
+	// Declined tells that the Workspace was not looked at. Only a spare queue's visit can be.
+	Declined bool
 	// Next is how long it is until time alone calls for another, or 0 if it never does.
 	Next time.Duration
 }

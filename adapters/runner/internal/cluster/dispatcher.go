@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"sync"
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
+	"github.com/nigari-dev/nigari/internal/coalesce"
+	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -16,8 +17,8 @@ import (
 
 const (
 	rollCallInterval = 2 * time.Second
-	// spareSlots are given to each pool beyond its workers', so that one with none is looked at too.
-	spareSlots = 4
+	// margin is given to each pool beyond its workers' slots, so that one with none is looked at too.
+	margin = 4
 )
 
 // DispatcherOptions are the parts of a [Dispatcher].
@@ -43,28 +44,36 @@ type Dispatcher struct {
 	engine   scheduler.Engine
 	register *Register
 
+	backlogs coalesce.Group[Queue, int]
+
 	calling sync.Mutex // held for a roll call
 	called  time.Time
 
 	mu       sync.Mutex
-	slots    map[string]int // of each pool's ready workers
+	slots    map[string]fairshare.Slots // of each pool's ready workers
 	stranded map[manifest.Key]string
 	waits    map[*wait]bool
+	wakes    int // counts the wake-ups so far
 }
 
 // wait is a wake-up in progress.
 type wait struct {
-	pool string
-	end  context.CancelFunc
+	key    manifest.Key
+	pool   string
+	number int // the older has the lower
+	end    context.CancelFunc
 }
 
 // NewDispatcher returns one that takes note of changes at once, and acts in [Dispatcher.Run].
 func NewDispatcher(o DispatcherOptions) *Dispatcher {
 	d := &Dispatcher{options: o, stranded: map[manifest.Key]string{}, waits: map[*wait]bool{}}
 	d.Scheduler = scheduler.New(scheduler.Options{
-		Reconcile: d.dispatch, Sweep: o.Sweep, Logger: o.Logger,
+		Reconcile: d.dispatch, Sweep: o.Sweep, Grace: o.Grace, Logger: o.Logger,
 		// Enough is handed over to keep workers busy. The rest waits here, in order of urgency.
-		Slots: func(pool string) int { return 2*d.slotsOf(pool) + spareSlots },
+		Slots: func(pool string) fairshare.Slots {
+			workers := d.slotsOf(pool)
+			return fairshare.Slots{Common: 2*workers.Common + margin, Spare: workers.Spare}
+		},
 	})
 	return d
 }
@@ -88,14 +97,18 @@ func (d *Dispatcher) Run(ctx context.Context, e scheduler.Engine) {
 // Connected returns why the broker cannot be used, or nil. Anyone may read its text.
 func (d *Dispatcher) Connected() error { return d.health.err() }
 
-// Slots returns how many runs the ready workers of each pool can make at once.
+// Slots returns how many runs the ready workers of each pool can make at once, less spare slots.
 func (d *Dispatcher) Slots() map[string]int {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return maps.Clone(d.slots)
+	common := map[string]int{}
+	for pool, slots := range d.slots {
+		common[pool] = slots.Common
+	}
+	return common
 }
 
-func (d *Dispatcher) slotsOf(pool string) int {
+func (d *Dispatcher) slotsOf(pool string) fairshare.Slots {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.slots[pool]
@@ -108,7 +121,7 @@ func (d *Dispatcher) dispatch(ctx context.Context, key manifest.Key) (workspace.
 		if err != nil {
 			return workspace.Result{}, err
 		}
-		if d.slotsOf(schedule.Pool) == 0 {
+		if d.slotsOf(schedule.Pool).Common == 0 {
 			if err := d.rollCall(ctx, time.Now()); err != nil {
 				return workspace.Result{}, err
 			}
@@ -137,9 +150,10 @@ var errUnserved = errors.New("the pool has no worker")
 func (d *Dispatcher) wake(ctx context.Context, pool string, key manifest.Key) (bool, error) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	w := &wait{pool, end}
 	d.mu.Lock()
-	served := d.slots[pool] > 0
+	d.wakes++
+	w := &wait{key, pool, d.wakes, end}
+	served := d.slots[pool].Common > 0
 	d.waits[w] = true
 	d.mu.Unlock()
 	defer func() {
@@ -150,7 +164,7 @@ func (d *Dispatcher) wake(ctx context.Context, pool string, key manifest.Key) (b
 	if !served {
 		return false, errUnserved
 	}
-	return d.options.Broker.Wake(ctx, Queue{d.register.store.ID(), pool}, key)
+	return d.awaitVisit(ctx, w)
 }
 
 // rollCall reads the register, unless that was begun since the given time.
@@ -166,11 +180,11 @@ func (d *Dispatcher) rollCall(ctx context.Context, since time.Time) error {
 		return err
 	}
 	d.called = begun
-	slots := map[string]int{}
+	slots := map[string]fairshare.Slots{}
 	for _, w := range workers {
 		for _, pool := range poolsOf(w) {
 			if w.Status == Ready {
-				slots[pool] += w.Parallelism
+				slots[pool] = fairshare.Slots{Common: slots[pool].Common + w.Parallelism, Spare: slots[pool].Spare + w.SpareSlots}
 			}
 		}
 	}
@@ -182,17 +196,17 @@ func (d *Dispatcher) rollCall(ctx context.Context, since time.Time) error {
 }
 
 // resize ends the waits for pools that have no worker, and returns the Workspaces that now have one.
-func (d *Dispatcher) resize(slots map[string]int) (served []manifest.Key) {
+func (d *Dispatcher) resize(slots map[string]fairshare.Slots) (served []manifest.Key) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.slots = slots
 	for w := range d.waits {
-		if slots[w.pool] == 0 {
+		if slots[w.pool].Common == 0 {
 			w.end()
 		}
 	}
 	for key, pool := range d.stranded {
-		if slots[pool] > 0 {
+		if slots[pool].Common > 0 {
 			served = append(served, key)
 			delete(d.stranded, key)
 		}
@@ -206,8 +220,7 @@ type backstop struct {
 	dispatcher *Dispatcher
 }
 
-// Schedule leaves a Workspace's time to the broker's timer, unless that is late. One that
-// had no worker is due as soon as it has.
+// Schedule makes a Workspace that had no worker due as soon as it has.
 func (b backstop) Schedule(ctx context.Context, key manifest.Key) (*workspace.Schedule, error) {
 	s, err := b.Engine.Schedule(ctx, key)
 	d := b.dispatcher
@@ -216,12 +229,9 @@ func (b backstop) Schedule(ctx context.Context, key manifest.Key) (*workspace.Sc
 	if delete(d.stranded, key); err != nil {
 		return nil, err
 	}
-	if !s.NextRunAt.IsZero() {
-		s.NextRunAt = s.NextRunAt.Add(d.options.Grace)
-	}
 	switch {
 	case s.Status.Condition(manifest.Ready).Reason != manifest.ReasonNoWorker:
-	case d.slots[s.Pool] > 0:
+	case d.slots[s.Pool].Common > 0:
 		s.Due = true
 	default:
 		d.stranded[key] = s.Pool

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -18,27 +20,41 @@ const (
 	maxJitter = 30 * time.Second
 )
 
-// serve takes a pool's work until working ends. Only the end of runs interrupts that work.
-func (w *Worker) serve(working, runs context.Context, pool string) {
+// serve takes a queue's work until working ends. Only the end of runs interrupts that work.
+func (w *Worker) serve(working, runs context.Context, q Queue) {
 	o := w.options
 	service := Service{Parallelism: o.Parallelism, Lease: o.Lease, Visit: func(key manifest.Key) (Visit, error) {
-		return w.visit(runs, key, []string{pool})
+		return w.visit(runs, key, []string{q.Pool})
 	}}
+	if q.Spare {
+		service.Parallelism = o.SpareSlots
+		service.Visit = func(key manifest.Key) (Visit, error) { return w.visitInSpareSlot(runs, key, q.Pool) }
+	}
 	for going := true; going; going = sleep(working, retryPause/4) {
 		if w.health.err() != nil {
 			continue
 		}
-		if err := o.Broker.Serve(working, w.queue(pool), service); err != nil && working.Err() == nil {
-			o.Logger.Error("no work can be taken", "pool", pool, "error", err)
+		if err := o.Broker.Serve(working, q, service); err != nil && working.Err() == nil {
+			o.Logger.Error("no work can be taken", "pool", q.Pool, "error", err)
 			sleep(working, checkInterval)
 		}
 	}
 }
 
+// visitInSpareSlot declines a Workspace whose namespace has a visit here, since the engine would
+// keep it waiting in a slot that is meant for others. It leaves the timer to the pool's first queue.
+func (w *Worker) visitInSpareSlot(ctx context.Context, key manifest.Key, pool string) (Visit, error) {
+	if w.visits.in(key.Namespace) > 0 {
+		return Visit{Declined: true}, nil
+	}
+	v, err := w.visit(ctx, key, []string{pool})
+	return Visit{Ran: v.Ran}, err
+}
+
 // visit reconciles a Workspace, unless it is gone or no longer in one of the pools.
 func (w *Worker) visit(ctx context.Context, key manifest.Key, pools []string) (v Visit, err error) {
-	w.running.Add(1)
-	defer w.running.Add(-1)
+	w.visits.add(key.Namespace, 1)
+	defer w.visits.add(key.Namespace, -1)
 	defer func() {
 		if errors.Is(err, workspace.ErrNotFound) {
 			err = nil
@@ -57,6 +73,10 @@ func (w *Worker) visit(ctx context.Context, key manifest.Key, pools []string) (v
 	}
 	v.Ran = result.RunID != ""
 	if schedule, err = w.options.Engine.Schedule(ctx, key); err != nil || schedule.NextRunAt.IsZero() {
+		return v, err
+	}
+	// A timer's run would pass the dispatchers by, which keep a namespace to its maxRuns.
+	if maxRuns, err := scheduler.MaxRuns(ctx, w.options.Engine, key.Namespace); err != nil || maxRuns > 0 {
 		return v, err
 	}
 	// The jitter keeps Workspaces that were applied together from refreshing together for ever.
@@ -82,4 +102,33 @@ func (w *Worker) rescue(working, runs context.Context) {
 			}
 		}
 	}
+}
+
+// visits counts those in progress. It is safe for concurrent use.
+type visits struct {
+	mu          sync.Mutex
+	byNamespace map[string]int
+	total       int
+}
+
+func (v *visits) add(namespace string, n int) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.byNamespace == nil {
+		v.byNamespace = map[string]int{}
+	}
+	v.byNamespace[namespace] += n
+	v.total += n
+}
+
+func (v *visits) in(namespace string) int {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.byNamespace[namespace]
+}
+
+func (v *visits) all() int {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.total
 }

@@ -20,13 +20,14 @@ import (
 // WorkerOptions are the parts of a [Worker].
 type WorkerOptions struct {
 	Broker Broker
-	// Engine has the same pools, parallelism and lease.
+	// Engine has the same pools, parallelism, spare slots and lease.
 	Engine    *workspace.Engine
 	Reconcile func(context.Context, manifest.Key) (workspace.Result, error)
 
 	Host, Version string
 	Pools         []string
 	Parallelism   int
+	SpareSlots    int
 	Lease         time.Duration
 	// OneHost refuses to work beside a worker on another host.
 	OneHost bool
@@ -42,7 +43,7 @@ type Worker struct {
 	self     protocol.Worker
 	register *Register
 	health   health
-	running  atomic.Int64
+	visits   visits
 	unsigned atomic.Bool // the latest entry in the register could not be written
 }
 
@@ -50,7 +51,7 @@ type Worker struct {
 func NewWorker(o WorkerOptions) *Worker {
 	w := &Worker{options: o, register: NewRegister(o.Engine.Store()), self: protocol.Worker{
 		ID: strings.ToLower(rand.Text()[:10]), Host: o.Host, Pools: o.Pools, Version: o.Version,
-		Parallelism: o.Parallelism, Lease: manifest.Duration(o.Lease), Started: time.Now().UTC(),
+		Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: manifest.Duration(o.Lease), Started: time.Now().UTC(),
 	}}
 	w.unsigned.Store(true)
 	return w
@@ -74,7 +75,12 @@ func (w *Worker) Run(ctx context.Context) error {
 	work.Go(func() { w.health.watch(working, o.Broker, o.Logger) })
 	work.Go(func() { w.rescue(working, runs) })
 	for _, pool := range poolsOf(w.self) {
-		work.Go(func() { w.serve(working, runs, pool) })
+		work.Go(func() { w.serve(working, runs, w.queue(pool)) })
+		if o.SpareSlots > 0 {
+			spare := w.queue(pool)
+			spare.Spare = true
+			work.Go(func() { w.serve(working, runs, spare) })
+		}
 	}
 	unfit := w.stay(working, Ready)
 
@@ -101,7 +107,7 @@ func (w *Worker) Ready() error {
 }
 
 // Running counts the Workspaces that are being reconciled.
-func (w *Worker) Running() int { return int(w.running.Load()) }
+func (w *Worker) Running() int { return w.visits.all() }
 
 // Backlog counts, by pool, the Workspaces that the broker holds for a worker. It leaves out
 // those pools that the broker does not answer for.
@@ -115,7 +121,9 @@ func (w *Worker) Backlog(ctx context.Context) map[string]int {
 	return depths
 }
 
-func (w *Worker) queue(pool string) Queue { return Queue{w.options.Engine.Store().ID(), pool} }
+func (w *Worker) queue(pool string) Queue {
+	return Queue{Store: w.options.Engine.Store().ID(), Pool: pool}
+}
 
 // join signs before it looks, so that two hosts that start together cannot miss each other.
 func (w *Worker) join(ctx context.Context) error {

@@ -63,7 +63,12 @@ func (d *Display) frame() string {
 	columns, rows := d.screen.Size()
 	room := max(rows-2, 0) // less the totals, and the cursor's line
 	active := d.active[:min(len(d.active), room)]
-	finished := last(d.finished, room-len(active))
+	room -= len(active)
+	showQueued := d.queued != nil && room > 0
+	if showQueued {
+		room--
+	}
+	finished := last(d.finished, room)
 	names := 0
 	for _, r := range slices.Concat(finished, active) {
 		names = max(names, terminal.Width(r.name))
@@ -89,6 +94,9 @@ func (d *Display) frame() string {
 			{Text: fmt.Sprintf("%6s  ", Elapsed(time.Since(r.since)))},
 			{Text: r.activity, Style: terminal.Faint},
 		})
+	}
+	if showQueued {
+		draw([]terminal.Cell{{Text: "  " + d.queued.name + ": " + d.queued.activity, Style: terminal.Faint}})
 	}
 	draw(d.totals(columns))
 	return out.String()

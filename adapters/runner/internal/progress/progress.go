@@ -22,6 +22,7 @@ type Display struct {
 	rows     map[manifest.Key]*row
 	active   []*row          // in the order in which they started
 	finished []*row          // those that did something, in the order in which they ended
+	queued   *row            // the last to say what it is queued behind, until that may have changed
 	done     int             // counts the unchanged too
 	pending  strings.Builder // lines that are to stay, and are not yet written
 	drawn    []int           // the width of each line that the next frame replaces
@@ -77,6 +78,11 @@ func (d *Display) Observe(e workspace.Event) {
 	}
 	if e.Message != "" || e.Resource != "" {
 		r.activity = activity(e)
+	}
+	if e.Phase == workspace.PhaseQueued && e.Message != "" {
+		d.queued = r
+	} else if moved && (r == d.queued || e.Phase == workspace.PhaseDone) {
+		d.queued = nil
 	}
 	if !d.screen.Redraws {
 		if d.hasRoomFor(e) {

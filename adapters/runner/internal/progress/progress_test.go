@@ -95,6 +95,19 @@ func TestDisplayShowsPhaseTimeAndResourceAndLeavesOnlyFailures(t *testing.T) {
 	})
 }
 
+func TestDisplaySaysWhatOneIsQueuedBehindWhileThatHolds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &window{columns: 50, rows: 24}
+		d := w.start()
+		defer d.Close()
+		d.Observe(event("app", workspace.PhasePlanning, ""))
+		d.Observe(event("later", workspace.PhaseQueued, "queued behind app"))
+		w.shows(t, "⠋ app  planning     1.0s", "  later: queued behind app", "0/2 done · 1 running · 1.0s")
+		d.Observe(done("app", workspace.Unchanged, ""))
+		w.shows(t, "1/2 done · 0 running · 2.0s")
+	})
+}
+
 func TestDisplayKeepsOffTheScreenDuringAQuestion(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &window{columns: 30, rows: 24}

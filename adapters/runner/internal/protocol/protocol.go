@@ -134,6 +134,7 @@ type Worker struct {
 	Status      string            `json:"status"`
 	Running     int               `json:"running"`
 	Parallelism int               `json:"parallelism"`
+	SpareSlots  int               `json:"spareSlots,omitempty"`
 	Lease       manifest.Duration `json:"lease"`
 	Started     time.Time         `json:"started"`
 	LastSeen    time.Time         `json:"lastSeen"`

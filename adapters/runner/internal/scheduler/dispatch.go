@@ -19,10 +19,10 @@ func (s *Scheduler) nextToRun() *node {
 			}
 			continue
 		}
-		n.want, n.running, n.slot = idle, true, s.laneOf(n)
+		n.want, n.running = idle, true
 		s.running++
-		n.slot.taken++
-		n.slot.started(n)
+		s.occupy(n)
+		delete(s.untold, n)
 		return n
 	}
 	return nil
@@ -71,8 +71,7 @@ func (s *Scheduler) reconcile(ctx context.Context, n *node) {
 	}
 	s.update(func() {
 		s.running--
-		n.slot.ended(n)
-		n.running, n.sweepAt = false, time.Time{}
+		n.running, n.stalled, n.sweepAt = false, "", time.Time{}
 		if result.RunID != "" {
 			n.futile, n.noticed = 0, true
 		}

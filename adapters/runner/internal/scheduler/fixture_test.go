@@ -30,6 +30,8 @@ type model struct {
 	started []start
 	checks  int
 	fault   error
+	maxRuns map[string]int
+	told    []string // "NAME: MESSAGE" for each report
 }
 
 type member struct {
@@ -59,7 +61,7 @@ func ref(name string) workspace.Ref {
 
 // newModel takes "NAME PARENT..." for each Workspace.
 func newModel(lines ...string) *model {
-	m := &model{members: map[manifest.Key]*member{}}
+	m := &model{members: map[manifest.Key]*member{}, maxRuns: map[string]int{}}
 	for _, line := range lines {
 		names := strings.Fields(line)
 		w := &member{}
@@ -139,6 +141,32 @@ func (m *model) Schedule(_ context.Context, k manifest.Key) (*workspace.Schedule
 		return nil, workspace.ErrNotFound
 	}
 	return new(m.members[k].Schedule), m.fault
+}
+
+func (m *model) Object(_ context.Context, ref workspace.Ref) (*manifest.Set, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maxRuns, ok := m.maxRuns[ref.Key.Name]
+	if !ok {
+		return nil, workspace.ErrNotFound
+	}
+	return &manifest.Set{Namespaces: []*manifest.Namespace{{Spec: manifest.NamespaceSpec{MaxRuns: maxRuns}}}}, m.fault
+}
+
+func (m *model) ReportQueued(_ context.Context, k manifest.Key, message string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.told = append(m.told, k.Name+": "+message)
+	return nil
+}
+
+// limit sets a namespace's maxRuns, as this process would.
+func (m *model) limit(namespace string, maxRuns int) {
+	m.mu.Lock()
+	m.maxRuns[namespace] = maxRuns
+	m.mu.Unlock()
+	m.Changed(workspace.Ref{Kind: manifest.KindNamespace, Key: manifest.Key{Name: namespace}})
+	synctest.Wait()
 }
 
 func (m *model) reconcile(ctx context.Context, k manifest.Key) (workspace.Result, error) {

@@ -1,5 +1,7 @@
 package scheduler
 
+import "github.com/nigari-dev/nigari/internal/fairshare"
+
 // lane is a line of nodes with slots of its own.
 type lane struct {
 	queue
@@ -19,15 +21,18 @@ func (s *Scheduler) laneOf(n *node) *lane {
 	return s.lanes[pool]
 }
 
-// nextInLine returns a node whose lane has a free slot, or nil.
+// nextInLine returns a node for which its lane has a slot, or nil.
 func (s *Scheduler) nextInLine() *node {
 	for pool, l := range s.lanes {
-		slots := s.options.Parallelism
+		slots := fairshare.Slots{Common: s.options.Parallelism, Spare: s.options.SpareSlots}
 		if s.options.Slots != nil {
 			slots = s.options.Slots(pool)
 		}
-		for l.taken < slots {
-			n := l.pop()
+		admits := func(namespace string) bool {
+			return slots.Admit(l.taken, l.usage[namespace].taken) && !s.atMaxRuns(namespace)
+		}
+		for slots.Admit(l.taken, 0) {
+			n := l.pop(admits)
 			if n == nil {
 				break
 			}

@@ -39,7 +39,8 @@ type node struct {
 
 	want    urgency
 	running bool
-	slot    *lane // where it has a slot, from its start until it is read again
+	slot    *lane  // where it has a slot, from its start until it is read again
+	stalled string // what it waits for although it is running; see [Scheduler.Stalled]
 	// behind is the node that it waits for, and waiting are those that wait for it.
 	behind  *node
 	waiting []*node
@@ -70,6 +71,9 @@ func (s *Scheduler) enqueue(n *node, u urgency) {
 		return
 	}
 	n.want = u
+	if u == requested {
+		s.untold[n] = time.Now()
+	}
 	// It is looked at again even if it waits, to pass its new urgency on.
 	n.behind = nil
 	s.offer(n)

@@ -20,16 +20,16 @@ func (f *fifo) pop() *node {
 //
 // Nothing is ever removed from the middle: pop skips the entries that no longer hold.
 type queue struct {
-	lines  [requested + 1]map[string]*fifo
-	shares map[string]share
-	turns  int
+	lines [requested + 1]map[string]*fifo
+	usage map[string]usage
+	turns int
 }
 
-// share is what a namespace has had.
-type share struct{ running, lastTurn int }
+// usage is what a namespace has had.
+type usage struct{ taken, lastTurn int }
 
-func (a share) before(b share) bool {
-	return a.running < b.running || a.running == b.running && a.lastTurn < b.lastTurn
+func (a usage) before(b usage) bool {
+	return a.taken < b.taken || a.taken == b.taken && a.lastTurn < b.lastTurn
 }
 
 func (q *queue) push(n *node) {
@@ -43,14 +43,18 @@ func (q *queue) push(n *node) {
 	lines[namespace].push(n)
 }
 
-func (q *queue) pop() *node {
+// pop passes over the namespaces that may not start a run now.
+func (q *queue) pop(admits func(namespace string) bool) *node {
 	for u := requested; u > idle; u-- {
 		for lines := q.lines[u]; len(lines) > 0; {
 			next := ""
 			for namespace := range lines {
-				if next == "" || q.shares[namespace].before(q.shares[next]) {
+				if admits(namespace) && (next == "" || q.usage[namespace].before(q.usage[next])) {
 					next = namespace
 				}
+			}
+			if next == "" {
+				break
 			}
 			n := lines[next].pop()
 			if len(*lines[next]) == 0 {
@@ -65,15 +69,15 @@ func (q *queue) pop() *node {
 }
 
 func (q *queue) started(n *node) {
-	if q.shares == nil {
-		q.shares = map[string]share{}
+	if q.usage == nil {
+		q.usage = map[string]usage{}
 	}
 	q.turns++
-	q.shares[n.key.Namespace] = share{q.shares[n.key.Namespace].running + 1, q.turns}
+	q.usage[n.key.Namespace] = usage{q.usage[n.key.Namespace].taken + 1, q.turns}
 }
 
 func (q *queue) ended(n *node) {
-	had := q.shares[n.key.Namespace]
-	had.running--
-	q.shares[n.key.Namespace] = had
+	had := q.usage[n.key.Namespace]
+	had.taken--
+	q.usage[n.key.Namespace] = had
 }

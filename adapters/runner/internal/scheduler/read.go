@@ -56,15 +56,20 @@ func (s *Scheduler) nextToRead() *node {
 func (s *Scheduler) read(ctx context.Context, e Engine, n *node) {
 	schedule, err := e.Schedule(ctx, n.key)
 	gone := errors.Is(err, workspace.ErrNotFound)
+	maxRuns := 0
+	if err == nil {
+		maxRuns, err = s.cachedMaxRuns(ctx, e, n.key.Namespace)
+	}
+	if err == nil && maxRuns == 0 && !schedule.NextRunAt.IsZero() {
+		schedule.NextRunAt = schedule.NextRunAt.Add(s.options.Grace)
+	}
 	if err != nil && !gone && ctx.Err() == nil {
 		s.options.Logger.Error("a workspace cannot be read", "workspace", n.key, "error", err)
 	}
 	s.update(func() {
 		s.reading--
-		if n.slot != nil {
-			n.slot.taken--
-		}
-		n.reading, n.slot = false, nil
+		s.vacate(n)
+		n.reading = false
 		noticed := n.noticed
 		switch {
 		case n.stale: // what was read is out of date already
@@ -78,6 +83,7 @@ func (s *Scheduler) read(ctx context.Context, e Engine, n *node) {
 			s.alarms.set(n, n.retryAt)
 		default:
 			n.noticed = false
+			s.tenants[n.key.Namespace] = tenant{maxRuns, s.tenants[n.key.Namespace].taken}
 			s.learn(n, schedule, noticed)
 		}
 		s.offer(n)

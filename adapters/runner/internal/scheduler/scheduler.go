@@ -3,7 +3,7 @@
 // It keeps nothing that the store cannot tell it again, so it loses nothing when it stops.
 // A Workspace is reconciled when a person asks, when something that it uses changes, when its
 // interval or a retry is due, and in a slow sweep, in that order of urgency. It never starts
-// while an ancestor is queued or running.
+// while an ancestor is queued or running, or while its namespace has its maxRuns.
 package scheduler
 
 import (
@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/coalesce"
+	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -23,6 +25,8 @@ type Engine interface {
 	Keys(ctx context.Context, kind, namespace string) ([]manifest.Key, error)
 	Schedule(ctx context.Context, key manifest.Key) (*workspace.Schedule, error)
 	Changes(ctx context.Context, cursor string) ([]workspace.Ref, string, error)
+	Object(ctx context.Context, ref workspace.Ref) (*manifest.Set, error)
+	ReportQueued(ctx context.Context, key manifest.Key, message string) error
 }
 
 // Options configure a [Scheduler]. Reconcile is required.
@@ -30,8 +34,13 @@ type Options struct {
 	Reconcile func(context.Context, manifest.Key) (workspace.Result, error)
 	// Parallelism bounds the calls of Reconcile in progress. The default is 4.
 	Parallelism int
+	// SpareSlots are for calls beyond those, each of a namespace that has no other.
+	SpareSlots int
 	// Slots, if set, bounds them for each pool instead. It must not block.
-	Slots func(pool string) int
+	Slots func(pool string) fairshare.Slots
+	// Grace delays periodic runs and retries, for which something else has a timer. It leaves
+	// out the namespaces with a maxRuns, whose every run the scheduler must start to count it.
+	Grace time.Duration
 	// Poll is how often the changes of other processes are read. The default is a second.
 	Poll time.Duration
 	// Sweep is how long a Workspace goes unchecked at most. The default is an hour.
@@ -48,12 +57,16 @@ type Options struct {
 type Scheduler struct {
 	options Options
 	nudges  chan struct{}
+	maxRuns coalesce.Group[string, int]
 
 	mu      sync.Mutex
 	nodes   map[manifest.Key]*node
 	users   map[workspace.Ref]map[*node]bool
 	unread  unread
 	lanes   map[string]*lane
+	tenants map[string]tenant
+	slotted map[*node]bool      // those that have a slot
+	untold  map[*node]time.Time // since when each request has waited, until it is told behind what
 	alarms  alarms
 	reading int
 	running int
@@ -72,6 +85,7 @@ func New(o Options) *Scheduler {
 	return &Scheduler{
 		options: o, nudges: make(chan struct{}, 1),
 		lanes: map[string]*lane{}, nodes: map[manifest.Key]*node{}, users: map[workspace.Ref]map[*node]bool{},
+		tenants: map[string]tenant{}, slotted: map[*node]bool{}, untold: map[*node]time.Time{},
 		fault: errors.New("the scheduler has not read the store yet"),
 	}
 }
@@ -82,6 +96,7 @@ func (s *Scheduler) Run(ctx context.Context, e Engine) {
 	defer interrupt()
 	var wg sync.WaitGroup
 	wg.Go(func() { s.follow(ctx, e) })
+	wg.Go(func() { s.report(ctx, e) })
 
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -114,8 +129,10 @@ func (s *Scheduler) Changed(ref workspace.Ref) {
 			n.noticed = true
 			s.doubt(n, true)
 		case manifest.KindNamespace:
+			s.maxRuns.Forget(ref.Key.Name)
 			for key, n := range s.nodes {
 				if key.Namespace == ref.Key.Name {
+					s.doubt(n, false)
 					s.enqueue(n, changed)
 				}
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
+	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -77,6 +78,49 @@ func TestNamespacesTakeTurns(t *testing.T) {
 			t.Errorf("census: %+v", c)
 		}
 		expect(t, m.after(2*time.Minute), "a1", "b1", "a2", "b2", "a3", "a4", "a5")
+	})
+}
+
+func TestANamespaceWithNoRunStartsOneInASpareSlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel("a/a1", "a/a2", "a/a3", "b/b1", "b/b2", "c/c1").schedule(t, scheduler.Options{Parallelism: 2, SpareSlots: 1})
+		m.write(requested, "a/a1", "a/a2", "a/a3")
+		m.write(due, "b/b1", "b/b2", "c/c1")
+		expect(t, m.after(runTime/2), "a1", "a2", "b1")
+	})
+}
+
+func TestMaxRunsHoldsOverAllPoolsAndFollowsTheNamespace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel("a/a1", "a/a2", "a/a3", "b/b1")
+		m.edit(func(w *member) { w.Pool = "private" }, "a/a2")
+		m.schedule(t, scheduler.Options{Slots: func(string) fairshare.Slots { return fairshare.Slots{Common: 4, Spare: 4} }})
+		m.limit("a", 1)
+		m.write(due, "a/a1", "a/a2", "a/a3", "b/b1")
+		expect(t, m.after(time.Second), "a1", "b1")
+		expect(t, []string{m.Behind(key("a/a2"))}, "queued behind a1: its namespace has maxRuns: 1")
+		m.limit("a", 2)
+		if runs := m.after(time.Second); len(runs) != 3 {
+			t.Errorf("runs: %v", runs)
+		}
+	})
+}
+
+func TestARequestThatWaitsIsToldOnceBehindWhat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel("a/first", "a/next", "a/child a/first", "b/stranger", "b/reader a/first", "b/unasked").schedule(t, scheduler.Options{Parallelism: 1})
+		m.write(requested, "a/first", "a/next", "b/stranger")
+		m.write(due, "b/unasked")
+		m.write(requested, "a/child", "b/reader")
+		m.after(runTime - time.Second)
+		expect(t, []string{m.Behind(key("b/unasked")), m.Behind(key("a/first"))}, "queued for a free slot, behind 1 run of another namespace", "")
+		m.stop()
+		slices.Sort(m.told)
+		expect(t, m.told,
+			"child: queued behind first, which must go first",
+			"next: queued for a free slot, behind first",
+			"reader: queued behind a Workspace of another namespace, which must go first",
+			"stranger: queued for a free slot, behind 1 run of another namespace")
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
@@ -14,12 +15,14 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-// Engine reports on the Reconciles of an engine. Only Webhooks may be nil.
+// Engine reports on the Reconciles of an engine. Only Webhooks and Stalled may be nil.
 type Engine struct {
 	Engine   *workspace.Engine
 	Logger   *slog.Logger
 	Metrics  *metrics.Metrics
 	Webhooks *webhook.Sender
+	// Stalled hears what a run is queued behind in the engine, and "" when it no longer is.
+	Stalled func(key manifest.Key, message string)
 }
 
 // Reconcile does what is due or queued for a Workspace.
@@ -34,7 +37,20 @@ func (e Engine) Reconcile(ctx context.Context, key manifest.Key) (workspace.Resu
 	}
 
 	wait := lockWait{metrics: e.Metrics}
-	result, err := e.Engine.Reconcile(ctx, key, workspace.Request{Caller: workspace.Caller{Name: "scheduler", Observe: wait.observe}})
+	var stalled atomic.Bool
+	observe := func(event workspace.Event) {
+		wait.observe(event)
+		queued := event.Phase == workspace.PhaseQueued
+		wasStalled := stalled.Swap(queued)
+		switch {
+		case e.Stalled == nil:
+		case queued:
+			e.Stalled(key, event.Message)
+		case wasStalled:
+			e.Stalled(key, "")
+		}
+	}
+	result, err := e.Engine.Reconcile(ctx, key, workspace.Request{Caller: workspace.Caller{Name: "scheduler", Observe: observe}})
 	wait.observe(workspace.Event{Phase: workspace.PhaseDone})
 	if result.RunID != "" {
 		e.Metrics.Run(result)

@@ -52,7 +52,7 @@ export function fleetPage(route, signal) {
  * @param {Filters} filters
  */
 function row({ id, key, standing, status, tags }, filters) {
-  const plan = openPlan(status), message = headline(standing.message).slice(0, 400);
+  const plan = openPlan(status), message = headline(status.queued ?? standing.message).slice(0, 400);
   return [
     h("a", { class: "name", href: workspaceHref(key), title: id }, h("span", { class: "faint" }, key.namespace + " / "), key.name),
     badge(standing),

@@ -76,7 +76,7 @@ function condition(key, c) {
  * @returns {[string, Content][]}
  */
 function factsOf({ spec, status }) {
-  const { module, lastPlan, lastApply, lastApproval, nextRunAt, lock, suspended, deleting, consecutiveFailures } = status;
+  const { module, lastPlan, lastApply, lastApproval, nextRunAt, queued, lock, suspended, deleting, consecutiveFailures } = status;
   return [
     ["Module", h("code", {}, spec.module.source)],
     ["Revision", module?.revision],
@@ -86,6 +86,7 @@ function factsOf({ spec, status }) {
     ["Approved by", lastApproval && [lastApproval.by, " · ", ago(lastApproval.time)]],
     ["Failures", consecutiveFailures ? `${consecutiveFailures} in a row` : null],
     ["Next run", nextRunAt && (Date.parse(nextRunAt) > Date.now() + 60_000 ? ago(nextRunAt) : "Within a minute")],
+    ["Waiting", queued],
     ["Lock", lock && [lock.who, " · ", ago(lock.since)]],
     ["Suspended", suspended ? [`by ${suspended.by} · `, ago(suspended.time), " ", suspended.reason] : spec.suspend && "by its manifest"],
     ["Deleting", deleting && [`asked by ${deleting.by} · `, ago(deleting.time)]],

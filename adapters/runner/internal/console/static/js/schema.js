@@ -9,7 +9,7 @@
  *   import: number, move: number, forget: number, outputs: number}} Plan
  * @typedef {{conditions?: Condition[], module?: {digest?: string, revision?: string}, lastPlan?: Plan,
  *   lastApply?: {time: string, result: string}, lastApproval?: Decision, nextRunAt?: string,
- *   consecutiveFailures?: number, lock?: {id: string, who: string, since: string},
+ *   consecutiveFailures?: number, queued?: string, lock?: {id: string, who: string, since: string},
  *   suspended?: Decision, deleting?: Decision}} Status
  * @typedef {{module: {source: string}, approval?: string, deletionPolicy?: string, suspend?: boolean,
  *   pool?: string, refresh?: {interval?: string, mode?: string}}} Spec
