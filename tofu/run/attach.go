@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -18,9 +17,6 @@ import (
 	"github.com/nigari-dev/nigari/tofu/broker"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
-
-// smallState is the size up to which a state takes little of OpenTofu's memory.
-const smallState = 1 << 20
 
 // purpose is what a command needs its providers for.
 type purpose int
@@ -50,11 +46,14 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		r.takeKept(false)
 		return command()
 	}
+	commands, config, interrupt := int(runner.busy.Add(1)), r.survey(), make(chan struct{})
 	defer runner.busy.Add(-1)
-	interrupt := make(chan struct{})
 	o := broker.Options{
-		Dir: r.moduleDir, Env: r.tofu.Env, Tuning: tuning(int(runner.busy.Add(1))),
-		Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(), Interrupt: interrupt, GracePeriod: runner.o.GracePeriod,
+		Dir: r.moduleDir, Env: r.tofu.Env, Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(config),
+		Interrupt: interrupt, GracePeriod: runner.o.GracePeriod,
+	}
+	if small(config(), len(r.backend.current())) {
+		o.Tuning = tuning(commands)
 	}
 	if r.sandbox != nil {
 		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
@@ -81,7 +80,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	if why == planning {
 		s.Warm()
 	}
-	light := s.Light() && len(o.Packages) == len(locked) && len(r.backend.current()) <= smallState
+	light := s.Light() && len(o.Packages) == len(locked)
 	r.adjust = func(cmd *exec.Cmd) {
 		if s.Attach(cmd); light {
 			cmd.Env = slices.Concat(o.Tuning, cmd.Env)
@@ -108,16 +107,6 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		return errors.Join(err, crash)
 	}
 	return err
-}
-
-// tuning suits a short-lived Go program with a small heap. It puts off garbage collection,
-// and once there are as many commands as cores, spares each the threads it could not use.
-func tuning(commands int) []string {
-	env := []string{"GOGC=1000", "GOMEMLIMIT=1GiB"}
-	if commands >= runtime.GOMAXPROCS(0) {
-		env = append(env, "GOMAXPROCS=1")
-	}
-	return env
 }
 
 func logs(env []string) bool {

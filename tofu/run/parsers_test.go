@@ -42,8 +42,8 @@ func FuzzConfigWords(f *testing.F) {
 		if err := os.WriteFile(filepath.Join(tree, "main.tf"), []byte(text+`"a_b-c"`+text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if words, complete := configWords(tree, ".", record); complete && !words["a_b-c"] {
-			t.Errorf("it found only %v", words)
+		if s := surveyConfig(tree, ".", record); !s.mayName("a_b-c") {
+			t.Errorf("it found only %v", s.words)
 		}
 	})
 }

@@ -14,27 +14,35 @@ import (
 // escapedWord matches an escape, of HCL or JSON, that may stand for a part of a type's name.
 var escapedWord = regexp.MustCompile(`\\(u00|U000000)(2[dD]|3[0-9]|[4-7])`)
 
+// A survey is what a look at the configuration's text tells, without parsing it.
+type survey struct {
+	words map[string]bool // nil if some are not known
+	size  int
+}
+
+// survey reads the configuration when the function that it returns is first called.
+func (r *Run) survey() func() survey {
+	installed := r.setup.Modules
+	return sync.OnceValue(func() survey { return surveyConfig(r.dir.path(treeDir), r.spec.Module.Dir, installed) })
+}
+
+// mayName is false only for a word that no file holds.
+func (s survey) mayName(word string) bool { return s.words == nil || s.words[word] }
+
 // mayUse returns a test that is false only for a resource type that neither the state nor
-// any file of the configuration names. The files are read when it is first called.
-func (r *Run) mayUse() func(typeName string) bool {
-	stored, installed := r.stored, r.setup.Modules
-	words := sync.OnceValues(func() (map[string]bool, bool) {
-		return configWords(r.dir.path(treeDir), r.spec.Module.Dir, installed)
-	})
+// any file of the configuration names.
+func (r *Run) mayUse(config func() survey) func(typeName string) bool {
+	stored := r.stored
 	return func(typeName string) bool {
-		if stored.opaque || slices.Contains(stored.types, typeName) {
-			return true
-		}
-		named, complete := words()
-		return !complete || named[typeName]
+		return stored.opaque || slices.Contains(stored.types, typeName) || config().mayName(typeName)
 	}
 }
 
-// configWords returns the words in the root module and in those that init's record lists.
-func configWords(tree, rootDir string, record []byte) (words map[string]bool, complete bool) {
+// surveyConfig reads the root module and those that init's record lists.
+func surveyConfig(tree, rootDir string, record []byte) survey {
 	installed, err := parseModules(record)
 	if err != nil {
-		return nil, false
+		return survey{}
 	}
 	dirs := map[string]bool{path.Clean(rootDir): true}
 	for _, m := range installed {
@@ -45,19 +53,19 @@ func configWords(tree, rootDir string, record []byte) (words map[string]bool, co
 	}
 	root, err := os.OpenRoot(tree)
 	if err != nil {
-		return nil, false
+		return survey{}
 	}
 	defer root.Close()
-	words = map[string]bool{}
+	s := survey{words: map[string]bool{}}
 	for dir := range dirs {
-		if !addWords(words, root, dir) {
-			return nil, false
+		if !s.add(root, dir) {
+			return survey{}
 		}
 	}
-	return words, true
+	return s
 }
 
-func addWords(words map[string]bool, root *os.Root, dir string) (complete bool) {
+func (s *survey) add(root *os.Root, dir string) (complete bool) {
 	if info, err := root.Stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
 		return false
 	}
@@ -73,8 +81,9 @@ func addWords(words map[string]bool, root *os.Root, dir string) (complete bool) 
 		if err != nil || escapedWord.Match(text) {
 			return false
 		}
+		s.size += len(text)
 		for word := range bytes.FieldsFuncSeq(text, endsWord) {
-			words[string(word)] = true
+			s.words[string(word)] = true
 		}
 	}
 	return true

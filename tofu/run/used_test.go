@@ -78,3 +78,26 @@ func TestMisspeltTypeStillGetsASuggestion(t *testing.T) {
 	_, err := r.start(r.claim("app"), run.Spec{Module: r.module(`resource "random_pets" "a" {}`)}).Plan(t.Context(), cli.PlanOptions{})
 	wantText(t, err, `Did you mean "random_pet"?`)
 }
+
+func TestOnlyASmallRunPutsOffGarbageCollection(t *testing.T) {
+	t.Parallel()
+	const one = `resource "terraform_data" "a" {}`
+	large := `{"version": 4, "serial": 1, "lineage": "l", "outputs": {"o": {"type": "string", "value": "` + strings.Repeat("a", 200_000) + `"}}}`
+	r := newRig(t)
+	// What the plan says does not matter here.
+	writeProgram(t, r.path("tofu"), fmt.Sprintf("#!/bin/sh\n[ \"$1\" = plan ] || exec %q \"$@\"\necho \"GOGC=$GOGC\"\nexit 1\n", r.real))
+	d := r.claim("app")
+	for _, c := range []struct{ name, main, child, state, want string }{
+		{"small", one, "", "", "1000"},
+		{"count", `resource "terraform_data" "a" { count = 1 }`, "", "", ""},
+		{"for_each in a child", `module "m" { source = "./m" }`, `resource "terraform_data" "a" { for_each = {} }`, "", ""},
+		{"a long text", one + strings.Repeat("\n# padding", 4000), "", "", ""},
+		{"a large state", one, "", large, ""},
+	} {
+		r.state.doc = []byte(c.state)
+		_, err := r.start(d, run.Spec{Module: r.module(c.main, "m/main.tf", c.child)}).Plan(t.Context(), cli.PlanOptions{})
+		if !strings.HasSuffix(fmt.Sprint(err), "GOGC="+c.want) {
+			t.Errorf("%s: %v", c.name, err)
+		}
+	}
+}

@@ -1,0 +1,26 @@
+package run
+
+import "runtime"
+
+// The sizes up to which a configuration's text and a state hold a few dozen resources.
+const (
+	smallConfig = 32 << 10
+	smallState  = 128 << 10
+)
+
+// small reports whether a command is sure to have few resources. With count or for_each,
+// only the plan would tell how many there are, and that is too late.
+func small(config survey, stateSize int) bool {
+	return !config.mayName("count") && !config.mayName("for_each") && config.size <= smallConfig && stateSize <= smallState
+}
+
+// tuning suits a short-lived Go program with a small heap. It puts off garbage collection, which
+// would cost a large one up to five times its memory. Once there are as many commands as cores,
+// it spares each the threads that it could not use.
+func tuning(commands int) []string {
+	env := []string{"GOGC=1000", "GOMEMLIMIT=1GiB"}
+	if commands >= runtime.GOMAXPROCS(0) {
+		env = append(env, "GOMAXPROCS=1")
+	}
+	return env
+}
