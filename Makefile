@@ -60,7 +60,7 @@ bench: build tools
 	go run ./internal/bench $(BENCH)
 
 bench-large: build tools
-	go run ./internal/bench -large resources,state,log,served-log $(BENCH)
+	go run ./internal/bench -large resources,state,value,log,served-log $(BENCH)
 
 bench-cluster: tools
 	go test ./adapters/runner/temporal -timeout 1h -run '^$$' -bench . -benchtime 1x

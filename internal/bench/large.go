@@ -38,6 +38,13 @@ resource "terraform_data" "bulk" {
   input = "${count.index}${local.text}"
 }
 resource "terraform_data" "small" { input = var.n }`,
+	}, {
+		// The same 30 MB, all in the resource that changes.
+		name: "value", before: "1", after: "2", changes: "+0 ~1 -0", plainChanges: "0 added, 1 changed",
+		module: `
+resource "terraform_data" "bulk" {
+  input = { n = var.n, text = join("", [for i in range(15) : format("%01000000d", i)]) }
+}`,
 	}}
 }
 

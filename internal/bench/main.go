@@ -30,7 +30,7 @@ func main() {
 	flag.StringVar(&s.sizes, "sizes", "30,300", "the `numbers` of modules")
 	flag.StringVar(&s.rows, "rows", "first,drift,unchanged,leaf", "the `work` to time")
 	flag.StringVar(&s.tools, "tools", "nigari,terragrunt,terragrunt-tuned,tofu", "the `tools` to time; there is also nigari-plain")
-	flag.StringVar(&s.large, "large", "", "the `cases` to measure and not a fleet, of resources, state, log and served-log")
+	flag.StringVar(&s.large, "large", "", "the `cases` to measure and not a fleet, of resources, state, value, log and served-log")
 	flag.IntVar(&s.repeats, "repeats", 3, "the `number` of passes")
 	flag.IntVar(&s.parallel, "parallelism", 4, "the `number` of modules that each tool runs at once")
 	flag.StringVar(&s.nigari, "nigari", filepath.Join(testenv.Root(), "bin", "nigari"), "the `program`")

@@ -32,7 +32,7 @@ func (t *Tofu) Find() (string, error) {
 
 // run runs one command. If read is set, it gets the standard output of a
 // command that succeeded; otherwise that is a stream of events.
-func (t *Tofu) run(ctx context.Context, args []string, read func(io.Reader) error) (*digest, error) {
+func (t *Tofu) run(ctx context.Context, args []string, read func(*os.File) error) (*digest, error) {
 	seen := new(digest)
 	binary, err := t.Find()
 	if err != nil {

@@ -98,14 +98,25 @@ func (t *Tofu) Plan(ctx context.Context, file string, o PlanOptions) (empty bool
 // Show reads a saved plan.
 func (t *Tofu) Show(ctx context.Context, file string) (*Plan, error) {
 	var plan *Plan
-	err := t.query(ctx, "show", []string{positional(file)}, func(r io.Reader) error {
-		data, err := io.ReadAll(r)
+	err := t.query(ctx, "show", []string{positional(file)}, func(f *os.File) error {
+		data, err := readWhole(f)
 		if err == nil {
 			plan, err = ParsePlan(data)
 		}
 		return err
 	})
 	return plan, err
+}
+
+// readWhole takes no more memory than the file's size. A plan holds the state four times over.
+func readWhole(f *os.File) ([]byte, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, err
 }
 
 // Apply applies a saved plan.
@@ -124,8 +135,8 @@ func (t *Tofu) Destroy(ctx context.Context) error {
 // Output returns the root module's outputs, sensitive ones included.
 func (t *Tofu) Output(ctx context.Context) (outputs.Set, error) {
 	var set outputs.Set
-	err := t.query(ctx, "output", nil, func(r io.Reader) (err error) {
-		set, err = outputs.FromJSON(r)
+	err := t.query(ctx, "output", nil, func(f *os.File) (err error) {
+		set, err = outputs.FromJSON(f)
 		return err
 	})
 	return set, err
@@ -136,8 +147,8 @@ func (t *Tofu) Version(ctx context.Context) (string, error) {
 	var answer struct {
 		Version string `json:"terraform_version"`
 	}
-	_, err := t.run(ctx, []string{"version", "-json"}, func(r io.Reader) error {
-		if json.NewDecoder(r).Decode(&answer) != nil || answer.Version == "" {
+	_, err := t.run(ctx, []string{"version", "-json"}, func(f *os.File) error {
+		if json.NewDecoder(f).Decode(&answer) != nil || answer.Version == "" {
 			return fmt.Errorf("%s is not OpenTofu: it prints no version", t.Binary)
 		}
 		return nil
@@ -159,7 +170,7 @@ func (t *Tofu) varFlags() []string {
 
 // query runs a command that prints one document. OpenTofu needs the variables
 // for it, since they can name a module or a key; Terraform refuses them.
-func (t *Tofu) query(ctx context.Context, command string, args []string, read func(io.Reader) error) error {
+func (t *Tofu) query(ctx context.Context, command string, args []string, read func(*os.File) error) error {
 	flags := []string{command, "-json", "-no-color"}
 	if !t.terraform && len(t.VarFiles) > 0 {
 		_, err := t.run(ctx, slices.Concat(flags, t.varFlags(), args), read)

@@ -102,7 +102,7 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", strconv.Itoa(len(doc)))
 		w.Write(doc) //nolint:errcheck // OpenTofu sees a short answer
 	case r.Method == http.MethodPost:
-		doc, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxState))
+		doc, err := readPosted(w, r)
 		if err != nil || len(doc) == 0 {
 			w.WriteHeader(http.StatusBadRequest)
 			return
@@ -111,6 +111,16 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.WriteHeader(http.StatusMethodNotAllowed)
 	}
+}
+
+// readPosted makes room for a state in one piece, if its length is given.
+func readPosted(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength < 0 || r.ContentLength > maxState {
+		return io.ReadAll(http.MaxBytesReader(w, r.Body, maxState))
+	}
+	doc := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, doc)
+	return doc, err
 }
 
 func (b *backend) read() ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
@@ -36,6 +37,8 @@ type hold struct {
 	released bool
 	// warnings tell what recovery found.
 	warnings []string
+	// read is the state as Read last returned it.
+	read atomic.Pointer[readState]
 }
 
 // take waits for other runs, and recovers what an earlier one left. A third party's lock
@@ -163,9 +166,26 @@ func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, o
 	return edit(h)
 }
 
-// Read and Write make the held state a [State].
-func (h *hold) Read(ctx context.Context) ([]byte, error) { return h.lock.Record().ReadState(ctx) }
+// Read and Write make the held state a [State]. A run reads it before each of its commands, and
+// only the first of them asks the store.
+func (h *hold) Read(ctx context.Context) ([]byte, error) {
+	record := h.lock.Record()
+	if read := h.read.Load(); read != nil && read.version == stateVersion(record) {
+		return read.doc, nil
+	}
+	doc, err := record.ReadState(ctx)
+	if err == nil {
+		h.read.Store(&readState{stateVersion(record), doc})
+	}
+	return doc, err
+}
 
 func (h *hold) Write(ctx context.Context, doc []byte) error {
+	h.read.Store(nil)
 	return h.lock.Write(ctx, state.Change{State: doc, Author: h.by, Run: h.id})
+}
+
+type readState struct {
+	version int64
+	doc     []byte
 }
