@@ -132,8 +132,15 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	})}, nil
 }
 
-// Close closes the store. Call it after every other call has returned.
-func (e *Engine) Close() error { return errors.Join(e.store.Close(), e.binaries.Close()) }
+// Close closes the store. Call it after every other call has returned. Its error holds a
+// [*workspace.UnstoredError] for each state that is in this engine's memory and nowhere else.
+func (e *Engine) Close() error {
+	errs := []error{e.store.Close(), e.binaries.Close()}
+	for _, held := range e.Unstored() {
+		errs = append(errs, held)
+	}
+	return errors.Join(errs...)
+}
 
 // CheckIsolation returns nil if [Options.Isolate] works here with that Env, or else why not.
 func CheckIsolation(ctx context.Context, env []string) error { return run.CheckIsolation(ctx, env) }

@@ -95,7 +95,7 @@ func (a *app) open(ctx context.Context, adjust func(*nigari.Options)) (engine, e
 	}
 	o := a.options()
 	adjust(&o)
-	e, err := nigari.Open(ctx, o)
+	e, err := a.openEngine(ctx, o)
 	if err != nil {
 		return nil, explainStore(o.Store, err)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
 // Process is all that a command sees of its surroundings.
@@ -76,7 +77,11 @@ func Run(ctx context.Context, p Process) int {
 
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, p.Args...)) // cobra takes nil for os.Args
-	return a.finish(ctx, root.ExecuteContext(ctx))
+	status := a.finish(ctx, root.ExecuteContext(ctx))
+	if found := a.handOver(); found {
+		return int(exitFailed)
+	}
+	return status
 }
 
 // app is what the commands of one run of the program share.
@@ -85,6 +90,7 @@ type app struct {
 	out, err *terminal.Screen
 	prompt   *terminal.Prompt // nil if there is nobody to ask
 	settings settings
+	engines  []*workspace.Engine              // all that were opened
 	display  atomic.Pointer[progress.Display] // set while Workspaces run
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/console"
@@ -135,11 +134,12 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		d, o.PoolsOnly = delegate(broker, &reconciler, f.sweep), true
 	}
 	o.Create, o.InheritEnv, o.Changed, o.Logger = true, false, d.Changed, logger
-	e, err := nigari.Open(ctx, o)
+	e, err := a.openEngine(ctx, o)
 	if err != nil {
 		return explainStore(o.Store, err)
 	}
 	defer e.Close()
+	defer keepRescuing(e.Engine, logger)()
 	reconciler.Engine = e.Engine
 	if err := sole.admitStored(ctx, e.Engine); err != nil {
 		return err

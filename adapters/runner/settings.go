@@ -96,7 +96,9 @@ func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) erro
 		switch {
 		case variable == nil:
 		case f.Changed:
-			s.typed = append(s.typed, retype(f)...)
+			if cmd.Root().PersistentFlags().Lookup(f.Name) != nil {
+				s.typed = append(s.typed, retype(f)...)
+			}
 		case getenv(variable[0]) != "":
 			if err := f.Value.Set(getenv(variable[0])); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", variable[0], err))
@@ -134,8 +136,6 @@ func (s *settings) complete(cmd *cobra.Command, getenv func(string) string) erro
 // retype returns a flag as it would be typed again.
 func retype(f *pflag.Flag) []string {
 	switch list, isList := f.Value.(pflag.SliceValue); {
-	case f.Name == "parallelism":
-		return nil
 	case f.Name == "key" || f.Name == "new-key": // the URL of a local key is the key
 		return []string{"--" + f.Name, "URL"}
 	case f.Name == "tofu-mirror" && strings.Contains(f.Value.String(), "@"): // it holds a password

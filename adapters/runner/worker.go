@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
@@ -85,13 +84,14 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 		return err
 	}
 	o.PoolsOnly = len(o.Pools) > 0
-	e, err := nigari.Open(ctx, o)
+	e, err := a.openEngine(ctx, o)
 	if errors.Is(err, state.ErrNoStore) {
 		return fmt.Errorf("there is no store at %s; name the servers' with --store, and start one of them first", o.Store)
 	} else if err != nil {
 		return explainStore(o.Store, err)
 	}
 	defer e.Close()
+	defer keepRescuing(e.Engine, logger)()
 	reconciler.Engine = e.Engine
 
 	_, directory := location.Path(o.Store)

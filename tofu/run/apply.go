@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
@@ -12,6 +11,7 @@ import (
 // Apply applies the last plan, once. It is the only command whose writes to the
 // state are accepted, besides [Run.Exec].
 //
+// It first reserves room on the disk for the state, and does not start if it cannot.
 // Whatever comes of it, the directory then has a [Leftover] for the caller to
 // settle. While it has one from before, Apply returns [ErrUnsettled].
 func (r *Run) Apply(ctx context.Context) error {
@@ -24,7 +24,11 @@ func (r *Run) Apply(ctx context.Context) error {
 		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
 		defer r.reporter.flush()
 		err := r.attached(ctx, applying, func() error { return r.tofu.Apply(ctx, r.dir.path(planFile)) })
-		switch failed, ok := errors.AsType[*cli.Error](err); {
+		failed, ok := errors.AsType[*cli.Error](err)
+		if ok {
+			dropRescueAdvice(failed)
+		}
+		switch {
 		case !ok || failed.ExitCode == 1:
 			return exited, err
 		case failed.Signal == "interrupt":
@@ -67,6 +71,9 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	if err == nil {
 		err = r.backend.load(ctx)
 	}
+	if err == nil {
+		err = d.reserve(roomFor(len(r.backend.current()), r.planSize))
+	}
 	if err != nil {
 		d.conclude(&Leftover{RunID: rec.RunID, Complete: true})
 		return r.reporter.cleanError(err)
@@ -78,17 +85,19 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	r.backend.allowWrites(nil)
 
 	if j.fault != nil {
-		err = errors.Join(fmt.Errorf("the state could not be stored: %w", j.fault), err)
+		err = withFault(err, j.fault)
 	}
 	left, e, gatherErr := d.gather(rec, j.unsaved)
 	if gatherErr != nil {
-		d.leftover = &Leftover{RunID: rec.RunID, State: j.unsaved}
+		d.leftover = &Leftover{RunID: rec.RunID, State: j.unsaved, InMemory: j.unsaved != nil && !d.hasUnsaved()}
 		return r.reporter.cleanError(errors.Join(err, gatherErr))
 	}
 	left.Log = log()
 	switch end {
 	case exited:
-		left.Complete = !e.abandoned && (!e.saveFailed || e.rescued || j.unsaved != nil)
+		// Output that the disk refused may have told of a provider's death.
+		answered := !e.abandoned && (err == nil || !e.torn)
+		left.Complete = answered && (!e.saveFailed || e.rescued || j.unsaved != nil)
 	case interrupted:
 		left.Complete = !j.committed || !user && e.provesComplete()
 	}

@@ -480,10 +480,11 @@ resource "terraform_data" "made" {
 }`, command))}
 			d := r.claim("app")
 			started, _ := r.plan(d, spec)
-			if err := started.Apply(t.Context()); !errors.Is(err, syscall.ENOSPC) {
+			err := started.Apply(t.Context())
+			if !errors.Is(err, syscall.ENOSPC) {
 				t.Errorf("Apply = %v", err)
 			}
-			wantNoText(t, &r.log, "only-in-the-state")
+			wantNoText(t, fmt.Sprint(err, &r.log), "only-in-the-state", "local state file", "state push")
 			check(t, d.Release())
 
 			d = r.claim("app")

@@ -17,9 +17,10 @@ const (
 	draftFile       = "pending/draft.json"  // a record whose OpenTofu has not read the state
 	recordFile      = "pending/record.json" // and one whose has
 	applyOutputFile = "pending/output"
-	unsavedFile     = "pending/unsaved.tfstate" // the last write, if the store refused it
+	unsavedFile     = "pending/unsaved.tfstate" // the last write, if the store refused it; empty if the disk did too
 	erroredFile     = "pending/errored.tfstate" // moved here from the module's directory
 	resultFile      = "pending/result.json"
+	reserveFile     = "pending/reserve" // room for that
 	settledDir      = "settled"
 )
 
@@ -84,7 +85,7 @@ func (j *journal) keep(doc []byte) {
 	}
 	j.unsaved = doc
 	if err := replaceFile(j.dir.path(unsavedFile), doc); err != nil {
-		os.Remove(j.dir.path(unsavedFile))
+		_ = writeFile(j.dir.path(unsavedFile), nil) // an empty file needs no room, and at worst the old one is gone
 		j.dir.runner.o.Logger.Warn("cannot keep a copy of an unsaved state", "error", err)
 	}
 }

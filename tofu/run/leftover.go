@@ -20,6 +20,9 @@ type Leftover struct {
 	// State is the newest state that the store never acknowledged, or nil.
 	// The store may hold it all the same.
 	State []byte
+	// InMemory tells that the disk would not take State, which is lost with this value unless
+	// the caller stores it. Until the directory is released, [Dir.Leftover] tries the disk again.
+	InMemory bool `json:"-"`
 	// Complete tells that the store and State together record all that the apply
 	// did. It is false if OpenTofu or a provider was killed, and when in doubt.
 	Complete bool
@@ -28,13 +31,16 @@ type Leftover struct {
 }
 
 // Leftover returns what the last [Run.Apply] or [Run.Exec] here left, whether its
-// supervisor lived or not, or nil if that was settled. It stays on disk, whatever
-// else runs here, until [Dir.Settle].
+// supervisor lived or not, or nil if that was settled. Unless it is InMemory, it stays on
+// disk, whatever else runs here, until [Dir.Settle].
 func (d *Dir) Leftover() (*Leftover, error) {
 	if d.claim == nil {
 		return nil, errReleased
 	}
 	if d.leftover != nil {
+		if d.leftover.InMemory {
+			d.leftover.InMemory = d.writeResult(d.leftover) != nil
+		}
 		return d.leftover, nil
 	}
 	data, err := readIfExists(d.path(resultFile))
@@ -97,7 +103,8 @@ func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence, error) {
 		e, err = examine(output)
 		return err
 	})
-	if err == nil && unsaved == nil {
+	inMemory := unsaved != nil
+	if err == nil && !inMemory {
 		unsaved, err = readIfExists(d.path(unsavedFile))
 	}
 	var errored []byte
@@ -108,13 +115,17 @@ func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence, error) {
 		return nil, evidence{}, err
 	}
 
-	e.saveFailed = e.saveFailed || exists(d.path(erroredFile))
+	lost := unsaved != nil && len(unsaved) == 0
+	if lost {
+		unsaved = nil
+	}
+	e.saveFailed = e.saveFailed || lost || exists(d.path(erroredFile))
 	if !isState(errored) {
 		errored = e.dump
 	}
-	left := &Leftover{RunID: rec.RunID, State: unsaved}
+	left := &Leftover{RunID: rec.RunID, State: unsaved, InMemory: inMemory && !d.hasUnsaved()}
 	if e.rescued = isState(errored); e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
-		left.State = storable(errored)
+		left.State, left.InMemory = storable(errored), false
 	}
 	return left, e, nil
 }
@@ -145,19 +156,41 @@ func (d *Dir) replay(rec record, state []byte) ([]byte, error) {
 	return log(), err
 }
 
-// conclude puts a result in place of the files that it was made from. If the
-// disk is full those stay, and lead to the same state.
+// hasUnsaved reports whether the disk took the last write that the store refused.
+func (d *Dir) hasUnsaved() bool {
+	info, err := os.Stat(d.path(unsavedFile))
+	return err == nil && info.Size() > 0
+}
+
+// conclude makes a result the directory's leftover. If it cannot be written, the files that it
+// was made from stay, and lead to the same state unless that is in memory alone.
 func (d *Dir) conclude(left *Leftover) {
 	d.leftover = left
-	data, err := json.Marshal(left)
-	if err == nil {
-		err = replaceFile(d.path(resultFile), data)
-	}
-	if err != nil {
+	if err := d.writeResult(left); err != nil {
 		d.runner.o.Logger.Warn("cannot record the outcome of an apply", "dir", d.root, "error", err)
 		return
+	}
+	left.InMemory = false
+}
+
+// writeResult puts a result in place of the files that it was made from.
+func (d *Dir) writeResult(left *Leftover) error {
+	write := func(left Leftover) error {
+		data, err := json.Marshal(left)
+		if err != nil {
+			return err
+		}
+		return d.fillReserve(d.path(resultFile), data)
+	}
+	err := write(*left)
+	if err != nil && len(left.Log) > 0 { // the state may fit without it
+		err = write(Leftover{RunID: left.RunID, State: left.State, Complete: left.Complete})
+	}
+	if err != nil {
+		return err
 	}
 	for _, file := range []string{draftFile, recordFile, applyOutputFile, unsavedFile, erroredFile} {
 		os.RemoveAll(d.path(file))
 	}
+	return nil
 }

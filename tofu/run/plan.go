@@ -53,6 +53,7 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	})
 	if err == nil {
 		r.mask.Add(plan.Secrets...)
+		r.planSize = len(plan.JSON)
 	}
 	return plan, err
 }

@@ -55,6 +55,9 @@ func (r *reporter) record() (stop func() []byte) {
 }
 
 func (r *reporter) report(e cli.Event) {
+	if e.Diagnostic != nil && isRescueAdvice(*e.Diagnostic) {
+		return
+	}
 	if e.Kind != cli.EventPrinted {
 		if e.Kind != cli.EventProgress {
 			r.closePrinter(e.Address)

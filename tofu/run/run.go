@@ -38,13 +38,14 @@ type Run struct {
 	config    cliConfig
 	sandbox   *child.Sandbox // nil if the run is not isolated
 
-	stored  storedState
-	setup   *setup // what init left
-	reused  bool   // and it was another run's init
-	planned bool
-	single  map[string]bool // the providers of which the plan had at most one configuration
-	kept    *kept
-	adjust  func(*exec.Cmd) // for the command under way
+	stored   storedState
+	setup    *setup // what init left
+	reused   bool   // and it was another run's init
+	planned  bool
+	planSize int             // of its JSON
+	single   map[string]bool // the providers of which the plan had at most one configuration
+	kept     *kept
+	adjust   func(*exec.Cmd) // for the command under way
 }
 
 // storedState is what init and the broker need to know of the state.

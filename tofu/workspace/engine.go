@@ -109,6 +109,7 @@ type Engine struct {
 	options   Options
 	producers coalesce.Group[readerOf, *producer]
 	store     *state.Store
+	unstored  unstoredStates
 	slots     slots
 }
 

@@ -82,7 +82,7 @@ func (r *run) exec(ctx context.Context, cmd Command) error {
 		return err
 	}
 	failure := r.session.Exec(ctx, cmd.Args, cmd.Stdin, cmd.Stdout, cmd.Stderr)
-	if err := r.closeApply(); err != nil {
+	if err := r.closeApply(ctx); err != nil {
 		return errors.Join(err, failure)
 	}
 	// The arguments may hold a secret that nothing knows to mask, so only the program is kept.

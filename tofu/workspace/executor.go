@@ -81,6 +81,8 @@ type Leftover struct {
 	RunID string
 	// State is the newest state that the store did not acknowledge, if there is one.
 	State []byte
+	// InMemory tells that the machine could not keep State, and forgets it when the Site is released.
+	InMemory bool
 	// Complete tells that the store and State together record all that the apply did.
 	Complete bool
 	Log      []byte

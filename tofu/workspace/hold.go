@@ -93,8 +93,12 @@ func (h *hold) acquire(ctx context.Context, operation string) error {
 			return err
 		}
 		// Its holder has died on this machine, so there is no need to sit out its lease.
-		if h.site.Outlived(locked.Holder.Info) && h.store.Break(ctx, stateRecord(h.key), locked.Holder.ID) == nil {
-			continue
+		if h.site.Outlived(locked.Holder.Info) {
+			err := h.store.Break(ctx, stateRecord(h.key), locked.Holder.ID)
+			if _, retaken := errors.AsType[*state.LockedError](err); err == nil || retaken || errors.Is(err, state.ErrNotLocked) {
+				continue
+			}
+			return err
 		}
 		if err := pause(ctx); err != nil {
 			return fmt.Errorf("waiting for run %s of %s: %w", locked.Holder.ID, locked.Holder.Who, err)

@@ -17,7 +17,7 @@ import (
 // recover settles an apply whose end is not on record. Until what it left on this machine
 // is in the store, it fails, so that no run starts from a stale state.
 func (h *hold) recover() error {
-	left, err := h.site.Leftover()
+	left, err := h.leftover()
 	if err != nil {
 		return err
 	}
@@ -51,8 +51,27 @@ func (h *hold) recover() error {
 	return h.site.Settle()
 }
 
+// leftover returns what the last apply here left. What this engine holds in memory is newer
+// than what the site has of the same run.
+func (h *hold) leftover() (*Leftover, error) {
+	left, err := h.site.Leftover()
+	held := h.unstored.get(h.key)
+	switch {
+	case err != nil || held == nil:
+		return left, err
+	case left == nil || left.RunID == held.RunID:
+		return held, nil
+	}
+	// Another process on this machine has applied since.
+	ctx, cancel := h.writing()
+	defer cancel()
+	return left, h.keepAside(ctx, held)
+}
+
 // closeApply stores any state that OpenTofu could not, and notes whether it was killed.
-func (r *run) closeApply() error {
+func (r *run) closeApply(ctx context.Context) error { return r.insist(ctx, r.tryCloseApply) }
+
+func (r *run) tryCloseApply() error {
 	h, l := r.hold, r.ledger
 	left, err := h.site.Leftover()
 	if err != nil {
@@ -93,11 +112,12 @@ func (h *hold) rescue(ctx context.Context, left *Leftover) (whole bool, err erro
 	if follows {
 		err := h.lock.Write(ctx, state.Change{State: left.State, Author: h.by, Run: left.RunID})
 		if err == nil {
+			h.unstored.drop(h.key, left.RunID)
 			h.warnings = append(h.warnings, "rescued the state that run "+left.RunID+" could not store")
 			return left.Complete, nil
 		}
 		if !refusedState(err) {
-			return false, unstored(left, err)
+			return false, h.notStored(left, err)
 		}
 	}
 	return false, h.keepAside(ctx, left)
@@ -108,25 +128,22 @@ func refusedState(err error) bool {
 	return errors.Is(err, state.ErrStale) || errors.Is(err, state.ErrInvalid)
 }
 
-func unstored(left *Leftover, err error) error {
-	return fmt.Errorf("the state of run %s could not be stored; it is kept on this machine, "+
-		"and the next command here stores it before anything else runs: %w", left.RunID, err)
-}
-
 // keepAside puts a state that came late into the history, once. It needs no lock.
 func (h *hold) keepAside(ctx context.Context, left *Leftover) error {
 	history, err := h.store.History(ctx, stateRecord(h.key))
 	if err != nil {
-		return unstored(left, err)
+		return h.notStored(left, err)
 	}
 	sum := sha256.Sum256(left.State)
 	if slices.ContainsFunc(history, func(v state.StateInfo) bool { return v.SHA256 == hex.EncodeToString(sum[:]) }) {
+		h.unstored.drop(h.key, left.RunID)
 		return nil
 	}
 	side, err := h.store.PutSide(ctx, stateRecord(h.key), state.Change{State: left.State, Author: h.by, Run: left.RunID})
 	if err != nil {
-		return unstored(left, err)
+		return h.notStored(left, err)
 	}
+	h.unstored.drop(h.key, left.RunID)
 	h.warnings = append(h.warnings, fmt.Sprintf("the state of run %s came after its lock was lost, and is kept as a side version; `%s` makes it current",
 		left.RunID, command("state restore", h.key, strconv.FormatInt(side.Version, 10))))
 	return nil

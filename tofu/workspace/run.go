@@ -234,7 +234,7 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 		r.enter(PhaseApplying)
 	}
 	applyErr := r.session.Apply(ctx)
-	if err := r.closeApply(); err != nil {
+	if err := r.closeApply(ctx); err != nil {
 		return errors.Join(err, applyErr)
 	}
 	if applyErr != nil {

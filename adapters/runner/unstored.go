@@ -1,0 +1,108 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+)
+
+// openEngine is [nigari.Open] for an engine that may apply. As the command ends, [app.handOver]
+// saves the states that it could not store.
+func (a *app) openEngine(ctx context.Context, o nigari.Options) (*nigari.Engine, error) {
+	e, err := nigari.Open(ctx, o)
+	if err == nil {
+		a.engines = append(a.engines, e.Engine)
+	}
+	return e, err
+}
+
+// rescueInterval is how often a server or a worker tries to store the states that it holds in memory.
+const rescueInterval = 10 * time.Second
+
+// keepRescuing does so until stop is called, and then once more.
+func keepRescuing(e *workspace.Engine, logger *slog.Logger) (stop func()) {
+	quit, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for last := false; !last; {
+			select {
+			case <-time.After(rescueInterval):
+			case <-quit:
+				last = true
+			}
+			rescue(e, logger)
+		}
+	}()
+	return func() {
+		close(quit)
+		<-done
+	}
+}
+
+func rescue(e *workspace.Engine, logger *slog.Logger) {
+	if len(e.Unstored()) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), rescueInterval)
+	defer cancel()
+	_, err := e.Rescue(ctx, workspace.Caller{Name: "scheduler"})
+	for _, held := range e.Unstored() {
+		logger.Error("a state is only in this process's memory: make room for the store, and do not kill the process",
+			"workspace", held.Key, "run", held.RunID, "error", fmt.Sprint(err)) // as text, which an outage does not silence
+	}
+}
+
+// handOver gives a person each state that would end with this process, and reports whether there was one.
+func (a *app) handOver() (found bool) {
+	for _, e := range a.engines {
+		for _, held := range e.Unstored() {
+			found = true
+			a.handOverState(held)
+		}
+	}
+	return found
+}
+
+// handOverState prefers a file, since what a process prints is often kept where secrets should not be.
+func (a *app) handOverState(held *workspace.UnstoredError) {
+	lost := fmt.Sprintf("the state of workspace %s after run %s is not in the store", held.Key.Name, held.RunID)
+	push := func(file string) string { return "`" + a.commandLine("state push", held.Key, shellWord(file)) + "`" }
+	for _, dir := range []string{".", cmp.Or(a.getenv("TMPDIR"), os.TempDir())} {
+		path, err := savePrivately(dir, held.Key.Name+"-"+held.RunID+"-*.tfstate", held.State)
+		if err == nil {
+			a.complain(fmt.Sprintf("%s. It is saved, with its secrets, in %s.\nOnce the store works, run %s before anything else, and delete the file.",
+				lost, path, push(path)))
+			return
+		}
+	}
+	a.complain(fmt.Sprintf("%s, and no file could be written. It follows, with its secrets.\n"+
+		"Copy what is between the marks to a file. Once the store works, run %s before anything else.", lost, push("FILE")))
+	a.err.Print("-----BEGIN STATE-----\n" + terminal.InertJSON(strings.TrimSpace(string(held.State))) + "\n-----END STATE-----\n")
+}
+
+// savePrivately writes a new file that only its owner can read, durably or not at all.
+func savePrivately(dir, pattern string, data []byte) (path string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return "", err
+	}
+	f, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		os.Remove(f.Name())
+		return "", err
+	}
+	return f.Name(), nil
+}

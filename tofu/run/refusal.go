@@ -1,0 +1,37 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/tofu/cli"
+)
+
+// isRescueAdvice tells whether a diagnostic is about errored.tfstate. To follow it would be
+// wrong: that file is gone with the run's directory, and its state is in the [Leftover].
+func isRescueAdvice(d cli.Diagnostic) bool {
+	return d.Summary == "Failed to persist state to backend" || d.Summary == "Failed to create local state file"
+}
+
+func dropRescueAdvice(failed *cli.Error) {
+	for _, d := range failed.Diagnostics {
+		if isRescueAdvice(d) {
+			failed.Output = strings.TrimSpace(strings.Replace("\n\n"+failed.Output, "\n\n"+d.String(), "", 1))
+		}
+	}
+	failed.Diagnostics = slices.DeleteFunc(failed.Diagnostics, isRescueAdvice)
+}
+
+// withFault adds to a command's error why the store refused its state. That goes among
+// OpenTofu's words if there are any, since all that OpenTofu knows of it is an HTTP status.
+func withFault(err, fault error) error {
+	fault = fmt.Errorf("the state could not be stored: %w", fault)
+	failed, ok := errors.AsType[*cli.Error](err)
+	if !ok {
+		return errors.Join(fault, err)
+	}
+	failed.Output = strings.TrimSpace(failed.Output + "\n\n" + fault.Error())
+	return &maskedError{failed.Error(), errors.Join(fault, err)}
+}
