@@ -62,7 +62,9 @@ leaves them and keeps a copy of the state. Destroy destroys them, through the ap
 				}
 				ask = askRequired
 			}
-			work := a.follow(ask, func(c workspace.Caller) (workspace.Report, error) { return e.Delete(ctx, refs, c) })
+			work := a.follow(ask, func(c workspace.Caller) (workspace.Report, error) {
+				return e.Do(ctx, workspace.Work{Delete: refs, Confirmed: !yes}, c)
+			})
 			a.auditWork(ctx, e, "delete", work)
 			if work.err == nil {
 				a.sayOthersDeleted(ctx, e, deletions)

@@ -28,7 +28,6 @@ type engine interface {
 	Plan(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (workspace.Report, error)
 	Do(ctx context.Context, w workspace.Work, c workspace.Caller) (workspace.Report, error)
 	Deletions(ctx context.Context, refs []workspace.Ref) ([]workspace.Deletion, error)
-	Delete(ctx context.Context, refs []workspace.Ref, c workspace.Caller) (workspace.Report, error)
 
 	Approve(ctx context.Context, key manifest.Key, planID string, c workspace.Caller) (workspace.Report, error)
 	Reject(ctx context.Context, key manifest.Key, planID string, c workspace.Caller) error

@@ -56,10 +56,6 @@ func (r remote) Apply(ctx context.Context, b *workspace.Bundle, o workspace.Appl
 	return r.Do(ctx, workspace.Work{Apply: &workspace.ApplyWork{Bundle: b, ApplyOptions: o}}, o.Caller)
 }
 
-func (r remote) Delete(ctx context.Context, refs []workspace.Ref, c workspace.Caller) (workspace.Report, error) {
-	return r.Do(ctx, workspace.Work{Delete: refs}, c)
-}
-
 func (r remote) Approve(ctx context.Context, key manifest.Key, planID string, c workspace.Caller) (workspace.Report, error) {
 	return r.Do(ctx, workspace.Work{Approve: &workspace.ApproveWork{Key: key, PlanID: planID}}, c)
 }

@@ -14,7 +14,7 @@ import (
 
 // conclude shows what some work came to, and returns the command's error or exit status.
 func (a *app) conclude(ctx context.Context, e engine, w work, detailed bool) error {
-	whole := w.report
+	whole, status := w.report, w.status(detailed)
 	w.report = workspacesOf(whole)
 	if len(w.report) == 0 {
 		a.printMessages(whole)
@@ -22,7 +22,7 @@ func (a *app) conclude(ctx context.Context, e engine, w work, detailed bool) err
 		if w.err == nil {
 			a.out.Say("No Workspace to run.")
 		}
-		return w.err
+		return status
 	}
 	a.printResults(w.report)
 	a.printMessages(whole)
@@ -34,7 +34,7 @@ func (a *app) conclude(ctx context.Context, e engine, w work, detailed bool) err
 	if !w.hypothetical {
 		a.printSteps(a.stepsAfter(ctx, e, w.report))
 	}
-	return w.status(detailed)
+	return status
 }
 
 // workspacesOf returns the results that are of a Workspace.
@@ -57,7 +57,7 @@ func (w work) status(detailed bool) error {
 		return exitFailed
 	case w.report.Waiting():
 		return exitWaiting
-	case detailed && w.report.Pending():
+	case detailed && (w.report.Pending() || w.hypothetical && len(w.report.Guards()) > 0):
 		return exitChanges
 	}
 	return nil

@@ -96,7 +96,8 @@ func (b *Bundle) intentOver(old *intent, ws *manifest.Workspace) *intent {
 	d.text(specDigest(ws))
 	d.json(next.Files)
 	d.json(next.StateFile)
-	next.Workspace, next.Spec, next.Deleting, next.Source = &stored, d.plain(), nil, b.Source
+	next.Workspace, next.Spec, next.Source = &stored, d.plain(), b.Source
+	next.callOffDeletion()
 	if old == nil || next.Spec != old.Spec || ws.Spec.Suspend != old.Workspace.Spec.Suspend {
 		stored.Metadata.Generation++
 	}

@@ -70,12 +70,9 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, rev
 		a.run = f.withDependents(slices.Concat(keys, users, f.usersOf(changes.given, o.Selector)))
 	}
 	if reviewed {
-		a.setsOff = f.setOffBy(changes.altered, users)
-		for key := range a.run {
-			if f.intents[key].Terms != nil { // which this review replaces
-				a.setsOff[key] = true
-			}
-		}
+		// It also replaces the terms of earlier reviews.
+		bound := filter(a.run.sorted(), func(key manifest.Key) bool { return f.intents[key].Terms != nil })
+		a.setsOff = f.setOffBy(changes.altered, slices.Concat(users, bound))
 	}
 	expects, err := f.expectations(ctx, keys, changes.given)
 	if err != nil {

@@ -96,7 +96,7 @@ func (e *Engine) Reject(ctx context.Context, key manifest.Key, planID string, ca
 			l.backoff = backoff{}
 		}
 		if i.Deleting != nil && l.Last.Inputs.Spec == i.digest() {
-			if err := e.amend(ctx, key, caller.Name, func(i *intent) { i.Deleting = nil }); err != nil {
+			if err := e.amend(ctx, key, caller.Name, (*intent).callOffDeletion); err != nil {
 				return err
 			}
 			e.finishCleanups(ctx)

@@ -91,3 +91,12 @@ func TestWhoeverRestoresADeletedWorkspaceIsAnAuthor(t *testing.T) {
 	apply(t, e, "a:Waiting/AwaitingApproval", object("Namespace", "default", "spec: {minimumApproval: manual, secondPerson: true}"), ws("a", "vars: {size: 2}"))
 	expectText(t, approveAs(t, e, "a", ada), "ada made the change")
 }
+
+func TestWhoeverPutsOutputsInASecretsPlaceIsAnAuthor(t *testing.T) {
+	e, ada := newWorld(t).engine(), workspace.Caller{Name: "ada"}
+	apply(t, e, "a:Applied", object("Secret", "s", "stringData: {out: one}"), ws("a", "varsFrom: [{secretRef: {name: s, key: out}, varName: shape}]"))
+	apply(t, e, "a:Unchanged", object("Namespace", "default", "spec: {minimumApproval: destructive, secondPerson: true}"))
+	must(e.Delete(t.Context(), []workspace.Ref{{Kind: manifest.KindSecret, Key: key("s")}}, ada))
+	applyWith(t, e, workspace.ApplyOptions{Caller: ada}, "b:Applied a:Waiting/AwaitingApproval", ws("b", "outputs: {secretName: s}"))
+	expectText(t, approveAs(t, e, "a", ada), "ada made the change")
+}

@@ -57,10 +57,10 @@ func (v *view) alters(ctx context.Context, ref Ref) (existed, altered bool, err 
 	return before != "", before != after, err
 }
 
-// setOffBy returns the Workspaces that may become due when some objects change, given the users
-// of those that are no Workspaces.
-func (f *fleet) setOffBy(altered map[Ref]bool, users []manifest.Key) keySet {
-	keys := slices.Clone(users)
+// setOffBy returns the Workspaces that may become due when some objects change: the Workspaces
+// among them, some others, and all that depend on either.
+func (f *fleet) setOffBy(altered map[Ref]bool, others []manifest.Key) keySet {
+	keys := slices.Clone(others)
 	var formerNames []manifest.Key
 	for ref := range altered {
 		if ref.Kind != manifest.KindWorkspace {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -17,6 +18,7 @@ type cleanup struct {
 	// ID is that of the work which asked for it.
 	ID      string         `json:"id"`
 	By      string         `json:"by"`
+	Time    time.Time      `json:"time"`
 	After   []manifest.Key `json:"after"`
 	Objects []object       `json:"objects"`
 }
@@ -27,7 +29,7 @@ func (e *Engine) cleanUpAfter(ctx context.Context, a *agenda) error {
 	if len(a.objects) == 0 {
 		return nil
 	}
-	c := cleanup{ID: a.review.id, By: a.review.caller.Name, Objects: a.objects}
+	c := cleanup{ID: a.review.id, By: a.review.caller.Name, Time: e.now(), Objects: a.objects}
 	if len(a.remove) == 0 {
 		return e.deleteObjects(ctx, c.Objects, c.By)
 	}
@@ -104,7 +106,18 @@ func (e *Engine) finishCleanup(ctx context.Context, c cleanup) error {
 			return nil
 		}
 	}
-	if err := e.deleteObjects(ctx, c.Objects, c.By); err != nil {
+	f, err := e.view().fleet(ctx)
+	if err != nil {
+		return err
+	}
+	// An object stays for a Workspace that was stored with it in use since.
+	needed := map[Ref]bool{}
+	for key, i := range f.intents {
+		for _, ref := range f.uses[key] {
+			needed[ref] = needed[ref] || i.Edits.last().After(c.Time)
+		}
+	}
+	if err := e.deleteObjects(ctx, filter(c.Objects, func(o object) bool { return !needed[o.Ref] }), c.By); err != nil {
 		return err
 	}
 	return drop()

@@ -22,6 +22,10 @@ func TestObjectsGoAfterTheirWorkspacesWithNoWatcher(t *testing.T) {
 			apply(t, e, "", secret)
 			approve(t, e)
 		}},
+		"another Workspace begins to use the Secret": {kept: true, then: func(t *testing.T, e *workspace.Engine) {
+			apply(t, e, "b:Applied", ws("b", "varsFrom: [{secretRef: {name: s, key: k}, varName: size}]"))
+			approve(t, e)
+		}},
 		"the destroy is rejected, and later asked for alone": {kept: true, then: func(t *testing.T, e *workspace.Engine) {
 			expect(t, e.Reject(t.Context(), key("a"), statusOf(t, e, "a").LastPlan.ID, workspace.Caller{}), nil)
 			must(e.Delete(t.Context(), []workspace.Ref{ref("a")}, workspace.Caller{}))

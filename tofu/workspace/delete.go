@@ -128,6 +128,9 @@ func (e *Engine) Delete(ctx context.Context, refs []Ref, caller Caller) (Report,
 // asked for earlier, and is not named now, keeps the terms that it has.
 func (e *Engine) markDeleting(ctx context.Context, key manifest.Key, r *review, named bool) error {
 	return e.amend(ctx, key, r.caller.Name, func(i *intent) {
+		if i.Deleting == nil {
+			i.ManifestTerms = i.Terms
+		}
 		if r.termsFor(key) == nil && (named || i.Deleting == nil) {
 			i.Terms = nil
 		}

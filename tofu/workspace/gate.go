@@ -52,7 +52,8 @@ func (r *run) passGate(ctx context.Context, p *proposal) (bool, error) {
 				return false, err
 			}
 			if !yes && ctx.Err() != nil {
-				r.fail(ctx, manifest.ReasonInterrupted, ctx.Err())
+				r.concludeUnanswered(p, verdict.Required)
+				r.report(Interrupted, manifest.ReasonInterrupted, "stopped at the question; "+r.result.Message)
 				return false, nil //nolint:nilerr // the run's result has it
 			}
 			c.Review.Answer = judgement(yes)
@@ -87,8 +88,8 @@ func (r *run) gateCase(ctx context.Context, p *proposal) (gate.Case, error) {
 		},
 		Rules: r.gateRules(), ReportOnly: r.reportOnly,
 	}
-	if !r.reportOnly {
-		p.terms = r.request.review.termsFor(r.key)
+	if review := r.request.review; !r.reportOnly && (!review.confirmed || c.Rules.Required(c.Plan.Destructive) != "") {
+		p.terms = review.consentFor(r.key)
 	}
 	present := p.terms != nil
 	if !present {
@@ -135,7 +136,7 @@ func (r *run) barred(t *terms) string {
 // remains if the caller is killed at the question.
 func (r *run) ask(ctx context.Context, p *proposal, required string) (yes bool, err error) {
 	ledger, result := *r.ledger, r.result
-	r.concludeWaiting(p, manifest.ReasonAwaitingApproval, cmp.Or(required, r.request.Name+" was asked to confirm it, and has not answered"), required == "")
+	r.concludeUnanswered(p, required)
 	err = errors.Join(r.keep(p), r.hold.save(state.Change{Parts: r.parts}))
 	*r.ledger, r.result = ledger, result
 	if err != nil {

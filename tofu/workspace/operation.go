@@ -80,7 +80,7 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 		req := a.request(key)
 		requests[key] = queued{
 			Operation: op.ID, Index: i, Since: now, Request: req, Expects: req.expects, Named: a.named[key], Remove: a.remove[key],
-			By: caller.person(), CannotApprove: caller.CannotApprove, Interactive: w.Interactive,
+			By: caller.person(), CannotApprove: caller.CannotApprove, Interactive: w.Interactive, Confirmed: a.review.confirmed,
 			After: order.Parents(key), Next: order.Children(key),
 		}
 	}
@@ -88,6 +88,11 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 	err = all(ctx, op.Keys, func(ctx context.Context, key manifest.Key) error {
 		return e.enqueue(ctx, key, requests[key], a.review)
 	})
+	if err == nil {
+		// Whoever serves a request knows no graph, so what a run could set off is bound now.
+		leftOut := filter(f.graph.Descendants(runs...), func(key manifest.Key) bool { return !a.run[key] && caller.reaches(key) })
+		err = a.review.bindInOrder(ctx, leftOut)
+	}
 	if err == nil {
 		err = a.store(ctx, requests)
 	}

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -197,6 +198,9 @@ func (v *view) trial(ctx context.Context, a *assessment, place position, f *fore
 	}
 	if why := a.gateRules().Required(plan.Destructive()); why != "" && result.Outcome == Planned {
 		result.Reason, result.Message = manifest.ReasonAwaitingApproval, result.Message+"; it will need approval: "+why
+	}
+	if t := a.intent.Terms; t != nil && result.Reason == "" {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%s still binds it, so it will wait unless this apply is reviewed too, or has its manifest", t))
 	}
 	if !result.Provisional {
 		fp := a.propose(v.store, plan, session).fingerprint

@@ -123,8 +123,11 @@ func (w *writer) claim(ctx context.Context, key manifest.Key, s storedSecret) er
 		if conflict != "" {
 			err = refused("%s", conflict)
 		}
-		if err != nil || s.Secret == nil {
-			return &s, err
+		if err != nil {
+			return nil, err
+		}
+		if s.Secret == nil {
+			return w.claimed(ctx, key, s.Owner, old)
 		}
 		next := &storedSecret{Secret: old.filling(s.Secret)}
 		if old == nil || old.Secret == nil {
@@ -138,6 +141,19 @@ func (w *writer) claim(ctx context.Context, key manifest.Key, s storedSecret) er
 		}
 		return next, nil
 	})
+}
+
+// claimed returns a Workspace's claim on a secret's name. If that was a Secret's, then whoever
+// edited or replaced it is an author of what its readers now get.
+func (w *writer) claimed(ctx context.Context, key manifest.Key, owner string, old *storedSecret) (*storedSecret, error) {
+	if old != nil {
+		return &storedSecret{Owner: owner, Edits: old.Edits}, nil
+	}
+	former, err := w.formerEdits(ctx, secretRef(key))
+	if len(former) > 0 {
+		former = former.with(w.caller, w.now())
+	}
+	return &storedSecret{Owner: owner, Edits: former}, err
 }
 
 func (w *writer) workspace(ctx context.Context, ws *manifest.Workspace) error {

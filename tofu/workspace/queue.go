@@ -30,6 +30,7 @@ type queued struct {
 	By            person `json:"by"`
 	CannotApprove bool   `json:"cannotApprove,omitempty"`
 	Interactive   bool   `json:"interactive,omitempty"`
+	Confirmed     bool   `json:"confirmed,omitempty"`
 	// After are the Workspaces whose parts come first, and Next those that wait for this one.
 	After []manifest.Key `json:"after,omitempty"`
 	Next  []manifest.Key `json:"next,omitempty"`
@@ -161,6 +162,7 @@ func (s *service) reconcile(ctx context.Context, observer Caller, place position
 		req.Confirm = s.ask
 	}
 	req.review = s.reviewOf(req, s.Operation)
+	req.review.confirmed = s.Confirmed
 	if s.Remove && s.Withdrawn {
 		return withdrawn(s.key), nil
 	}

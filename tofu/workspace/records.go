@@ -81,6 +81,8 @@ type intent struct {
 	Edits  edits          `json:"edits,omitempty"`
 	// Terms are those of a review whose change is not applied yet.
 	Terms *terms `json:"terms,omitempty"`
+	// ManifestTerms keeps them while a deletion has terms of its own, in case that is called off.
+	ManifestTerms *terms `json:"manifestTerms,omitempty"`
 	// MovingFrom and MovingTo are set on the two sides of a rename until it is complete.
 	MovingFrom string `json:"movingFrom,omitempty"`
 	MovingTo   string `json:"movingTo,omitempty"`
@@ -95,6 +97,13 @@ type intent struct {
 }
 
 func (i *intent) suspended() bool { return i.Suspended != nil || i.Workspace.Spec.Suspend }
+
+// callOffDeletion goes back to the manifest, and its terms, if the Workspace was to be deleted.
+func (i *intent) callOffDeletion() {
+	if i.Deleting != nil {
+		i.Deleting, i.Terms, i.ManifestTerms = nil, i.ManifestTerms, nil
+	}
+}
 
 type cancellation struct {
 	Run string `json:"run"`

@@ -23,6 +23,7 @@ func (r *resolver) secret(ctx context.Context, ref manifest.SecretKeyRef) (outpu
 	case s == nil:
 		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput, "secret %s does not exist", ref.Name)
 	case s.Owner != "":
+		r.inputs.edits["secret "+ref.Name] = s.Edits
 		out, err := r.output(ctx, sibling(r.key, s.Owner), ref.Key)
 		if err != nil {
 			return out, err

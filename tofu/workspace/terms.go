@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -37,6 +38,11 @@ type terms struct {
 	KeepUntil time.Time `json:"keepUntil,omitzero"`
 }
 
+// String names the review in a message.
+func (t *terms) String() string {
+	return "the review by " + cmp.Or(t.By.Name, "an earlier caller") + " at " + t.Time.Format(time.RFC3339)
+}
+
 func (t *terms) reviewer() Caller {
 	return Caller{Name: t.By.Name, Issuers: t.By.Issuers, CannotApprove: t.CannotApprove}
 }
@@ -60,6 +66,9 @@ type review struct {
 	caller Caller
 	// asks tells that plans are put to the caller.
 	asks bool
+	// confirmed tells that they have agreed to the work as a whole. Then it has no terms, and
+	// they are asked only for the approvals that the rules require.
+	confirmed bool
 	// approval returns the caller's approval for a Workspace, or nil.
 	approval func(manifest.Key) *Approval
 	// graph leads to the dependents, and has no cycle. It is nil for a single request.
@@ -74,7 +83,15 @@ func (e *Engine) reviewOf(req Request, id string) *review {
 
 // termsFor returns nil if the command does not review that Workspace. The review may be nil.
 func (r *review) termsFor(key manifest.Key) *terms {
-	if r == nil || !r.asks && r.approval(key) == nil {
+	if r == nil || r.confirmed {
+		return nil
+	}
+	return r.consentFor(key)
+}
+
+// consentFor returns the way in which the caller can let a plan through, or nil.
+func (r *review) consentFor(key manifest.Key) *terms {
+	if !r.asks && r.approval(key) == nil {
 		return nil
 	}
 	return &terms{ID: r.id, Time: r.engine.now(), By: r.caller.person(), CannotApprove: r.caller.CannotApprove, Approval: r.approval(key)}
@@ -117,22 +134,23 @@ func (r *review) bindAll(ctx context.Context, keys []manifest.Key, storing bool)
 	})
 }
 
-// bindForRun binds a Workspace whose lock is held, and all that its run could set off. Parents
-// go first, since a child's terms last only as long as its parent has some.
+// bindForRun binds a Workspace whose lock is held, and all that its run could set off. If it has
+// these terms already, then its dependents got them at the same time.
 func (r *review) bindForRun(ctx context.Context, key manifest.Key) error {
 	had, err := r.bind(ctx, key, false)
 	if had || err != nil || r.graph == nil || r.termsFor(key) == nil {
 		return err
 	}
-	descendants := r.graph.Descendants(key)
-	among, below := setOf(descendants), &dag.Graph[manifest.Key]{}
-	for _, descendant := range descendants {
-		below.Add(descendant, slices.DeleteFunc(r.graph.Parents(descendant), func(parent manifest.Key) bool { return !among[parent] })...)
+	return r.bindInOrder(ctx, filter(r.graph.Descendants(key), r.caller.reaches))
+}
+
+// bindInOrder binds parents before their children, whose terms last only while a parent has some.
+func (r *review) bindInOrder(ctx context.Context, keys []manifest.Key) error {
+	among, order := setOf(keys), &dag.Graph[manifest.Key]{}
+	for _, key := range keys {
+		order.Add(key, filter(r.graph.Parents(key), func(parent manifest.Key) bool { return among[parent] })...)
 	}
-	return below.Walk(ctx, readers, func(ctx context.Context, key manifest.Key) error {
-		if !r.caller.reaches(key) {
-			return nil
-		}
+	return order.Walk(ctx, readers, func(ctx context.Context, key manifest.Key) error {
 		_, err := r.bind(ctx, key, false)
 		return err
 	})

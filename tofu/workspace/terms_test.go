@@ -220,3 +220,52 @@ func TestReviewBindsARunThatHadBegunToRead(t *testing.T) {
 		}
 	}
 }
+
+func TestReviewOfAStoredManifestBindsTheChildrenThatItLeavesOut(t *testing.T) {
+	for _, queued := range []bool{false, true} {
+		e, parent, child := newWorld(t).engine(), ws("a", "vars: {size: 2}"), ws("b", childOf("a"))
+		apply(t, e, "a:Applied b:Applied", ws("a", ""), child)
+		applyWith(t, e, answering(func() (bool, error) { return false, nil }), "a:Waiting/AwaitingApproval b:Waiting/DependencyNotReady", parent)
+		apply(t, e, "b:Waiting/DependencyNotReady", child)
+		if queued { // which leaves no terms at all
+			parent = ws("a", "vars: {size: 2}, approval: manual")
+			apply(t, e, "a:Waiting/AwaitingApproval b:Waiting/DependencyNotReady", parent)
+		}
+
+		o := reviewed(t, e, workspace.ApplyOptions{NoDependents: true}, parent)
+		if work := (workspace.Work{Apply: &workspace.ApplyWork{Bundle: bundle(t, parent), ApplyOptions: o}}); queued {
+			expect(t, summary(drain(t, e, must(e.Submit(t.Context(), work, workspace.Caller{Name: "ada"}))), nil), "a:Applied")
+		} else {
+			expect(t, summary(e.Do(t.Context(), work, workspace.Caller{Name: "ada"})), "a:Applied")
+		}
+		expectText(t, tick(t, e, "b", "Waiting/PlanChangedSinceApproval").Message, "the review by ada at 2030-01-01T")
+		expectText(t, must(e.Plan(t.Context(), bundle(t, parent), workspace.ApplyOptions{}))[1].Warnings[0], "the review by ada")
+	}
+}
+
+func TestDeletionThatIsCalledOffBringsBackTheTerms(t *testing.T) {
+	for _, callOff := range []func(*workspace.Engine, string) error{
+		func(e *workspace.Engine, _ string) error {
+			return e.Reject(t.Context(), key("a"), statusOf(t, e, "a").LastPlan.ID, workspace.Caller{})
+		},
+		func(e *workspace.Engine, a string) error { return e.Put(t.Context(), bundle(t, a), workspace.Caller{}) },
+	} {
+		const guards = "approval: destructive, deletionPolicy: Destroy"
+		e, declined := newWorld(t).engine(), ws("a", guards+", vars: {size: 2}")
+		apply(t, e, "a:Applied", ws("a", guards))
+		applyWith(t, e, answering(func() (bool, error) { return false, nil }), "a:Waiting/AwaitingApproval", declined)
+		expect(t, summary(e.Delete(t.Context(), []workspace.Ref{ref("a")}, workspace.Caller{})), "a:Waiting/AwaitingApproval")
+		expect(t, callOff(e, declined), nil)
+		tick(t, e, "a", "Waiting/AwaitingApproval")
+	}
+}
+
+func TestOnlyAConfirmedDeletionGoesOnWithoutItsCaller(t *testing.T) {
+	for confirmed, want := range map[bool]string{true: "Deleted", false: "Waiting/AwaitingApproval"} {
+		e := newWorld(t).engine()
+		apply(t, e, "a:Applied b:Applied", ws("a", "deletionPolicy: Destroy"), ws("b", childOf("a")))
+		caller := answering(func() (bool, error) { return true, nil }).Caller
+		expect(t, summary(e.Do(t.Context(), workspace.Work{Delete: []workspace.Ref{ref("a")}, Confirmed: confirmed}, caller)), "a:Waiting/WaitingForDependents")
+		expect(t, summary(e.Delete(t.Context(), []workspace.Ref{ref("b")}, workspace.Caller{})), "b:Deleted a:"+want)
+	}
+}

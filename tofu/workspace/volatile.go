@@ -70,8 +70,9 @@ func (paths volatile) blank(path string, v cty.Value, found func(path string)) c
 }
 
 // unstable returns the paths to which this plan and another, which may be nil, give different
-// values, although their inputs, their actions and the values before are the same.
-func (p *proposal) unstable(store *state.Store, other *fingerprint) (paths []string) {
+// values, although their inputs, their actions and the values before are the same. A path
+// ends before a key that mask would hide.
+func (p *proposal) unstable(store *state.Store, other *fingerprint, mask func(string) string) (paths []string) {
 	if other == nil || len(p.fingerprint.inputsDiffering(other)) > 0 {
 		return nil
 	}
@@ -81,12 +82,18 @@ func (p *proposal) unstable(store *state.Store, other *fingerprint) (paths []str
 		_, changed := then[attribute]
 		return changed && now[""] == then[""] && now[attribute].Before == then[attribute].Before && now[attribute] != then[attribute]
 	}
+	add := func(path, whole string) {
+		if mask(path) != path {
+			path = whole
+		}
+		paths = append(paths, path)
+	}
 	for _, c := range p.covered.Resources {
 		after := attributesOf(c.After)
 		for _, name := range sortedKeys(after) {
-			if differs(c.Address, name) {
-				for _, path := range f.unforeseen(c.Address+attributeStep(name), after[name]) {
-					paths = append(paths, outsideSensitive(path, c))
+			if whole := c.Address + attributeStep(name); differs(c.Address, name) {
+				for _, path := range f.unforeseen(whole, after[name]) {
+					add(outsideSensitive(path, c), whole)
 				}
 			}
 		}
@@ -97,7 +104,9 @@ func (p *proposal) unstable(store *state.Store, other *fingerprint) (paths []str
 		case c.Sensitive:
 			paths = append(paths, path)
 		default:
-			paths = append(paths, f.unforeseen(path, c.After)...)
+			for _, part := range f.unforeseen(path, c.After) {
+				add(part, path)
+			}
 		}
 	}
 	return slices.Compact(paths)

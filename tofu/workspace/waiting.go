@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -28,11 +29,20 @@ func (r *run) wait(ctx context.Context, p *proposal, review gate.Review, v gate.
 	case gate.AnotherPlan:
 		why, err = r.mismatch(ctx, p, review)
 	}
-	if reason == manifest.ReasonPlanChangedSinceApproval && review.Present {
+	unreviewed := v.Cause != gate.NeedsApproval && v.Cause != gate.ReviewerBarred
+	switch {
+	case review.Present && reason == manifest.ReasonPlanChangedSinceApproval:
 		r.ledger.Held = &verdict{Inputs: r.digests, Reason: reason}
+	case !review.Present && unreviewed && p.terms != nil:
+		why = fmt.Sprintf("%s still binds it, and %s", p.terms, why)
 	}
-	r.concludeWaiting(p, reason, r.session.Mask(why), v.Cause != gate.NeedsApproval && v.Cause != gate.ReviewerBarred)
+	r.concludeWaiting(p, reason, r.session.Mask(why), unreviewed)
 	return err
+}
+
+func (r *run) concludeUnanswered(p *proposal, required string) {
+	why := cmp.Or(required, cmp.Or(r.request.Name, "the caller")+" was asked to confirm it, and has not answered")
+	r.concludeWaiting(p, manifest.ReasonAwaitingApproval, why, required == "")
 }
 
 func (r *run) concludeWaiting(p *proposal, reason manifest.Reason, why string, unreviewed bool) {
@@ -55,7 +65,7 @@ func (r *run) mismatch(ctx context.Context, p *proposal, review gate.Review) (st
 	if other == nil {
 		other = r.planAgain(ctx)
 	}
-	if unstable := p.unstable(r.view.store, other); len(unstable) > 0 {
+	if unstable := p.unstable(r.view.store, other, r.session.Mask); len(unstable) > 0 {
 		why += fmt.Sprintf(". No input changed, and yet %s did. If that happens in every plan, none can be approved until the spec has the line `%s`",
 			listOf(unstable), volatileLine(r.spec.Volatile, unstable))
 	}

@@ -20,6 +20,9 @@ type Work struct {
 	NoDependents bool
 	// Interactive makes [Engine.Submit] put each plan to the submitter; see [Engine.Answer].
 	Interactive bool
+	// Confirmed tells that the caller has agreed to a Delete as a whole. They are then asked only
+	// about a destroy that needs approval, and a scheduler may finish the others.
+	Confirmed bool
 }
 
 // ApplyWork is as for [Engine.Apply].
@@ -80,7 +83,7 @@ func (e *Engine) agenda(ctx context.Context, w Work, caller Caller, asks bool) (
 	}
 	a.confine(caller)
 	a.review = &review{
-		engine: e, id: newRunID(e.now()), caller: caller, asks: asks, graph: a.fleet.acyclic(),
+		engine: e, id: newRunID(e.now()), caller: caller, asks: asks, confirmed: w.Confirmed && w.Delete != nil, graph: a.fleet.acyclic(),
 		approval: func(key manifest.Key) *Approval { return a.request(key).Approval },
 	}
 	if caller.MayDelete != nil {

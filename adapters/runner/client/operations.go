@@ -74,7 +74,7 @@ func (c *Client) Submit(ctx context.Context, w workspace.Work) (*workspace.Opera
 	case w.Refresh != nil:
 		r.path, r.json = "/refresh", protocol.RefreshRequest{Keys: w.Refresh, NoDependents: w.NoDependents}
 	case w.Delete != nil:
-		r.path, r.json = "/delete", protocol.DeleteRequest{Refs: w.Delete, Interactive: w.Interactive}
+		r.path, r.json = "/delete", protocol.DeleteRequest{Refs: w.Delete, Interactive: w.Interactive, Confirmed: w.Confirmed}
 	case w.Approve != nil:
 		r.path, r.json = c.at(w.Approve.Key)+"/approve", protocol.PlanDecision{PlanID: w.Approve.PlanID}
 	case w.Reconcile != nil:

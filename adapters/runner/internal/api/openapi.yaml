@@ -1288,6 +1288,7 @@ components:
       properties:
         refs: {type: array, items: {$ref: "#/components/schemas/Ref"}}
         interactive: {type: boolean}
+        confirmed: {type: boolean, description: "The submitter has agreed to the deletions, and is asked only about a destroy that needs approval."}
     RunRequest:
       type: object
       properties:

@@ -146,7 +146,7 @@ func (s *Server) delete(c *call) error {
 	if len(r.Refs) == 0 {
 		return invalid("refs names no object")
 	}
-	return s.submitDeletion(c, workspace.Work{Delete: r.Refs, Interactive: r.Interactive})
+	return s.submitDeletion(c, workspace.Work{Delete: r.Refs, Interactive: r.Interactive, Confirmed: r.Confirmed})
 }
 
 func (s *Server) submitDeletion(c *call, work workspace.Work) error {

@@ -59,6 +59,7 @@ type RefreshRequest struct {
 type DeleteRequest struct {
 	Refs        []workspace.Ref `json:"refs"`
 	Interactive bool            `json:"interactive,omitempty"`
+	Confirmed   bool            `json:"confirmed,omitempty"`
 }
 
 // RunRequest asks for a run of a stored manifest.
