@@ -45,6 +45,7 @@ func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace
 		Pinned:    manifest.Module{Source: pinned.Source, Tag: pinned.Tag, Digest: pinned.Digest},
 		Variables: slices.Sorted(maps.Keys(declared.Variables)),
 		Outputs:   slices.Sorted(maps.Keys(declared.Outputs)),
+		Warnings:  slices.Clone(declared.Warnings),
 		Files:     fetched,
 	}
 	for _, read := range declared.Reads {

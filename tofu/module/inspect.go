@@ -30,6 +30,9 @@ type Declarations struct {
 	// Malformed is the first syntax error in the root module, as "FILE:LINE: SUMMARY". The rest
 	// is then what could be read.
 	Malformed string
+	// Warnings tell where the module may not do what it does under plain OpenTofu. Each
+	// starts with "FILE:LINE: ", from the root module's directory.
+	Warnings []string
 }
 
 // A Variable is a variable block.

@@ -41,6 +41,8 @@ type Module struct {
 	Backend string
 	// Reads are its nigari_outputs blocks.
 	Reads []Read
+	// Warnings are what its files give cause for. Each plan and apply reports them.
+	Warnings []string
 	// Files is passed from [Modules] to the [Executor], and means nothing to the engine.
 	Files any
 }

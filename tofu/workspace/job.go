@@ -13,13 +13,14 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
-// warnings tells of each variable of the manifest that the module has no use for, and of
-// each dependency that cannot be inferred.
+// warnings tells of what was found in the module's files, of each variable of the manifest
+// that the module has no use for, and of each dependency that cannot be inferred.
 func (a *assessment) warnings() []string {
 	if a.intent.Deleting != nil {
 		return nil
 	}
 	_, warnings := readsOf(a.intent, a.pin.Reads)
+	warnings = append(warnings, a.module.Warnings...)
 	for _, name := range a.inputs.Vars.Names() {
 		if !slices.Contains(a.module.Variables, name) {
 			warnings = append(warnings, fmt.Sprintf("the module declares no variable %q%s", name, nearest.Hint(name, a.module.Variables)))

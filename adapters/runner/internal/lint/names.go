@@ -79,6 +79,9 @@ func (l *linter) module(ws *manifest.Workspace) {
 		l.faults = append(l.faults, ws.Errorf("spec.module.source", "its module does not parse: %s", m.Malformed))
 		return
 	}
+	for _, warning := range m.Warnings {
+		l.warnings = append(l.warnings, ws.Errorf("spec.module.source", "%s", warning))
+	}
 	if b := m.Backend; b != nil && ws.Spec.StateFrom == "" && ws.Spec.Backend != manifest.BackendReplace {
 		l.warnings = append(l.warnings, ws.Errorf("spec.module.source",
 			"its module has its own %q backend, so it runs only once it has a state; adopt that with stateFrom, or set backend: replace", b.Type))
