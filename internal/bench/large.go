@@ -59,19 +59,19 @@ func (s settings) runLarge(ctx context.Context, names []string) error {
 	all := results{}
 	for _, name := range names {
 		i := slices.IndexFunc(largeCases(), func(c largeCase) bool { return c.name == name })
-		for range s.repeats {
-			var err error
-			switch {
-			case i >= 0:
+		var err error
+		switch {
+		case i >= 0:
+			for pass := 0; pass < s.repeats && err == nil; pass++ {
 				err = s.largePass(ctx, largeCases()[i], all)
-			case slices.Contains(logCases(), name):
-				err = s.logPass(ctx, name, all)
-			default:
-				err = errors.New("there is no such case")
 			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
+		case slices.Contains(logCases(), name):
+			err = s.logPass(ctx, name, all) // once: OpenTofu takes a second for each megabyte
+		default:
+			err = errors.New("there is no such case")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	all.printLarge(os.Stdout)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"unicode/utf8"
 )
 
 const (
@@ -47,8 +48,13 @@ func NewScanner(r io.Reader, limits Limits) *Scanner {
 	return &Scanner{r: asUTF8(r), buf: make([]byte, 0, size), line: 1, limits: limits}
 }
 
+// scanBytes reads data in place, so that a long string is copied in one piece and not as it grows.
 func scanBytes(data []byte) *Scanner {
-	return NewScanner(bytes.NewReader(data), Limits{Bytes: math.MaxInt, Values: math.MaxInt})
+	limits := Limits{Bytes: math.MaxInt, Values: math.MaxInt}
+	if len(data) > 0 && data[0] >= utf8.RuneSelf { // a byte order mark, if it is valid
+		return NewScanner(bytes.NewReader(data), limits)
+	}
+	return &Scanner{buf: data, err: io.EOF, line: 1, limits: limits}
 }
 
 // Members reads an object. For each key it calls member, which must consume the

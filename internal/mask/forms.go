@@ -58,15 +58,21 @@ func filler(s string) int {
 
 // squeeze removes all that wrapping and indenting can add to a text.
 func squeeze(s string) string {
-	b := make([]byte, 0, len(s))
+	var b strings.Builder
+	from := 0 // s[from:i] has no filler, and is not yet written
 	for i := 0; i < len(s); i++ {
 		if n := filler(s[i:]); n > 0 {
+			b.Grow(len(s) - from)
+			b.WriteString(s[from:i])
 			i += n - 1
-		} else {
-			b = append(b, s[i])
+			from = i + 1
 		}
 	}
-	return string(b)
+	if from == 0 {
+		return s
+	}
+	b.WriteString(s[from:])
+	return b.String()
 }
 
 // offsets returns where in s each byte of squeeze(s) stands.

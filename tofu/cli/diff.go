@@ -132,6 +132,7 @@ func reason(code string) string {
 
 func (d *differ) line(depth int, symbol, text string) {
 	fmt.Fprintf(&d.out, "%*s ", 4*depth+3, symbol)
+	d.out.Grow(len(text) + 1)
 	for _, r := range text {
 		if r == '\t' || unicode.IsGraphic(r) {
 			d.out.WriteRune(r)

@@ -20,6 +20,7 @@ func (r *Run) Apply(ctx context.Context) error {
 			return exited, errors.New("there is no plan to apply")
 		}
 		r.planned = false
+		makeRoom(r.planSize)
 		r.tofu.Transcript = r.dir.path(applyOutputFile)
 		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
 		defer r.reporter.flush()

@@ -82,7 +82,11 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	}
 	light := s.Light() && len(o.Packages) == len(locked)
 	r.adjust = func(cmd *exec.Cmd) {
-		if s.Attach(cmd); light {
+		s.Attach(cmd)
+		switch {
+		case why == showing && len(r.backend.current()) >= largeState:
+			cmd.Env = slices.Concat(thrift(), cmd.Env)
+		case light:
 			cmd.Env = slices.Concat(o.Tuning, cmd.Env)
 		}
 	}

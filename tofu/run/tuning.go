@@ -1,6 +1,9 @@
 package run
 
-import "runtime"
+import (
+	"runtime"
+	"runtime/debug"
+)
 
 // The sizes up to which a configuration's text and a state hold a few dozen resources.
 const (
@@ -23,4 +26,22 @@ func tuning(commands int) []string {
 		env = append(env, "GOMAXPROCS=1")
 	}
 	return env
+}
+
+// largeState is the size from which `tofu show`, which holds a state many times over, takes
+// more memory than the plan and the apply do.
+const largeState = 8 << 20
+
+// thrift has a Go program collect its garbage sooner.
+func thrift() []string { return []string{"GOGC=50"} }
+
+// largePlan is the size of JSON from which reading and judging a plan leaves tens of megabytes of garbage.
+const largePlan = 1 << 20
+
+// makeRoom hands that garbage back to the system before OpenTofu applies. This process is about to
+// sit idle, so it would keep it for minutes, just while OpenTofu needs the most.
+func makeRoom(planSize int) {
+	if planSize >= largePlan {
+		debug.FreeOSMemory()
+	}
 }
