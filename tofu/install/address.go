@@ -6,15 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/idna"
+	"github.com/nigari-dev/nigari/internal/download"
 )
 
 const defaultHost = "registry.opentofu.org"
 
-var (
-	namePattern = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+)*$`)
-	hostPattern = regexp.MustCompile(`^([a-z0-9_][a-z0-9._-]*|\[[0-9a-f:.]+\])(:[0-9]{1,5})?$`)
-)
+var namePattern = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+)*$`)
 
 // An Address names a provider, in lower case.
 type Address struct {
@@ -48,28 +45,12 @@ func splitAddress(source string) (a Address, ok bool) {
 	parts = append([]string{defaultHost, "hashicorp"}[:3-len(parts)], parts...)
 	a, ok = Address{parts[0], parts[1], parts[2]}, true
 	if a.Host != "*" {
-		a.Host, ok = normalHost(a.Host)
+		a.Host, ok = download.NormalHost(a.Host)
 	}
 	return a, ok
 }
 
 func validName(name string) bool { return len(name) <= 128 && namePattern.MatchString(name) }
-
-// normalHost returns the form of HOST[:PORT] that is compared and dialled.
-func normalHost(host string) (string, bool) {
-	if len(host) > 1024 {
-		return "", false
-	}
-	host = strings.TrimSuffix(strings.ToLower(host), ":443")
-	if name, _, _ := strings.Cut(host, ":"); !hostPattern.MatchString(host) {
-		ascii, err := idna.Lookup.ToASCII(name)
-		if err != nil {
-			return "", false
-		}
-		host = ascii + host[len(name):]
-	}
-	return host, len(host) <= 253+len(":65535") && hostPattern.MatchString(host)
-}
 
 // patterns are addresses whose last parts may be "*".
 type patterns []Address

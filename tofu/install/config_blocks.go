@@ -3,6 +3,8 @@ package install
 import (
 	"bytes"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/cliconfig"
 )
 
 // A method is a block of provider_installation.
@@ -12,35 +14,24 @@ type method struct {
 }
 
 // decode adds one file's settings. Those that do not concern providers are ignored.
-func (c *config) decode(file string, text []byte) error {
-	settings, err := parseSettings(file, text)
-	if err != nil {
-		return err
-	}
+func (c *config) decode(file cliconfig.File) error {
 	// The parser splits a JSON object into a block for each member.
-	isJSON := bytes.HasPrefix(bytes.TrimLeft(text, "\ufeff \t\r\n"), []byte("{"))
-	for _, s := range settings {
-		switch s.name {
+	isJSON := bytes.HasPrefix(bytes.TrimLeft(file.Text, "\ufeff \t\r\n"), []byte("{"))
+	for _, s := range file.Settings {
+		var err error
+		switch s.Name {
 		case "provider_installation":
-			if c.methodsFile != "" && (c.methodsFile != file || !isJSON) {
-				return s.errorf("there is a provider_installation block already, in %s", c.methodsFile)
+			if c.methodsFile != "" && (c.methodsFile != file.Path || !isJSON) {
+				return s.Errorf("there is a provider_installation block already, in %s", c.methodsFile)
 			}
-			c.methodsFile = file
+			c.methodsFile = file.Path
 			err = c.decodeInstallation(s)
-		case "credentials":
-			err = byHost(s, c.tokens, func(block setting) string { return block.get("token").text() })
-		case "host":
-			err = byHost(s, c.services, func(block setting) string { return block.get("services").get("providers.v1").text() })
-		case "credentials_helper":
-			for _, block := range s.children {
-				c.helper = append([]string{block.name}, block.get("args").values...)
-			}
 		case "oci_credentials":
-			for _, block := range s.children {
-				c.ociCredentials[strings.Trim(block.name, "/")] = decodeOCICredentials(block)
+			for _, block := range s.Children {
+				c.ociCredentials[strings.Trim(block.Name, "/")] = decodeOCICredentials(block)
 			}
 		case "oci_default_credentials":
-			c.noAmbient = s.get("discover_ambient_credentials").text() == "false"
+			c.noAmbient = s.Get("discover_ambient_credentials").Text() == "false"
 		}
 		if err != nil {
 			return err
@@ -49,21 +40,10 @@ func (c *config) decode(file string, text []byte) error {
 	return nil
 }
 
-func byHost(s setting, into map[string]string, value func(block setting) string) error {
-	for _, block := range s.children {
-		host, ok := normalHost(block.name)
-		if !ok {
-			return block.errorf("the label of a %s block must be a host's name", s.name)
-		}
-		into[host] = value(block)
-	}
-	return nil
-}
-
-func (c *config) decodeInstallation(s setting) error {
-	for _, block := range s.children {
+func (c *config) decodeInstallation(s cliconfig.Setting) error {
+	for _, block := range s.Children {
 		decode := c.decodeMethod
-		if block.name == "dev_overrides" {
+		if block.Name == "dev_overrides" {
 			decode = c.decodeOverrides
 		}
 		if err := decode(block); err != nil {
@@ -73,55 +53,55 @@ func (c *config) decodeInstallation(s setting) error {
 	return nil
 }
 
-func (c *config) decodeOverrides(block setting) error {
-	for _, override := range block.children {
-		a, err := ParseAddress(override.name)
+func (c *config) decodeOverrides(block cliconfig.Setting) error {
+	for _, override := range block.Children {
+		a, err := ParseAddress(override.Name)
 		if err != nil {
-			return override.errorf("%w", err)
+			return override.Errorf("%w", err)
 		}
-		if override.text() == "" {
-			return override.errorf("the override of %s needs a directory", a)
+		if override.Text() == "" {
+			return override.Errorf("the override of %s needs a directory", a)
 		}
-		c.overrides[a] = c.abs(override.text())
+		c.overrides[a] = c.Abs(override.Text())
 	}
 	return nil
 }
 
-func (c *config) decodeMethod(block setting) (err error) {
+func (c *config) decodeMethod(block cliconfig.Setting) (err error) {
 	argument, ok := map[string]string{
 		"direct": "", "filesystem_mirror": "path", "network_mirror": "url", "oci_mirror": "repository_template",
-	}[block.name]
+	}[block.Name]
 	if !ok {
-		return block.unknown("provider_installation", "direct", "filesystem_mirror", "network_mirror", "oci_mirror", "dev_overrides")
+		return block.Unknown("provider_installation", "direct", "filesystem_mirror", "network_mirror", "oci_mirror", "dev_overrides")
 	}
-	place := block.get(argument)
-	if argument != "" && place.text() == "" {
-		return block.errorf("%s needs a %s", block.name, argument)
+	place := block.Get(argument)
+	if argument != "" && place.Text() == "" {
+		return block.Errorf("%s needs a %s", block.Name, argument)
 	}
 	var m method
-	if m.include, err = decodePatterns(block.get("include")); err != nil {
+	if m.include, err = decodePatterns(block.Get("include")); err != nil {
 		return err
 	}
-	if m.exclude, err = decodePatterns(block.get("exclude")); err != nil {
+	if m.exclude, err = decodePatterns(block.Get("exclude")); err != nil {
 		return err
 	}
-	switch block.name {
+	switch block.Name {
 	case "direct":
 		m.open = func(i *Installer, c *config, a Address) source {
 			return &registry{installer: i, config: c, host: a.Host}
 		}
 	case "filesystem_mirror":
-		m.open = func(_ *Installer, c *config, _ Address) source { return filesystemMirror{c.abs(place.text())} }
+		m.open = func(_ *Installer, c *config, _ Address) source { return filesystemMirror{c.Abs(place.Text())} }
 	case "network_mirror":
-		base, err := parseBase(place.text())
+		base, err := parseBase(place.Text())
 		if err != nil {
-			return place.errorf("%w", err)
+			return place.Errorf("%w", err)
 		}
 		m.open = func(i *Installer, c *config, _ Address) source { return networkMirror{i.site(c, base), base} }
 	case "oci_mirror":
-		template, err := parseTemplate(place.text(), m.include)
+		template, err := parseTemplate(place.Text(), m.include)
 		if err != nil {
-			return place.errorf("%w", err)
+			return place.Errorf("%w", err)
 		}
 		m.open = func(i *Installer, c *config, a Address) source { return &ociMirror{i, c, template.expand(a)} }
 	}
@@ -129,12 +109,12 @@ func (c *config) decodeMethod(block setting) (err error) {
 	return nil
 }
 
-func decodePatterns(s setting) (patterns, error) {
+func decodePatterns(s cliconfig.Setting) (patterns, error) {
 	var list patterns
-	for _, text := range s.values {
+	for _, text := range s.Values {
 		pattern, err := parsePattern(text)
 		if err != nil {
-			return nil, s.errorf("%s: %w", s.name, err)
+			return nil, s.Errorf("%s: %w", s.Name, err)
 		}
 		list = append(list, pattern)
 	}

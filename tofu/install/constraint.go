@@ -8,6 +8,8 @@ import (
 
 	"github.com/apparentlymart/go-versions/versions"
 	"github.com/apparentlymart/go-versions/versions/constraints"
+
+	"github.com/nigari-dev/nigari/internal/download"
 )
 
 const maxConstraintBytes = 4096
@@ -28,7 +30,7 @@ func parseConstraint(text string) (versions.Set, error) {
 	}
 	spec, err := constraints.ParseRubyStyleMulti(text)
 	if err != nil {
-		return versions.None, fmt.Errorf(`%.200q is not a version constraint such as "~> 3.6": %s`, text, printable(err.Error()))
+		return versions.None, fmt.Errorf(`%.200q is not a version constraint such as "~> 3.6": %s`, text, download.Printable(err.Error()))
 	}
 	return versions.MeetingConstraints(spec), nil
 }

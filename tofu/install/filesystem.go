@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"github.com/nigari-dev/nigari/internal/download"
 	"github.com/nigari-dev/nigari/internal/nearest"
 )
 
@@ -112,7 +113,7 @@ func (m filesystemMirror) offer(_ context.Context, a Address, version string) (*
 }
 
 func otherPlatforms(names []string) error {
-	return fmt.Errorf("%w: it is there only for [%s]", ErrNotFound, printable(strings.Join(names, ", ")))
+	return fmt.Errorf("%w: it is there only for [%s]", ErrNotFound, download.Printable(strings.Join(names, ", ")))
 }
 
 func offerFile(path string) (*offer, error) {

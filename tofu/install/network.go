@@ -5,19 +5,21 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+
+	"github.com/nigari-dev/nigari/internal/download"
 )
 
 // networkMirror speaks the provider network mirror protocol.
 type networkMirror struct {
-	site site
+	site download.Site
 	base *url.URL
 }
 
-func (m networkMirror) String() string { return "the network mirror " + shown(m.base) }
+func (m networkMirror) String() string { return "the network mirror " + download.Shown(m.base) }
 
 func (m networkMirror) versions(ctx context.Context, a Address) ([]string, error) {
 	var index struct{ Versions map[string]struct{} }
-	_, err := m.site.decode(ctx, m.base.JoinPath(a.String(), "index.json"), &index)
+	_, err := m.site.Decode(ctx, m.base.JoinPath(a.String(), "index.json"), &index)
 	return slices.Collect(maps.Keys(index.Versions)), err
 }
 
@@ -28,7 +30,7 @@ func (m networkMirror) offer(ctx context.Context, a Address, version string) (*o
 			Hashes []string
 		}
 	}
-	from, err := m.site.decode(ctx, m.base.JoinPath(a.String(), version+".json"), &release)
+	from, err := m.site.Decode(ctx, m.base.JoinPath(a.String(), version+".json"), &release)
 	if err != nil {
 		return nil, err
 	}
@@ -36,9 +38,9 @@ func (m networkMirror) offer(ctx context.Context, a Address, version string) (*o
 	if !ok {
 		return nil, otherPlatforms(slices.Sorted(maps.Keys(release.Archives)))
 	}
-	u, err := link(from, "url", archive.URL)
+	u, err := download.Link(from, "url", archive.URL)
 	if err != nil {
 		return nil, err
 	}
-	return &offer{save: m.site.saver(u), hashes: archive.Hashes}, nil
+	return &offer{save: saver(m.site, u), hashes: archive.Hashes}, nil
 }

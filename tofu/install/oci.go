@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
+	"github.com/nigari-dev/nigari/internal/download"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/oci"
 )
@@ -98,7 +99,7 @@ func (m *ociMirror) offer(ctx context.Context, _ Address, version string) (*offe
 	if err != nil {
 		return nil, err
 	}
-	index, err := s.ociDocument(ctx, base, strings.ReplaceAll(version, "+", "_"))
+	index, err := readOCIDocument(ctx, s, base, strings.ReplaceAll(version, "+", "_"))
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +121,7 @@ func (m *ociMirror) offer(ctx context.Context, _ Address, version string) (*offe
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := s.ociDocument(ctx, base, digest)
+	manifest, err := readOCIDocument(ctx, s, base, digest)
 	if err != nil {
 		return nil, err
 	}
@@ -128,14 +129,14 @@ func (m *ociMirror) offer(ctx context.Context, _ Address, version string) (*offe
 	if digest, err = soleDigest(zips, "archive/zip layers"); err != nil {
 		return nil, err
 	}
-	s.accept = ""
-	return &offer{save: s.saver(base.JoinPath("blobs", digest)), hashes: []string{"zh:" + strings.TrimPrefix(digest, "sha256:")}}, nil
+	s.Accept = ""
+	return &offer{save: saver(s, base.JoinPath("blobs", digest)), hashes: []string{"zh:" + strings.TrimPrefix(digest, "sha256:")}}, nil
 }
 
 // signIn returns a session, and the repository's URL. That says https; a
 // session that found the registry on plain HTTP changes it.
-func (m *ociMirror) signIn(ctx context.Context) (site, *url.URL, error) {
-	s := site{accept: ociDocuments, advice: ociAdvice}
+func (m *ociMirror) signIn(ctx context.Context) (download.Site, *url.URL, error) {
+	s := download.Site{Accept: ociDocuments, Advice: ociAdvice}
 	ref, auth, err := m.open(ctx)
 	if err != nil {
 		return s, nil, err
@@ -153,19 +154,19 @@ func (m *ociMirror) signIn(ctx context.Context) (site, *url.URL, error) {
 		signer = authn.FromConfig(auth)
 	}
 	base := &url.URL{Scheme: "https", Host: host.RegistryStr(), Path: "/v2/" + repository.RepositoryStr()}
-	ctx, cancel := context.WithTimeout(ctx, 2*stallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 2*download.StallTimeout)
 	defer cancel()
-	s.transport, err = transport.NewWithContext(ctx, host, signer, guard{m.installer, base.Host}, []string{repository.Scope(transport.PullScope)})
+	s.Transport, err = transport.NewWithContext(ctx, host, signer, m.installer.guard(base.Host), []string{repository.Scope(transport.PullScope)})
 	if answer, ok := errors.AsType[*transport.Error](err); ok && answer.StatusCode != http.StatusOK {
-		return s, nil, s.status(base, answer.StatusCode, "")
+		return s, nil, s.Status(base, answer.StatusCode, "")
 	} else if err != nil {
-		return s, nil, failure(base, err)
+		return s, nil, download.Failure(base, err)
 	}
 	return s, base, nil
 }
 
-func (s site) ociDocument(ctx context.Context, base *url.URL, tagOrDigest string) (*ociDocument, error) {
-	data, _, err := s.read(ctx, base.JoinPath("manifests", tagOrDigest))
+func readOCIDocument(ctx context.Context, s download.Site, base *url.URL, tagOrDigest string) (*ociDocument, error) {
+	data, _, err := s.Read(ctx, base.JoinPath("manifests", tagOrDigest))
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +175,7 @@ func (s site) ociDocument(ctx context.Context, base *url.URL, tagOrDigest string
 	}
 	var document ociDocument
 	if err := json.Unmarshal(data, &document); err != nil {
-		return nil, fmt.Errorf("the manifest %s is malformed: %s", tagOrDigest, printable(err.Error()))
+		return nil, fmt.Errorf("the manifest %s is malformed: %s", tagOrDigest, download.Printable(err.Error()))
 	}
 	return &document, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/cliconfig"
 	"github.com/nigari-dev/nigari/oci"
 )
 
@@ -69,10 +70,10 @@ type ociCredentials struct {
 	helper string
 }
 
-func decodeOCICredentials(block setting) ociCredentials {
-	return ociCredentials{helper: block.get("docker_credentials_helper").text(), auth: authn.AuthConfig{
-		Username: block.get("username").text(), Password: block.get("password").text(),
-		RegistryToken: block.get("access_token").text(), IdentityToken: block.get("refresh_token").text(),
+func decodeOCICredentials(block cliconfig.Setting) ociCredentials {
+	return ociCredentials{helper: block.Get("docker_credentials_helper").Text(), auth: authn.AuthConfig{
+		Username: block.Get("username").Text(), Password: block.Get("password").Text(),
+		RegistryToken: block.Get("access_token").Text(), IdentityToken: block.Get("refresh_token").Text(),
 	}}
 }
 
@@ -101,12 +102,12 @@ func (c *config) ociAuth(ctx context.Context, ref oci.Reference, docker bool) (a
 }
 
 func (c *config) askDockerHelper(ctx context.Context, helper, host string) (authn.AuthConfig, error) {
-	program, err := child.LookPath("docker-credential-"+filepath.Base(helper), c.env)
+	program, err := child.LookPath("docker-credential-"+filepath.Base(helper), c.Env)
 	if err != nil {
 		return authn.AuthConfig{}, fmt.Errorf("the docker_credentials_helper %q: %w", helper, err)
 	}
 	var answer struct{ Username, Secret string }
-	err = c.ask(ctx, program, []string{"get"}, "https://"+host, &answer)
+	err = c.Ask(ctx, program, []string{"get"}, "https://"+host, &answer)
 	if answer.Username == "<token>" {
 		return authn.AuthConfig{IdentityToken: answer.Secret}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/sumdb/dirhash"
 
 	"github.com/nigari-dev/nigari/internal/dircache"
+	"github.com/nigari-dev/nigari/internal/download"
 	"github.com/nigari-dev/nigari/internal/unpack"
 )
 
@@ -166,5 +167,5 @@ func executable(dir string, a Address) (string, error) {
 		}
 		others = append(others, entry.Name())
 	}
-	return "", fmt.Errorf("the package has no program named %s, only [%s]", name, printable(strings.Join(others, ", ")))
+	return "", fmt.Errorf("the package has no program named %s, only [%s]", name, download.Printable(strings.Join(others, ", ")))
 }

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/download"
 )
 
 // registry speaks the provider registry protocol with the host of an address.
@@ -17,7 +19,7 @@ type registry struct {
 	config    *config
 	host      string
 
-	site site
+	site download.Site
 	base *url.URL // of providers.v1, once versions has found it
 }
 
@@ -26,24 +28,20 @@ func (r *registry) String() string { return "the registry " + r.host }
 // discover finds the service, unless a host block names it.
 func (r *registry) discover(ctx context.Context) (err error) {
 	origin := &url.URL{Scheme: "https", Host: r.host}
-	from := origin.JoinPath(".well-known", "terraform.json")
-	service, named := r.config.services[r.host]
-	if !named {
-		var services struct {
-			Providers string `json:"providers.v1"`
-		}
-		if from, err = r.installer.site(r.config, origin).decode(ctx, from, &services); err != nil && !errors.Is(err, ErrNotFound) {
-			return err
-		}
-		service = services.Providers
+	service, named := r.config.Service(r.host, "providers.v1")
+	switch {
+	case !named:
+		r.base, err = r.installer.site(r.config, origin).Discover(ctx, r.host, "providers.v1")
+	case service != "":
+		r.base, err = download.Link(origin.JoinPath(".well-known", "terraform.json"), "providers.v1", service)
 	}
-	if service == "" {
-		return errors.New("the host offers no provider registry")
-	}
-	if r.base, err = link(from, "providers.v1", service); err != nil {
+	if err != nil {
 		return err
 	}
-	serviceHost, _ := normalHost(r.base.Host)
+	if r.base == nil {
+		return errors.New("the host offers no provider registry")
+	}
+	serviceHost, _ := download.NormalHost(r.base.Host)
 	if named { // The user's own choice may be a local address.
 		origin = r.base
 	}
@@ -59,9 +57,9 @@ func (r *registry) versions(ctx context.Context, a Address) ([]string, error) {
 		Versions []struct{ Version string }
 		Warnings []string
 	}
-	_, err := r.site.decode(ctx, r.base.JoinPath(a.Namespace, a.Type, "versions"), &answer)
+	_, err := r.site.Decode(ctx, r.base.JoinPath(a.Namespace, a.Type, "versions"), &answer)
 	for _, warning := range answer.Warnings[:min(5, len(answer.Warnings))] {
-		r.installer.o.Logger.Warn("the registry warns about a provider", "provider", a.String(), "warning", printable(warning))
+		r.installer.o.Logger.Warn("the registry warns about a provider", "provider", a.String(), "warning", download.Printable(warning))
 	}
 	var list []string
 	for _, v := range answer.Versions {
@@ -70,8 +68,8 @@ func (r *registry) versions(ctx context.Context, a Address) ([]string, error) {
 	return list, err
 }
 
-// download is a registry's description of a package.
-type download struct {
+// downloadAnswer is a registry's description of a package.
+type downloadAnswer struct {
 	Protocols    []string
 	OS, Arch     string
 	Filename     string
@@ -87,8 +85,8 @@ type download struct {
 }
 
 func (r *registry) offer(ctx context.Context, a Address, version string) (*offer, error) {
-	var d download
-	from, err := r.site.decode(ctx, r.base.JoinPath(a.Namespace, a.Type, version, "download", runtime.GOOS, runtime.GOARCH), &d)
+	var d downloadAnswer
+	from, err := r.site.Decode(ctx, r.base.JoinPath(a.Namespace, a.Type, version, "download", runtime.GOOS, runtime.GOARCH), &d)
 	if err != nil {
 		return nil, err
 	}
@@ -96,9 +94,9 @@ func (r *registry) offer(ctx context.Context, a Address, version string) (*offer
 		return nil, fmt.Errorf("the registry describes a package for %.40q, not for %s", d.OS+"_"+d.Arch, platform)
 	}
 	if len(d.Protocols) > 0 && !slices.ContainsFunc(d.Protocols, spoken) {
-		return nil, fmt.Errorf("it speaks plugin protocol %s, and only 5 and 6 are supported; choose another version", printable(strings.Join(d.Protocols, ", ")))
+		return nil, fmt.Errorf("it speaks plugin protocol %s, and only 5 and 6 are supported; choose another version", download.Printable(strings.Join(d.Protocols, ", ")))
 	}
-	archive, err := link(from, "download_url", d.DownloadURL)
+	archive, err := download.Link(from, "download_url", d.DownloadURL)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +108,7 @@ func (r *registry) offer(ctx context.Context, a Address, version string) (*offer
 	if sums[d.Filename] != zh {
 		return nil, fmt.Errorf("%w: SHA256SUMS does not list %.200q with the checksum that the registry gives", ErrUnverified, d.Filename)
 	}
-	return &offer{save: r.site.saver(archive), hashes: []string{zh}, published: slices.Collect(maps.Values(sums))}, nil
+	return &offer{save: saver(r.site, archive), hashes: []string{zh}, published: slices.Collect(maps.Values(sums))}, nil
 }
 
 func spoken(protocol string) bool {
@@ -119,7 +117,7 @@ func spoken(protocol string) bool {
 }
 
 // sums returns the release's checksums, once their signature is checked by OpenTofu's rules.
-func (r *registry) sums(ctx context.Context, a Address, from *url.URL, d *download) (map[string]string, error) {
+func (r *registry) sums(ctx context.Context, a Address, from *url.URL, d *downloadAnswer) (map[string]string, error) {
 	document, err := r.witness(ctx, from, "shasums_url", d.SumsURL)
 	if err != nil {
 		return nil, err
@@ -130,7 +128,7 @@ func (r *registry) sums(ctx context.Context, a Address, from *url.URL, d *downlo
 		keys = append(keys, key.Armor)
 	}
 	if len(keys) == 0 {
-		if r.host != defaultHost || r.config.getenv("OPENTOFU_ENFORCE_GPG_VALIDATION") == "true" {
+		if r.host != defaultHost || r.config.Getenv("OPENTOFU_ENFORCE_GPG_VALIDATION") == "true" {
 			return nil, fmt.Errorf("%w: the registry has no key for its signature", ErrUnverified)
 		}
 		warn("the registry has no signing key for a provider, so only its checksum is verified")
@@ -141,7 +139,7 @@ func (r *registry) sums(ctx context.Context, a Address, from *url.URL, d *downlo
 		return nil, err
 	}
 	err = checkSignature(document, signature, keys)
-	if expired(err) && r.config.getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") != "true" {
+	if expired(err) && r.config.Getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") != "true" {
 		warn("a provider's signing key has expired")
 		err = nil
 	}
@@ -149,9 +147,9 @@ func (r *registry) sums(ctx context.Context, a Address, from *url.URL, d *downlo
 }
 
 func (r *registry) witness(ctx context.Context, from *url.URL, field, text string) ([]byte, error) {
-	u, err := link(from, field, text)
+	u, err := download.Link(from, field, text)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnverified, err)
 	}
-	return r.site.witness(ctx, u)
+	return witness(ctx, r.site, u)
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
+
+	"github.com/nigari-dev/nigari/internal/download"
 )
 
 var sumPattern = regexp.MustCompile(`^([0-9a-fA-F]{64})\s+\*?(\S.*)$`)
@@ -27,10 +29,10 @@ func parseSums(document []byte) map[string]string {
 }
 
 // witness reads checksums or a signature. Their absence is no reason to try another source.
-func (s site) witness(ctx context.Context, u *url.URL) ([]byte, error) {
-	data, _, err := s.read(ctx, u)
+func witness(ctx context.Context, s download.Site, u *url.URL) ([]byte, error) {
+	data, _, err := s.Read(ctx, u)
 	if errors.Is(err, ErrNotFound) {
-		return nil, fmt.Errorf("%w: %s is missing (404)", ErrUnverified, shown(u))
+		return nil, fmt.Errorf("%w: %s is missing (404)", ErrUnverified, download.Shown(u))
 	}
 	return data, err
 }
@@ -42,7 +44,7 @@ func checkSignature(document, signature []byte, keys []string) error {
 	for _, key := range keys {
 		entities, err := openpgp.ReadArmoredKeyRing(strings.NewReader(key))
 		if err != nil {
-			return fmt.Errorf("%w: the signing key cannot be read: %s", ErrUnverified, printable(err.Error()))
+			return fmt.Errorf("%w: the signing key cannot be read: %s", ErrUnverified, download.Printable(err.Error()))
 		}
 		for _, entity := range entities {
 			ring, fingerprints = append(ring, entity), append(fingerprints, fmt.Sprintf("%X", entity.PrimaryKey.Fingerprint))
@@ -53,7 +55,7 @@ func checkSignature(document, signature []byte, keys []string) error {
 		check = openpgp.CheckArmoredDetachedSignature
 	}
 	if _, err := check(ring, bytes.NewReader(document), bytes.NewReader(signature), nil); err != nil {
-		return fmt.Errorf("%w: SHA256SUMS has no valid signature by the key %s: %w", ErrUnverified, printable(strings.Join(fingerprints, " or ")), err)
+		return fmt.Errorf("%w: SHA256SUMS has no valid signature by the key %s: %w", ErrUnverified, download.Printable(strings.Join(fingerprints, " or ")), err)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
+
+	"github.com/nigari-dev/nigari/internal/cliconfig"
 )
 
 // These parsers are fuzzed from inside, since an Installer would act on what they read.
@@ -19,7 +21,11 @@ func FuzzConfiguration(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := c.decode("tofurc", []byte(text)); err != nil && !strings.Contains(err.Error(), "tofurc") {
+		file, err := cliconfig.Parse("tofurc", []byte(text))
+		if err == nil {
+			err = c.decode(file)
+		}
+		if err != nil && !strings.Contains(err.Error(), "tofurc") {
 			t.Errorf("%q names no place", err)
 		}
 		for _, m := range c.methods {

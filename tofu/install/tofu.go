@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/nigari-dev/nigari/internal/dircache"
+	"github.com/nigari-dev/nigari/internal/download"
 	"github.com/nigari-dev/nigari/internal/unpack"
 )
 
@@ -58,12 +59,12 @@ func (i *Installer) Tofu(ctx context.Context, constraint string) (path string, e
 	}
 	newest := slices.IndexFunc(list, allowed)
 	if newest < 0 {
-		return "", fmt.Errorf("OpenTofu for %s at %s: %w", platform, shown(m.index), noVersion(constraint, list))
+		return "", fmt.Errorf("OpenTofu for %s at %s: %w", platform, download.Shown(m.index), noVersion(constraint, list))
 	}
 	release := list[newest].String()
 	key := shelf + " " + release
 	entry, err := i.cache.get(ctx, key, func(e *dircache.Entry, scratch string) error {
-		i.o.Logger.Warn("downloading OpenTofu", "version", release, "from", shown(m.files))
+		i.o.Logger.Warn("downloading OpenTofu", "version", release, "from", download.Shown(m.files))
 		return m.download(ctx, release, e.Path, scratch)
 	})
 	if err != nil {
@@ -96,7 +97,7 @@ func tofuIn(dir string) string {
 
 // releaseMirror follows the specification of TofuDL's mirrors.
 type releaseMirror struct {
-	site         site
+	site         download.Site
 	index, files *url.URL
 	key          string
 }
@@ -137,7 +138,7 @@ func (m *releaseMirror) versions(ctx context.Context) (versions.List, error) {
 			Files []string
 		}
 	}
-	if _, err := m.site.decode(ctx, m.index, &index); err != nil {
+	if _, err := m.site.Decode(ctx, m.index, &index); err != nil {
 		return nil, err
 	}
 	var ids []string
@@ -148,18 +149,18 @@ func (m *releaseMirror) versions(ctx context.Context) (versions.List, error) {
 	}
 	list := parseVersions(ids)
 	if len(list) == 0 {
-		return nil, fmt.Errorf("%w: %s lists none for %s", ErrNotFound, shown(m.index), platform)
+		return nil, fmt.Errorf("%w: %s lists none for %s", ErrNotFound, download.Shown(m.index), platform)
 	}
 	return list, nil
 }
 
 func (m *releaseMirror) download(ctx context.Context, release, dir, scratch string) error {
 	files, sumsName := m.files.JoinPath("v"+release), "tofu_"+release+"_SHA256SUMS"
-	document, err := m.site.witness(ctx, files.JoinPath(sumsName))
+	document, err := witness(ctx, m.site, files.JoinPath(sumsName))
 	if err != nil {
 		return err
 	}
-	signature, err := m.site.witness(ctx, files.JoinPath(sumsName+".gpgsig"))
+	signature, err := witness(ctx, m.site, files.JoinPath(sumsName+".gpgsig"))
 	if err != nil {
 		return err
 	}
@@ -176,7 +177,7 @@ func (m *releaseMirror) download(ctx context.Context, release, dir, scratch stri
 		return err
 	}
 	defer file.Close()
-	if err := m.site.saver(files.JoinPath(archiveName(release)))(ctx, file); err != nil {
+	if err := saver(m.site, files.JoinPath(archiveName(release)))(ctx, file); err != nil {
 		return err
 	}
 	zh, _, err := hashArchive(file)

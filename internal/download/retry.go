@@ -1,4 +1,4 @@
-package install
+package download
 
 import (
 	"context"
@@ -18,8 +18,10 @@ const (
 	attempts      = 4
 	firstPause    = 200 * time.Millisecond
 	maxRetryAfter = 30 * time.Second
-	stallTimeout  = time.Minute
 )
+
+// StallTimeout is how long a request may go without a sign of life.
+const StallTimeout = time.Minute
 
 // setback is a failure that may pass.
 type setback struct {
@@ -29,9 +31,17 @@ type setback struct {
 
 func (s setback) Unwrap() error { return s.error }
 
-// get hands consume the body at u, of at most limit bytes. After a busy answer
+// An Answer is a successful response.
+type Answer struct {
+	// URL is where it came from, after any redirects.
+	URL    *url.URL
+	Header http.Header
+	Body   io.Reader
+}
+
+// Get hands consume the answer at u, of at most limit bytes. After a busy answer
 // or a broken connection it starts again, consume included.
-func (s site) get(ctx context.Context, u *url.URL, limit int64, consume func(body io.Reader, final *url.URL) error) error {
+func (s Site) Get(ctx context.Context, u *url.URL, limit int64, consume func(Answer) error) error {
 	for attempt := 1; ; attempt++ {
 		err := s.attempt(ctx, u, limit, consume)
 		if err != nil && ctx.Err() != nil {
@@ -53,25 +63,25 @@ func (s site) get(ctx context.Context, u *url.URL, limit int64, consume func(bod
 	}
 }
 
-func (s site) attempt(ctx context.Context, u *url.URL, limit int64, consume func(io.Reader, *url.URL) error) error {
+func (s Site) attempt(ctx context.Context, u *url.URL, limit int64, consume func(Answer) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing came for %s", stallTimeout)) })
+	stall := time.AfterFunc(StallTimeout, func() { cancel(fmt.Errorf("nothing came for %s", StallTimeout)) })
 	defer stall.Stop()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
-		return fmt.Errorf("%s is not a URL", shown(u))
+		return fmt.Errorf("%s is not a URL", Shown(u))
 	}
 	req.Header.Set("User-Agent", "nigari")
-	if s.accept != "" {
-		req.Header.Set("Accept", s.accept)
+	if s.Accept != "" {
+		req.Header.Set("Accept", s.Accept)
 	}
-	resp, err := (&http.Client{Transport: s.transport}).Do(req)
+	resp, err := (&http.Client{Transport: s.Transport}).Do(req)
 	if err != nil {
-		return failure(u, err)
+		return Failure(u, err)
 	}
 	defer resp.Body.Close()
-	if err := s.status(u, resp.StatusCode, resp.Header.Get("Retry-After")); err != nil {
+	if err := s.Status(u, resp.StatusCode, resp.Header.Get("Retry-After")); err != nil {
 		return err
 	}
 	if resp.ContentLength > limit {
@@ -81,34 +91,35 @@ func (s site) attempt(ctx context.Context, u *url.URL, limit int64, consume func
 	if resp.Request != nil {
 		final = resp.Request.URL
 	}
-	return consume(&body{from: resp.Body, url: u, limit: limit, stall: stall}, final)
+	return consume(Answer{URL: final, Header: resp.Header, Body: &body{from: resp.Body, url: u, limit: limit, stall: stall}})
 }
 
-func (s site) status(u *url.URL, code int, retryAfter string) error {
+// Status explains an answer that is no success, and is nil for one that is.
+func (s Site) Status(u *url.URL, code int, retryAfter string) error {
 	switch {
-	case code == http.StatusOK:
+	case code == http.StatusOK, code == http.StatusNoContent:
 		return nil
 	case code == http.StatusUnauthorized:
-		return fmt.Errorf("%w at %s; %s", ErrUnauthorized, shown(u), s.advice)
+		return fmt.Errorf("%w at %s; %s", ErrUnauthorized, Shown(u), s.Advice)
 	case code == http.StatusForbidden:
-		return fmt.Errorf("%w at %s; %s", ErrForbidden, shown(u), s.advice)
+		return fmt.Errorf("%w at %s; %s", ErrForbidden, Shown(u), s.Advice)
 	case code == http.StatusNotFound:
-		return fmt.Errorf("%w (404) at %s", ErrNotFound, shown(u))
+		return fmt.Errorf("%w (404) at %s", ErrNotFound, Shown(u))
 	case code == http.StatusRequestTimeout, code == http.StatusTooManyRequests, code >= 500 && code != http.StatusNotImplemented:
-		return setback{fmt.Errorf("%w: %s answered %d %s", ErrUnreachable, shown(u), code, http.StatusText(code)), retryAfter}
+		return setback{fmt.Errorf("%w: %s answered %d %s", ErrUnreachable, Shown(u), code, http.StatusText(code)), retryAfter}
 	}
-	return fmt.Errorf("%s answered %d %s", shown(u), code, http.StatusText(code))
+	return fmt.Errorf("%s answered %d %s", Shown(u), code, http.StatusText(code))
 }
 
-// failure explains a request that got no answer, without the URL's query.
-func failure(u *url.URL, err error) error {
+// Failure explains a request that got no answer, without the URL's query.
+func Failure(u *url.URL, err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err
 	}
-	if errors.Is(err, errRefused) {
+	if errors.Is(err, ErrRefused) {
 		return err
 	}
-	err = fmt.Errorf("%w: %s: %w", ErrUnreachable, shown(u), err)
+	err = fmt.Errorf("%w: %s: %w", ErrUnreachable, Shown(u), err)
 	for _, broken := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
 		if errors.Is(err, broken) {
 			return setback{error: err}
@@ -137,13 +148,14 @@ type body struct {
 }
 
 func (b *body) Read(p []byte) (int, error) {
-	b.stall.Reset(stallTimeout)
+	b.stall.Reset(StallTimeout)
 	n, err := b.from.Read(p)
-	if b.read += int64(n); b.read > b.limit {
+	b.read += int64(n)
+	if b.read > b.limit {
 		return 0, tooLarge(b.url, b.limit)
 	}
 	if err != nil && err != io.EOF {
-		err = setback{error: fmt.Errorf("%w: %s broke off after %d bytes: %w", ErrUnreachable, shown(b.url), b.read, err)}
+		err = setback{error: fmt.Errorf("%w: %s broke off after %d bytes: %w", ErrUnreachable, Shown(b.url), b.read, err)}
 	}
 	return n, err
 }
