@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - opentofu=1.11.5
+  - terraform-provider-archive
   - terraform-provider-local
   - terraform-provider-null
   - terraform-provider-random
