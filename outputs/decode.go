@@ -114,7 +114,7 @@ func decode(o Output, target reflect.Value, at *path) error {
 	case (t.IsObjectType() || t.IsMapType()) && (kind == reflect.Struct || kind == reflect.Map):
 		members := make(Set, v.LengthInt())
 		for key, member := range v.Elements() {
-			members[key.AsString()] = Output{member, o.Sensitive}
+			members[key.AsString()] = Output{Value: member, Sensitive: o.Sensitive}
 		}
 		return decodeMembers(members, target, at)
 	case (t.IsListType() || t.IsSetType() || t.IsTupleType()) && (kind == reflect.Slice || kind == reflect.Array):
@@ -131,7 +131,7 @@ func decodeElements(o Output, target reflect.Value, at *path) error {
 		return at.errorf("%d elements cannot be stored in %s", len(elements), target.Type())
 	}
 	for i, element := range elements {
-		if err := decode(Output{element, o.Sensitive}, target.Index(i), at.to(fmt.Sprintf("[%d]", i))); err != nil {
+		if err := decode(Output{Value: element, Sensitive: o.Sensitive}, target.Index(i), at.to(fmt.Sprintf("[%d]", i))); err != nil {
 			return err
 		}
 	}

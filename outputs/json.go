@@ -60,6 +60,12 @@ func decodeOutput(decoder *ctyjson.Decoder, node ctyjson.Node) (o Output, err er
 			return Output{}, flaw(`"sensitive" must be true or false`)
 		}
 	}
+	if deprecated, _ := node.Member("deprecated"); !deprecated.IsNull() {
+		var ok bool
+		if o.Deprecated, ok = deprecated.Text(); !ok {
+			return Output{}, flaw(`"deprecated" must be a string`)
+		}
+	}
 	o.Value, err = decoder.Typed(node)
 	return o, o.explain(err)
 }
@@ -96,12 +102,18 @@ func (s *Set) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// MarshalJSON writes an object with "sensitive", "type" and "value", even if the value is sensitive.
+// MarshalJSON writes an object with "sensitive", "type" and "value", even if the value is
+// sensitive, and with "deprecated" if that is set.
 func (o Output) MarshalJSON() ([]byte, error) { return o.appendJSON(nil) }
 
-func (o Output) appendJSON(b []byte) ([]byte, error) {
+func (o Output) appendJSON(b []byte) (_ []byte, err error) {
 	b = strconv.AppendBool(append(b, `{"sensitive":`...), o.Sensitive)
-	b, err := ctyjson.AppendType(append(b, `,"type":`...), o.Value)
+	if o.Deprecated != "" {
+		b, err = ctyjson.AppendString(append(b, `,"deprecated":`...), o.Deprecated)
+	}
+	if err == nil {
+		b, err = ctyjson.AppendType(append(b, `,"type":`...), o.Value)
+	}
 	if err == nil {
 		b, err = ctyjson.Append(append(b, `,"value":`...), o.Value)
 	}

@@ -35,6 +35,8 @@ type Output struct {
 	Value cty.Value
 	// Sensitive covers the whole of Value.
 	Sensitive bool
+	// Deprecated is what the module says to use instead, if it has deprecated the output.
+	Deprecated string
 }
 
 // Set holds outputs by name. OpenTofu leaves an output that is null out of its state.

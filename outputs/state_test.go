@@ -31,7 +31,7 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 }
 
 func TestOrdinaryFilesReadLikeCleanOnes(t *testing.T) {
-	want := &outputs.State{Serial: 1<<64 - 1, Lineage: "l", Outputs: outputs.Set{"o": {Value: cty.StringVal("Zürich 🌱")}}}
+	want := &outputs.State{Serial: 1<<64 - 1, Lineage: "l", Outputs: outputs.Set{"o": {Value: cty.StringVal("Zürich 🌱"), Deprecated: "soon"}}}
 	for _, document := range []string{
 		smallState, "\ufeff" + strings.ReplaceAll(smallState, "\n", "\r\n"),
 		inUTF16(binary.LittleEndian, smallState), inUTF16(binary.BigEndian, smallState),

@@ -74,7 +74,7 @@ func (a *app) printOutputs(set outputs.Set, format string, showSensitive bool) e
 		for _, name := range set.Names() {
 			if set[name].Sensitive && !showSensitive {
 				// An object's type would give away its keys.
-				set[name] = outputs.Output{Value: cty.NullVal(cty.DynamicPseudoType), Sensitive: true}
+				set[name] = outputs.Output{Value: cty.NullVal(cty.DynamicPseudoType), Sensitive: true, Deprecated: set[name].Deprecated}
 				withheld = append(withheld, name)
 			}
 		}
