@@ -27,7 +27,7 @@ func Bundle(set *manifest.Set, err error, env, exclude []string) *workspace.Bund
 
 	// A file that holds a secret is no part of a module that it lies in.
 	o := module.PackOptions{Exclude: slices.Clone(exclude)}
-	files := &fileReader{bundle: b, env: env, vars: map[string]map[string]manifest.Value{}}
+	files := &fileReader{bundle: b, env: env, vars: map[string]varFile{}}
 	for _, s := range b.Set.Secrets {
 		o.Exclude = append(o.Exclude, pathFrom(s.Origin.Dir, filepath.Base(s.Origin.File)))
 		o.Exclude = append(o.Exclude, files.secret(s)...)

@@ -5,13 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/internal/localstate"
 	"github.com/nigari-dev/nigari/internal/yamlfile"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -26,7 +28,36 @@ type fileReader struct {
 	bundle *workspace.Bundle
 	env    []string
 	// vars holds each file of variables by its path, so that it is parsed and faulted once.
-	vars map[string]map[string]manifest.Value
+	vars map[string]varFile
+}
+
+type varFile struct {
+	values    map[string]manifest.Value
+	spellings map[string]cty.Value
+}
+
+func parseVarFile(name string, data []byte) (file varFile, err error) {
+	file.values, err = manifest.ParseVarFile(name, data)
+	if extension := strings.ToLower(filepath.Ext(name)); err == nil && (extension == ".yaml" || extension == ".yml") {
+		if documents, _ := yamlfile.Parse(name, data); len(documents) > 0 {
+			file.spellings = documents[0].Spellings()
+		}
+	}
+	return file, err
+}
+
+// addTo lays the file over those that come before it.
+func (f varFile) addTo(files *workspace.Files) {
+	if files.Vars == nil {
+		files.Vars, files.Spellings = map[string]manifest.Value{}, map[string]manifest.Value{}
+	}
+	for name, value := range f.values {
+		files.Vars[name] = value
+		delete(files.Spellings, name)
+		if typed, ok := f.spellings[name]; ok {
+			files.Spellings[name] = manifest.Value{Value: typed}
+		}
+	}
 }
 
 func (r *fileReader) fault(fault ...*manifest.Error) {
@@ -77,15 +108,12 @@ func (r *fileReader) workspace(ws *manifest.Workspace) {
 		if _, seen := r.vars[path]; !seen {
 			var err error
 			data := read(fmt.Sprintf("spec.varFiles[%d]", i), name, manifest.MaxSize)
-			r.vars[path], err = manifest.ParseVarFile(pathFrom(filepath.Dir(ws.Origin.File), name), data)
+			r.vars[path], err = parseVarFile(pathFrom(filepath.Dir(ws.Origin.File), name), data)
 			if faults, ok := errors.AsType[manifest.Errors](err); ok && data != nil {
 				r.fault(faults...)
 			}
 		}
-		if files.Vars == nil {
-			files.Vars = map[string]manifest.Value{}
-		}
-		maps.Copy(files.Vars, r.vars[path])
+		r.vars[path].addTo(&files)
 	}
 	if spec.LockFile != "" {
 		files.LockFile = r.text(ws, "spec.lockFile", read("spec.lockFile", spec.LockFile, maxSmallFile))
@@ -93,7 +121,21 @@ func (r *fileReader) workspace(ws *manifest.Workspace) {
 	if spec.StateFrom != "" && !strings.Contains(spec.StateFrom, "://") {
 		files.State = read("spec.stateFrom", spec.StateFrom, state.DefaultMaxSize)
 	}
+	files.LocalStates = localStates(ws)
 	r.bundle.Files[ws.Metadata.Key()] = files
+}
+
+// localStates returns the states in a local module's folder that a Workspace leaves unadopted.
+func localStates(ws *manifest.Workspace) []string {
+	spec := ws.Spec
+	if spec.Module.Source == "" || !spec.Module.IsLocal() || spec.StateFrom != "" || spec.Backend == manifest.BackendReplace {
+		return nil
+	}
+	states := localstate.Find(pathFrom(ws.Origin.Dir, spec.Module.Source))
+	for i, name := range states {
+		states[i] = filepath.ToSlash(filepath.Join(spec.Module.Source, name))
+	}
+	return states
 }
 
 // text undoes what an editor or a checkout on Windows does to a file.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 
+	"github.com/nigari-dev/nigari/internal/localstate"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -48,11 +50,17 @@ func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace
 		Warnings:  slices.Clone(declared.Warnings),
 		Files:     fetched,
 	}
+	result.Types = make(map[string]string, len(declared.Variables))
+	for name, v := range declared.Variables {
+		result.Types[name] = v.Type
+	}
 	for _, read := range declared.Reads {
 		result.Reads = append(result.Reads, workspace.Read(read))
 	}
 	if b := declared.Backend; b != nil {
 		result.Backend = fmt.Sprintf("its own %q backend at %s:%d", b.Type, b.File, b.Line)
+	} else if states := localstate.Find(filepath.Join(fetched.Root, fetched.Dir)); len(states) > 0 {
+		result.Backend = "no backend, but comes with the state " + states[0]
 	}
 	return result, nil
 }

@@ -8,4 +8,7 @@
 // An unquoted YAML scalar is a number only if that number prints back as it was
 // typed, a bool only if it is true or false, and null only if it is null, ~ or
 // nothing. So 1.10, 007, 1e3, no and 2027-01-01 are text.
+//
+// In a free-form value, True, TRUE, False, FALSE, Null and NULL are also what YAML 1.2 makes
+// of them. [Node.Spelling] keeps their text.
 package yamlfile

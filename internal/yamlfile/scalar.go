@@ -6,6 +6,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/nigari-dev/nigari/internal/spelling"
 )
 
 const (
@@ -21,7 +23,11 @@ func scalar(y *yaml.Node, line int) (*Node, *Error) {
 	if y.Style&yaml.TaggedStyle == 0 {
 		return n, nil
 	}
-	switch plain := plainKind(y.Value); {
+	plain := plainKind(y.Value)
+	if _, ok := spelling.Word(y.Value); ok {
+		plain = plainKind(strings.ToLower(y.Value))
+	}
+	switch {
 	case y.Tag == "!!str", y.Tag == "!!timestamp", y.Tag == "!!merge":
 	case y.Tag == "!!null" && plain == Null, y.Tag == "!!bool" && plain == Bool:
 		n.Kind = plain

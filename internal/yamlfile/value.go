@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -38,8 +39,11 @@ func freeForm(v reflect.Value) (*cty.Value, bool) {
 func (d *decoder) value(n *Node, path string) cty.Value {
 	switch n.Kind {
 	case Bool:
-		return cty.BoolVal(n.Text == "true")
+		return cty.BoolVal(strings.EqualFold(n.Text, "true"))
 	case Text:
+		if word, ok := n.word(); ok {
+			return word
+		}
 		return cty.StringVal(n.Text)
 	case Number:
 		number, err := ctyjson.ParseNumber(n.Text)

@@ -51,11 +51,12 @@ func read(name, text string) string {
 
 func TestUnquotedScalarsStayAsTyped(t *testing.T) {
 	want := map[string]string{"~": "null", `"3"`: `"3"`, "!!str 3": `"3"`, "!!float 1.50": "1.5", "'true'": `"true"`}
+	want["True"], want["FALSE"], want["Null"], want["'True'"] = "true", "false", "null", `"True"`
 	for text := range strings.FieldsSeq("0 3 -3 0.1 -0.5 1.25 18446744073709551617 true false null 1" + strings.Repeat("0", 200)) {
 		want[text] = text
 	}
 	for text := range strings.FieldsSeq("012 007 1.10 1.0 1. .5 -0 +1 1e3 1234e56 0x1f 0o7 1_000 22:30 2027-01-01 1.2.3 .inf .nan " +
-		"no NO yes on y True FALSE Null " + strings.Repeat("1234567", 30)) {
+		"no NO yes on y tRUE nULL " + strings.Repeat("1234567", 30)) {
 		want[text] = `"` + text + `"`
 	}
 	for text, value := range want {

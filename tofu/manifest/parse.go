@@ -147,6 +147,12 @@ func read[T any, P interface {
 	} else {
 		origin.lines, faults = yamlfile.Decode(n, obj, yamlfile.Options{Ignore: droppedFields()})
 	}
+	switch typed := any(obj).(type) {
+	case *Workspace:
+		typed.Spec.noteSpellings(n.Get("spec"))
+	case *Provider:
+		typed.Spec.keepLabels(n.Get("spec"))
+	}
 	*h.origin = origin
 	if h.kind != KindNamespace {
 		h.metadata.Namespace = cmp.Or(h.metadata.Namespace, p.Namespace, DefaultNamespace)

@@ -30,6 +30,9 @@ type WorkspaceSpec struct {
 	VarFiles []string `json:"varFiles,omitempty"`
 	// Vars are variables, which win over VarFiles and the module's own files.
 	Vars map[string]Value `json:"vars,omitempty"`
+	// Spellings is filled in when a manifest is read. It keeps how an unquoted True, FALSE or Null
+	// was typed, by variable, since one of type string gets that text.
+	Spellings map[string]Value `json:"spellings,omitempty"`
 	// VarsFrom takes variables from other Workspaces' outputs, and from Secrets.
 	VarsFrom []VarFrom `json:"varsFrom,omitempty"`
 	// Imports adopt existing objects. They show in the plan, and are idempotent.
@@ -54,8 +57,8 @@ type WorkspaceSpec struct {
 	// Timeout stops a run gracefully after this long, not counting a question's wait.
 	// The default is its Namespace's, or none.
 	Timeout Duration `json:"timeout,omitempty"`
-	// Backend says what to do with a module that has a backend or cloud block, and no
-	// state here. The default is [BackendRefuse].
+	// Backend says what to do with a module that has a backend or cloud block, or a state in its
+	// folder, and no state here. The default is [BackendRefuse].
 	Backend BackendPolicy `json:"backend,omitempty"`
 	// Tofu chooses the OpenTofu binary.
 	Tofu Tofu `json:"tofu,omitzero"`

@@ -56,6 +56,9 @@ func (s *WorkspaceSpec) checkReferences(c *checker) {
 }
 
 func (s *WorkspaceSpec) checkVariables(c *checker) {
+	for name, typed := range sorted(s.Spellings) {
+		c.value("spec.spellings."+name, typed)
+	}
 	for path, file := range indexed("spec.varFiles", s.VarFiles) {
 		c.required(path, file)
 		c.oneLine(path, file)

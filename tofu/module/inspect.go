@@ -27,6 +27,9 @@ type Declarations struct {
 	RemoteModules []string
 	// Reads are sorted by their position, as text.
 	Reads []Read
+	// WorkspaceUse is a place, as "FILE:LINE" from the root module's directory, where it or a
+	// local module uses terraform.workspace. It is empty if there is none.
+	WorkspaceUse string
 	// Malformed is the first syntax error in the root module, as "FILE:LINE: SUMMARY". The rest
 	// is then what could be read.
 	Malformed string
@@ -97,6 +100,7 @@ func Inspect(root, dir string) (Declarations, error) {
 				return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Alias, b.Alias))
 			})
 		}
+		d.WorkspaceUse = cmp.Or(d.WorkspaceUse, c.workspaceUse(start, queue[0]))
 		for _, r := range c.requirements() {
 			if r.Root = isRoot; !required[r] {
 				required[r] = true

@@ -90,7 +90,8 @@ func (b *Bundle) intentOver(old *intent, ws *manifest.Workspace) *intent {
 		next, stored.Metadata.Generation = *old, old.Workspace.Metadata.Generation
 	}
 	if files, given := b.Files[ws.Metadata.Key()]; given || old == nil || !sameFiles(old.Workspace.Spec, ws.Spec) {
-		next.Files, next.StateFile = Files{Vars: files.Vars, LockFile: files.LockFile}, sourceOf(files.State)
+		next.Files, next.StateFile = Files{Vars: files.Vars, Spellings: files.Spellings, LockFile: files.LockFile}, sourceOf(files.State)
+		next.LocalStates = files.LocalStates
 	}
 	d := newDigester()
 	d.text(specDigest(ws))

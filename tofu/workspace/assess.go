@@ -161,10 +161,9 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 		}
 		a.module = module
 	}
-	if a.module.Backend != "" && a.spec.Backend != manifest.BackendReplace && !a.hasState() {
-		return setbackf(manifest.ReasonOwnBackend, "its module declares %s, and a run with no state would create everything again; "+
-			"adopt its state with stateFrom, or with `tofu state pull > FILE` and `%s`, or set `backend: replace` if there is none",
-			a.module.Backend, command("state push", a.key, "FILE"))
+	a.restoreSpellings()
+	if err := a.refuseSecondState(); err != nil {
+		return err
 	}
 	return v.findOrphan(ctx, a)
 }

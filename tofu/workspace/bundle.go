@@ -35,10 +35,15 @@ type Bundle struct {
 // Files is the content of the files that a Workspace's manifest names.
 type Files struct {
 	// Vars are those of all its varFiles, a later file winning.
-	Vars     map[string]manifest.Value `json:"vars,omitempty"`
-	LockFile []byte                    `json:"lockFile,omitempty"`
+	Vars map[string]manifest.Value `json:"vars,omitempty"`
+	// Spellings are to those what [manifest.WorkspaceSpec.Spellings] are to its Vars.
+	Spellings map[string]manifest.Value `json:"spellings,omitempty"`
+	LockFile  []byte                    `json:"lockFile,omitempty"`
 	// State is that of stateFrom, where that is a path.
 	State []byte `json:"state,omitempty"`
+	// LocalStates are the paths, as stateFrom would name them, of the states that plain OpenTofu keeps
+	// in a local module's folder. A Workspace with no state is then refused, as for a backend block.
+	LocalStates []string `json:"localStates,omitempty"`
 }
 
 // orEmpty returns a bundle that has a Set, in the place of one that is nil or has none.

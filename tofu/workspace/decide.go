@@ -147,6 +147,9 @@ func (s situation) held() *verdict {
 // gateRules returns the reasons for which a plan from these inputs may need approval.
 func (s situation) gateRules() gate.Rules {
 	rules := gate.Rules{Workspace: s.spec.Approval, Namespace: s.rules.MinimumApproval, Uncertain: s.ledger.Uncertain != nil}
+	if plan := s.ledger.Plan; plan != nil {
+		rules.Caution = plan.Caution
+	}
 	if held := s.held(); held != nil {
 		rules.Held = held.Reason
 	}

@@ -63,6 +63,7 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 			return err
 		}
 		_, err := r.resolveWith(ctx, a.intent, a.pin)
+		a.restoreSpellings()
 		a.digests, a.inputs.imports = r.digests(), nil
 		return err
 	}

@@ -37,6 +37,8 @@ type Module struct {
 	Pinned manifest.Module
 	// Variables and Outputs are the names that it declares.
 	Variables, Outputs []string
+	// Types maps each variable to its type constraint, as it is written.
+	Types map[string]string
 	// Backend says where it declares a backend or cloud block, if it does.
 	Backend string
 	// Reads are its nigari_outputs blocks.

@@ -104,6 +104,9 @@ func (r *resolver) resolveWith(ctx context.Context, i *intent, module *pin) (str
 			in.Vars[name] = outputs.Output{Value: i.Files.Vars[name].Value}
 			files.text(name)
 			files.value(in.Vars[name].Value)
+			if typed, ok := i.Files.Spellings[name]; ok {
+				files.value(typed.Value)
+			}
 		}
 	}
 	in.Module, in.LockFile = module.Pinned, i.Files.LockFile

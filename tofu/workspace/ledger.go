@@ -154,6 +154,8 @@ type ledgerPlan struct {
 	Options     PlanOptions `json:"options,omitzero"`
 	Destructive bool        `json:"destructive,omitempty"`
 	Authors     []person    `json:"authors,omitempty"`
+	// Caution is why it needs approval whatever the rules are.
+	Caution string `json:"caution,omitempty"`
 	// Open tells that it has changes, and was neither applied nor rejected.
 	Open bool `json:"open,omitempty"`
 }

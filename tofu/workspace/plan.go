@@ -196,7 +196,12 @@ func (v *view) trial(ctx context.Context, a *assessment, place position, f *fore
 			return failed(manifest.ReasonPolicyDenied, errors.New(session.Mask(denial(err))))
 		}
 	}
-	if why := a.gateRules().Required(plan.Destructive()); why != "" && result.Outcome == Planned {
+	rules := a.gateRules()
+	rules.Caution = a.caution(session, plan)
+	if rules.Caution != "" {
+		result.Warnings = append(result.Warnings, rules.Caution)
+	}
+	if why := rules.Required(plan.Destructive()); why != "" && result.Outcome == Planned {
 		result.Reason, result.Message = manifest.ReasonAwaitingApproval, result.Message+"; it will need approval: "+why
 	}
 	if t := a.intent.Terms; t != nil && result.Reason == "" {

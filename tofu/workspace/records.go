@@ -75,6 +75,8 @@ type intent struct {
 	// Files holds no state: StateFile identifies that, and it is kept as a blob.
 	Files     Files   `json:"files,omitzero"`
 	StateFile *source `json:"stateFile,omitempty"`
+	// LocalStates are those of [Files]. They make no run due.
+	LocalStates []string `json:"localStates,omitempty"`
 	// Reads are the parents that its module names.
 	Reads  []manifest.Key `json:"reads,omitempty"`
 	Source string         `json:"source,omitempty"`

@@ -133,6 +133,7 @@ func (r *run) planAndApply(ctx context.Context) error {
 	r.parts[partDiff] = []byte(diff)
 	r.ledger.Plan = &ledgerPlan{
 		PlanStatus: planStatus(plan, r.view.now()), Options: options, Authors: authors, Destructive: plan.Destructive(), Open: plan.HasChanges(),
+		Caution: r.caution(r.session, plan),
 	}
 	r.result.Plan = &r.ledger.Plan.PlanStatus
 	r.ledger.DriftError = ""

@@ -890,6 +890,7 @@ components:
         timeout: {type: string}
         backend: {type: string, enum: [refuse, replace]}
         tofu: {$ref: "#/components/schemas/Tofu"}
+        spellings: {type: object, additionalProperties: {nullable: true}}
         lockFile: {type: string}
         stateFrom: {type: string}
         movedFrom: {$ref: "#/components/schemas/LocalRef"}
@@ -1251,8 +1252,10 @@ components:
       properties:
         key: {$ref: "#/components/schemas/Key"}
         vars: {type: object, additionalProperties: {nullable: true}}
+        spellings: {type: object, additionalProperties: {nullable: true}}
         lockFile: {type: string, format: byte}
         state: {type: string, format: byte}
+        localStates: {type: array, items: {type: string}}
     KeyedApproval:
       type: object
       required: [key, planId, applies]
@@ -1451,6 +1454,7 @@ components:
         value: {nullable: true}
         type: {description: The type as `tofu output -json` writes it.}
         sensitive: {type: boolean}
+        deprecated: {type: string}
     StateVersion:
       type: object
       required: [version, time, serial, lineage, size, sha256]

@@ -85,6 +85,14 @@ func (l *linter) module(ws *manifest.Workspace) {
 	if b := m.Backend; b != nil && ws.Spec.StateFrom == "" && ws.Spec.Backend != manifest.BackendReplace {
 		l.warnings = append(l.warnings, ws.Errorf("spec.module.source",
 			"its module has its own %q backend, so it runs only once it has a state; adopt that with stateFrom, or set backend: replace", b.Type))
+	} else if states := l.bundle.Files[ws.Metadata.Key()].LocalStates; len(states) > 0 {
+		l.warnings = append(l.warnings, ws.Errorf("spec.module.source",
+			"its module's folder has a state of its own, so it runs only once it has a state; adopt that with `stateFrom: %s`, or set backend: replace",
+			strings.Join(states, "` or `stateFrom: ")))
+	}
+	if m.WorkspaceUse != "" && ws.Spec.StateFrom != "" {
+		l.warnings = append(l.warnings, ws.Errorf("spec.stateFrom", `%s uses terraform.workspace, which is always "default" here; `+
+			"if the state is of another workspace, give the module that name in a variable instead", m.WorkspaceUse))
 	}
 	if len(m.Reads) > 0 && slices.ContainsFunc(m.Providers, func(r module.Requirement) bool { return r.Source == "hashicorp/nigari" }) {
 		l.faults = append(l.faults, ws.Errorf("spec.module.source", `its module reads nigari_outputs, and needs nigari = { source = "nigari-dev/nigari" } in required_providers`))

@@ -34,6 +34,8 @@ type Rules struct {
 	Workspace, Namespace manifest.Approval
 	// Uncertain tells that an earlier apply may have changed what no state records.
 	Uncertain bool
+	// Caution is a reason that lies in the plan itself.
+	Caution string
 	// Held is why an earlier plan from the same inputs was held back, if one was.
 	Held manifest.Reason
 }
@@ -43,6 +45,8 @@ func (r Rules) Required(destructive bool) string {
 	switch {
 	case r.Uncertain:
 		return "an earlier apply may have made changes that the state does not record"
+	case r.Caution != "":
+		return r.Caution
 	case r.Workspace == manifest.ApprovalManual:
 		return "its approval is manual"
 	case r.Namespace == manifest.ApprovalManual:
