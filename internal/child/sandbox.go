@@ -21,6 +21,8 @@ type View struct {
 	Writable []string
 	// Hidden paths stay out of sight even below one that is shown. One shown below them is seen.
 	Hidden []string
+	// Links maps the paths of symbolic links, below none of the others, to their targets.
+	Links map[string]string
 	// Temp is the directory that appears as /tmp.
 	Temp string
 }
@@ -47,7 +49,7 @@ func NewSandbox(env []string, v View) (*Sandbox, error) {
 	m := mounts{}
 	for _, name := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"} {
 		if target, err := os.Readlink(name); err == nil && name != "/usr" {
-			m[name] = mount{"--symlink", target}
+			m[name] = mount{symlink, target}
 		} else if source, err := filepath.EvalSymlinks(name); err == nil {
 			m[name] = mount{readOnly, source}
 		}
@@ -73,6 +75,7 @@ const (
 	readOnly = "--ro-bind"
 	writable = "--bind"
 	empty    = "--tmpfs"
+	symlink  = "--symlink"
 )
 
 type mount struct{ kind, source string }
@@ -83,6 +86,9 @@ type mounts map[string]mount
 func (m mounts) add(v View) error {
 	if err := errors.Join(m.show(readOnly, v.ReadOnly), m.show(writable, v.Writable)); err != nil {
 		return err
+	}
+	for path, target := range v.Links {
+		m[path] = mount{symlink, target}
 	}
 	for _, path := range v.Hidden {
 		if err := m.hide(path); err != nil {

@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"errors"
-	"path"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
@@ -64,7 +63,7 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	if err := r.checkModuleDir(); err != nil {
 		return err
 	}
-	rec := record{RunID: r.spec.RunID, ModuleDir: path.Join(treeDir, r.spec.Module.Dir), Command: user}
+	rec := record{RunID: r.spec.RunID, ModuleDir: r.layout.module, Command: user}
 	for _, secret := range r.mask.Secrets() {
 		rec.Secrets = append(rec.Secrets, []byte(secret))
 	}

@@ -149,7 +149,7 @@ func (r *Run) schemaScope() string {
 
 // mayProvision is false only if no file of the configuration names a provisioner.
 func (r *Run) mayProvision() bool {
-	tree, providers := r.dir.path(treeDir), filepath.Join(r.moduleDir, providersLinks)
+	tree, providers := r.dir.path(r.layout.tree), r.dir.path(r.layout.module+"/"+providersLinks)
 	found := errors.New("found")
 	return filepath.WalkDir(tree, func(path string, d fs.DirEntry, err error) error {
 		switch {

@@ -39,7 +39,8 @@ type backend struct {
 
 	mu      sync.Mutex
 	doc     []byte
-	journal *journal // nil while read-only
+	journal *journal     // nil while read-only
+	onRead  func() error // may be nil
 }
 
 func startBackend(ctx context.Context, state State, learn func([]byte)) (*backend, error) {
@@ -80,6 +81,13 @@ func (b *backend) allowWrites(j *journal) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.journal = j
+}
+
+// beforeRead sets what is done before OpenTofu gets the state, or with nil unsets it.
+func (b *backend) beforeRead(do func() error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.onRead = do
 }
 
 func (b *backend) writable() bool {
@@ -126,6 +134,11 @@ func readPosted(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 func (b *backend) read() ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.onRead != nil {
+		if err := b.onRead(); err != nil {
+			return nil, err
+		}
+	}
 	if b.journal != nil {
 		return b.doc, b.journal.commit()
 	}

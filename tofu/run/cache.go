@@ -83,7 +83,7 @@ func (c *cache) collect(s *setup, r *Run, locked []lockEntry) error {
 		if err != nil {
 			return err
 		}
-		own := within(r.dir.path(pluginDir), target) || within(r.dir.path(treeDir), target)
+		own := within(r.dir.path(pluginDir), target) || within(r.dir.path(r.layout.tree), target)
 		if r.sandbox != nil && !own && !r.config.mirrors(target, name) && !within(c.packagePath(name), target) {
 			return fmt.Errorf("%s leads out of the run's directory, and to no mirror", filepath.Join(providersLinks, name))
 		}

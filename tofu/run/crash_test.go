@@ -318,7 +318,7 @@ resource "terraform_data" "a" {
   provisioner "local-exec" { command = "touch DIR/applied" }
 }`)})
 			var out strings.Builder
-			script := `TF_HTTP_ADDRESS="$TF_HTTP_ADDRESS-wrong" tofu apply -no-color ../plan`
+			script := `TF_HTTP_ADDRESS="$TF_HTTP_ADDRESS-wrong" tofu apply -no-color "$NIGARI_RUN_DIR/work/plan"`
 			if err := started.Exec(t.Context(), []string{"sh", "-c", script}, nil, &out, &out); err == nil || exists(r.path("applied")) {
 				t.Errorf("the apply ran: %v", err)
 			}
@@ -399,7 +399,7 @@ const waitingProvider = `
 resource "time_sleep" "slow" { create_duration = "10m" }
 resource "terraform_data" "cue" {
   provisioner "local-exec" {
-    command = "until grep -q 'slow: Creating' ../../pending/output; do sleep 0.05; done; sleep 600 >/dev/null 2>&1 & touch DIR/sleeper; wait"
+    command = "until grep -q 'slow: Creating' DIR/runs/app/_/pending/output; do sleep 0.05; done; sleep 600 >/dev/null 2>&1 & touch DIR/sleeper; wait"
   }
 }`
 

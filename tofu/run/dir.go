@@ -26,17 +26,19 @@ const (
 	claimFile = "claim" // locked by the holder
 	tokenFile = "token" // the directory's random ID, and then the holder's
 
-	workDir    = "work" // removed when a run closes
-	treeDir    = "work/module"
-	varsFile   = "work/variables.tfvars.json"
-	planFile   = "work/plan"
-	outputFile = "work/output"
-	groupFile  = "work/group"   // the latest command's process group
-	socketLink = "work/sockets" // leads to the run's temporary directory
-	pluginDir  = "work/plugins"
-	binDir     = "work/bin"
-	homeDir    = "work/home" // of an isolated run
-	tempDir    = "work/tmp"  // and its /tmp
+	workDir      = "work" // removed when a run closes
+	treeDir      = "work/tree"
+	formerTree   = "work/module" // its place with Spec.FormerDir
+	varsFile     = "work/variables.tfvars.json"
+	planFile     = "work/plan"
+	outputFile   = "work/output"
+	groupFile    = "work/group"     // the latest command's process group
+	socketLink   = "work/sockets"   // leads to the run's temporary directory
+	concealedDir = "work/concealed" // our files, while the module must not see them
+	pluginDir    = "work/plugins"
+	binDir       = "work/bin"
+	homeDir      = "work/home" // of an isolated run
+	tempDir      = "work/tmp"  // and its /tmp
 )
 
 const pollInterval = 20 * time.Millisecond

@@ -19,7 +19,7 @@ const maxRecord = 16 << 20
 
 // checkModuleDir comes before anything is written to the module's directory.
 func (r *Run) checkModuleDir() error {
-	if resolved, err := filepath.EvalSymlinks(r.moduleDir); err != nil || !within(r.dir.path(treeDir), resolved) {
+	if resolved, err := filepath.EvalSymlinks(r.moduleDir); err != nil || !within(r.dir.path(r.layout.tree), resolved) {
 		return fmt.Errorf("the module has no directory %s", r.spec.Module.Dir)
 	}
 	return nil

@@ -85,10 +85,11 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 			return nil, nil, err
 		}
 	}
+	var tofuArgs []string
 	program := argv[0]
 	switch {
 	case program == "tofu":
-		program = r.tofu.Binary
+		program, tofuArgs = r.tofu.Binary, argv[1:]
 	case filepath.Base(program) == program && r.sandbox == nil: // a sandbox looks among its own files
 		if program, err = child.LookPath(program, env); err != nil {
 			return nil, nil, err
@@ -100,8 +101,13 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 	if err := errors.Join(r.files.setImports(true), writeFile(vars, r.files.variables)); err != nil {
 		return nil, nil, err
 	}
+	done, err := r.readyBackend(tofuArgs)
+	if err != nil {
+		return nil, nil, err
+	}
 	cmd = &exec.Cmd{Path: program, Args: append([]string{program}, argv[1:]...), Dir: r.moduleDir, Env: env}
 	return cmd, func() {
+		done()
 		if r.checkModuleDir() == nil {
 			os.Remove(vars)
 		}

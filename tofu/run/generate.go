@@ -30,7 +30,8 @@ type generated struct {
 	override  configFile
 	imports   configFile
 
-	stem string // the path that each file in the module starts with
+	former bool   // the backend is part of the override, as with Spec.FormerDir
+	stem   string // the path that each file in the module starts with
 }
 
 // configFile is a file in OpenTofu's JSON syntax.
@@ -42,7 +43,7 @@ type configFile struct {
 }
 
 type settingsBlock struct {
-	Backend   map[string]struct{}    `json:"backend"`
+	Backend   map[string]struct{}    `json:"backend,omitempty"`
 	Providers map[string]requirement `json:"required_providers,omitempty"`
 }
 
@@ -52,11 +53,15 @@ type variableBlock struct {
 
 func generate(spec Spec) (*generated, error) {
 	g := &generated{
+		former:  spec.FormerDir != "",
 		primary: configFile{Variables: map[string]variableBlock{}, Providers: map[string][]json.RawMessage{}},
 		override: configFile{
-			Terraform: &settingsBlock{Backend: map[string]struct{}{"http": {}}, Providers: map[string]requirement{}},
+			Terraform: &settingsBlock{Providers: map[string]requirement{}},
 			Providers: map[string][]json.RawMessage{},
 		},
+	}
+	if g.former {
+		g.override.Terraform.Backend = map[string]struct{}{"http": {}}
 	}
 	values := map[string]cty.Value{}
 	for name, v := range spec.Vars {
@@ -112,7 +117,18 @@ func (g *generated) write(dir string) error {
 			return err
 		}
 	}
-	return g.override.write(g.stem + "_override.tf.json")
+	if g.former || len(g.override.Terraform.Providers)+len(g.override.Providers) > 0 {
+		if err := g.override.write(g.stem + "_override.tf.json"); err != nil || g.former {
+			return err
+		}
+	}
+	return g.writeBackend()
+}
+
+func (g *generated) backendFile() string { return g.stem + "_backend_override.tf" }
+
+func (g *generated) writeBackend() error {
+	return writeFile(g.backendFile(), []byte("terraform {\n  backend \"http\" {}\n}\n"))
 }
 
 func (g *generated) setImports(on bool) error {

@@ -42,9 +42,12 @@ func (r *Run) isolate() error {
 	}
 	view := child.View{
 		ReadOnly: slices.Concat([]string{r.tofu.Binary, d.path(varsFile), d.path(binDir)}, r.config.paths(), o.Expose),
-		Writable: []string{d.path(treeDir), d.path(pluginDir), d.path(planFile), d.path(homeDir), r.sockets},
+		Writable: []string{d.path(r.layout.tree), d.path(pluginDir), d.path(planFile), d.path(homeDir), r.sockets},
 		Hidden:   append([]string{o.Dir}, o.Hide...),
 		Temp:     d.path(tempDir),
+	}
+	if r.layout.link != "" {
+		view.Links = map[string]string{d.path(formerTree): d.path(r.layout.link)}
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR"} {
 		view.ReadOnly = append(view.ReadOnly, filepath.SplitList(environ.Get(o.Env, name))...)

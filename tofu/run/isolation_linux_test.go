@@ -20,7 +20,7 @@ import (
 )
 
 // inModule is where the files of the run named "app" are.
-const inModule = "runs/app/_/work/module/"
+const inModule = "runs/app/_/work/tree/_/_/_/module/"
 
 func newIsolatedRig(t *testing.T) *rig {
 	t.Parallel()
@@ -255,3 +255,5 @@ func TestTenantsShareNoProviders(t *testing.T) {
 		t.Errorf("it sees other than its own copy: %s", said)
 	}
 }
+
+func TestIsolatedRunKeepsItsFormerPath(t *testing.T) { testFormerPath(t, newIsolatedRig(t)) }

@@ -16,6 +16,11 @@ const readingGrace = time.Minute
 
 // launch runs one of OpenTofu's commands.
 func (r *Run) launch(ctx context.Context, cmd *exec.Cmd, transcript *os.File) error {
+	done, err := r.readyBackend(cmd.Args[1:])
+	if err != nil {
+		return errors.Join(err, transcript.Close())
+	}
+	defer done()
 	if r.adjust != nil {
 		r.adjust(cmd)
 	}
@@ -23,7 +28,7 @@ func (r *Run) launch(ctx context.Context, cmd *exec.Cmd, transcript *os.File) er
 	if !r.backend.writable() {
 		grace = min(grace, readingGrace)
 	}
-	err := child.Run(ctx, cmd, child.Options{Witness: transcript, Grace: grace, Started: r.dir.noteGroup, Sandbox: r.sandbox})
+	err = child.Run(ctx, cmd, child.Options{Witness: transcript, Grace: grace, Started: r.dir.noteGroup, Sandbox: r.sandbox})
 	if errors.Is(err, child.ErrOverdue) {
 		// From the transcript it reaches the log in its place, after OpenTofu's last words.
 		appendLine(transcript.Name(), fmt.Sprintf("OpenTofu was killed, since it had not stopped %s after its interrupt.", grace))

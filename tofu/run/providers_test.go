@@ -82,7 +82,7 @@ data "tls_certificate" "c" {
 				t.Error(diff, err)
 			}
 			wantText(t, started.LockFile(), "< 99.0")
-			if got := append(filesWith(t, r.options.CacheDir, "pw-$"), filesWith(t, r.path("runs/app/_/work/module"), "pw-$")...); got != nil {
+			if got := append(filesWith(t, r.options.CacheDir, "pw-$"), filesWith(t, r.path("runs/app/_/work/tree"), "pw-$")...); got != nil {
 				t.Errorf("the password lies in %v", got)
 			}
 			wantNoText(t, &r.log, "pw-$", "Duplicate")

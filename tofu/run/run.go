@@ -28,6 +28,7 @@ var errClosed = errors.New("the run is closed")
 type Run struct {
 	dir       *Dir
 	spec      Spec
+	layout    layout
 	moduleDir string
 	sockets   string
 	files     *generated
@@ -38,14 +39,15 @@ type Run struct {
 	config    cliConfig
 	sandbox   *child.Sandbox // nil if the run is not isolated
 
-	stored   storedState
-	setup    *setup // what init left
-	reused   bool   // and it was another run's init
-	planned  bool
-	planSize int             // of its JSON
-	single   map[string]bool // the providers of which the plan had at most one configuration
-	kept     *kept
-	adjust   func(*exec.Cmd) // for the command under way
+	stored    storedState
+	setup     *setup // what init left
+	reused    bool   // and it was another run's init
+	concealed bool   // the backend's files may be in concealedDir
+	planned   bool
+	planSize  int             // of its JSON
+	single    map[string]bool // the providers of which the plan had at most one configuration
+	kept      *kept
+	adjust    func(*exec.Cmd) // for the command under way
 }
 
 // storedState is what init and the broker need to know of the state.
@@ -70,7 +72,8 @@ func (d *Dir) Start(ctx context.Context, spec Spec) (*Run, error) {
 	if err := d.closeRun(); err != nil {
 		return nil, err
 	}
-	r := &Run{dir: d, spec: spec, moduleDir: d.path(path.Join(treeDir, spec.Module.Dir)), mask: mask.New(spec.Secrets...)}
+	l := layoutOf(spec.Module, spec.FormerDir)
+	r := &Run{dir: d, spec: spec, layout: l, moduleDir: d.path(l.cwd), mask: mask.New(spec.Secrets...)}
 	r.reporter = newReporter(r.mask, spec.Log, spec.OnEvent)
 	d.run = r
 	if err := r.start(ctx); err != nil {
@@ -128,13 +131,13 @@ func (r *Run) prepare() (err error) {
 	if err := r.dir.wipe(); err != nil {
 		return err
 	}
-	if err := os.Mkdir(r.dir.path(workDir), 0o700); err != nil {
+	if err := os.MkdirAll(r.dir.path(concealedDir), 0o700); err != nil {
 		return err
 	}
 	if r.sockets, err = r.dir.makeSockets(); err != nil {
 		return err
 	}
-	if err := copyTree(r.dir.path(treeDir), r.spec.Module.Root); err != nil {
+	if err := r.layOut(); err != nil {
 		return err
 	}
 	if err := r.checkModuleDir(); err != nil {

@@ -15,6 +15,11 @@ type Spec struct {
 	// RunID comes back in a [Leftover].
 	RunID  string
 	Module *module.Module
+	// FormerDir lays the run out as the first release did, for a state that depends on that:
+	// in a folder named "module", with the run's backend in a file that the module can see. It
+	// is the Dir that the module then had, and keeps its absolute path if its root has grown since.
+	// If it is empty, the module's folder has the name that it has in a checkout.
+	FormerDir string
 	// Vars win over the module's own variable files. Those that it does not
 	// declare are left out. Text is never read as a template.
 	Vars      map[string]cty.Value

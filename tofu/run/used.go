@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
@@ -22,8 +23,9 @@ type survey struct {
 
 // survey reads the configuration when the function that it returns is first called.
 func (r *Run) survey() func() survey {
-	installed := r.setup.Modules
-	return sync.OnceValue(func() survey { return surveyConfig(r.dir.path(treeDir), r.spec.Module.Dir, installed) })
+	installed, l := r.setup.Modules, r.layout
+	rootDir, _ := filepath.Rel(l.tree, l.module) // it lies below
+	return sync.OnceValue(func() survey { return surveyConfig(r.dir.path(l.tree), filepath.ToSlash(rootDir), installed) })
 }
 
 // mayName is false only for a word that no file holds.

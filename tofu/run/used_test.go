@@ -64,7 +64,8 @@ func TestPlanIsGivenTheSchemasOfTheTypesInUse(t *testing.T) {
 		{"unquoted", "resource local_file a {\n filename = \"DIR/a\"\n content = \"a\"\n}", nil, cli.Summary{Add: 1}, "data.local_file local_file"},
 		{"escaped", "resource \"local_sensitive_\\u0066ile\" b {\n filename = \"DIR/b\"\n content = \"b\"\n}", nil, cli.Summary{Add: 1, Destroy: 1}, all},
 	} {
-		_, plan := r.apply(d, run.Spec{Module: r.module(step.main, step.more...)})
+		// Two commands can stand for one only while the backend stays in the folder.
+		_, plan := r.apply(d, run.Spec{Module: r.module(step.main, step.more...), FormerDir: "."})
 		got := strings.ReplaceAll(r.described(), "data.local_command ", "") // which only some versions have
 		if plan.Summary() != step.want || got != step.described {
 			t.Errorf("%s: %v, with the schemas of %q", step.name, plan.Summary(), got)
