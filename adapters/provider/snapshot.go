@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nigari-dev/nigari/internal/localstate"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
@@ -29,6 +31,22 @@ func planSnapshot(plan attributes, diags *diag.Diagnostics) cty.Value {
 		diags.AddAttributeError(path.Root("module").AtName("source"), "The module cannot be read", sentence(err.Error()))
 	}
 	return textOrNull(digest)
+}
+
+// refuseLocalState keeps a new Workspace from making again what the state in its module's folder records.
+func refuseLocalState(plan attributes, diags *diag.Diagnostics) {
+	source := moduleOf(plan).text("source")
+	if source == "" || !(manifest.Module{Source: source}).IsLocal() || !plan.known("state_from", "moved_from", "backend") {
+		return
+	}
+	if plan.text("state_from") != "" || plan.text("moved_from") != "" || plan.text("backend") == string(manifest.BackendReplace) {
+		return
+	}
+	if states := localstate.Find(source); len(states) > 0 {
+		diags.AddAttributeError(path.Root("module").AtName("source"), "The module has a state of its own", fmt.Sprintf(
+			`A run with no state would create again what %s records. Put that file in a bucket and give its URL as state_from, `+
+				`or set backend = "replace" if this Workspace is to have other resources.`, filepath.Join(source, states[0])))
+	}
 }
 
 // upload gives the server the local module that was planned, and names it in ws.

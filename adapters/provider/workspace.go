@@ -62,6 +62,9 @@ func (w *workspaceResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 		_, err := patienceOf(c.plan)
 		reportInvalid(diags, err)
 	}
+	if c.state == nil {
+		refuseLocalState(c.plan, diags)
+	}
 	c.plan["snapshot"] = planSnapshot(c.plan, diags)
 	if c.plan["ready"] = c.state["ready"]; w.needsRun(c.state, c.plan) {
 		c.plan["ready"] = cty.UnknownVal(cty.Bool)
