@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -48,13 +49,15 @@ func findLock(text []byte, a Address) (*lock, error) {
 	if diags := gohcl.DecodeBody(file.Body, nil, &content); diags.HasErrors() {
 		return nil, diags
 	}
-	var found *lock
+	var found, inherited *lock
 	for _, entry := range content.Providers {
 		other, err := ParseAddress(entry.Address)
 		version, ok := parseVersion(entry.Version)
 		switch line := entry.Place.Start.Line; {
 		case err != nil:
 			return nil, fmt.Errorf("%s:%d: %w", lockName, line, err)
+		case ok && a.inherits(other):
+			inherited = &lock{version: version} // the two registries' packages differ
 		case other != a:
 		case !ok:
 			return nil, fmt.Errorf("%s:%d: %.80q is not a version", lockName, line, entry.Version)
@@ -64,7 +67,12 @@ func findLock(text []byte, a Address) (*lock, error) {
 			found = &lock{version, entry.Hashes}
 		}
 	}
-	return found, nil
+	return cmp.Or(found, inherited), nil
+}
+
+// inherits reports whether OpenTofu gives a the version of other, if a lock file has no entry for a.
+func (a Address) inherits(other Address) bool {
+	return a == Address{"registry.opentofu.org", "hashicorp", other.Type} && other == Address{"registry.terraform.io", "hashicorp", a.Type}
 }
 
 // literalOnly keeps computation and deep nesting from HCL's parser, which bounds neither.

@@ -168,6 +168,12 @@ func TestLockFileChoosesAndVerifies(t *testing.T) {
 		wantVersion(t, options(t, config), locked("~> 1.0", file), "1.0.0")
 	}
 	wantVersion(t, warm, locked("", lockFile("registry.terraform.io/acme/widget", "1.0.0")), "1.1.0")
+	mirror := t.TempDir()
+	testtree.Files{
+		"registry.opentofu.org/hashicorp/widget/" + zipName("1.0.0"): string(archive),
+		"registry.opentofu.org/hashicorp/widget/" + zipName("1.1.0"): string(widgetFiles("1.1.0").Zip(t)),
+	}.Write(t, mirror)
+	wantVersion(t, options(t, installation(filesystem(mirror))), install.Request{Source: "widget", LockFile: lockFile("registry.terraform.io/hashicorp/widget", "1.0.0", "h1:other")}, "1.0.0")
 
 	for _, file := range [][]byte{lockFile(widget, "1.0.0", "h1:other", zh(nil)), lockFile(widget, "1.1.0", h1)} {
 		wantRefusal(t, options(t, config), locked("", file), install.ErrUnverified, "tofu providers lock")
