@@ -99,10 +99,11 @@ vulncheck: build
 tools: $(if $(shell command -v micromamba),$(TOOLS)/installed)
 
 # conda-forge lays providers out for Terraform's host; OpenTofu looks under its own.
-$(TOOLS)/installed: environment.yml
+$(TOOLS)/installed: environment.yml environment-oldest.yml
 	rm -rf $(TOOLS)
 	micromamba create --quiet --yes --prefix $(TOOLS) --file environment.yml
 	cp -al $(TOOLS)/plugins/registry.terraform.io $(TOOLS)/plugins/registry.opentofu.org
+	micromamba create --quiet --yes --prefix $(TOOLS)/oldest --file environment-oldest.yml
 	touch $@
 
 $(TOOLS)/bin/tofu:

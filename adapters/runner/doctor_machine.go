@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-version"
 
@@ -34,11 +35,14 @@ func (a *app) examineTofu(ctx context.Context) []finding {
 	case err != nil:
 		return []finding{{doubtful, "OpenTofu", "there is no tofu on PATH, so runs use one that nigari downloads", "to do without the download, " + install}}
 	}
-	have, err := tofu.Version(ctx)
+	have, err := tofu.Release(ctx)
 	if err != nil {
 		return []finding{{broken, "OpenTofu", fmt.Sprintf("%s does not tell its version: %v", path, err), install}}
 	}
-	findings := []finding{{sound, "OpenTofu", have + " at " + path, ""}}
+	if err := have.Check(); err != nil {
+		return []finding{{broken, "OpenTofu", fmt.Sprintf("%s: %v", path, err), install}}
+	}
+	findings := []finding{{sound, "OpenTofu", strings.TrimPrefix(have.String(), "OpenTofu ") + " at " + path, ""}}
 	if config := a.getenv("TF_CLI_CONFIG_FILE"); config != "" {
 		if _, err := os.Stat(config); err != nil {
 			findings = append(findings, finding{broken, "OpenTofu", err.Error(), "correct or unset TF_CLI_CONFIG_FILE"})

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -19,8 +20,12 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Look returns the path of a program from `make tools`, or else from PATH.
+// Look returns the path of a program from `make tools`, or else from PATH. The names
+// oldest-tofu and oldest-terraform stand for the releases in environment-oldest.yml.
 func Look(name string) (string, error) {
+	if program, oldest := strings.CutPrefix(name, "oldest-"); oldest {
+		return exec.LookPath(filepath.Join(Root(), ".tools", "oldest", "bin", program))
+	}
 	if path, err := exec.LookPath(filepath.Join(Root(), ".tools", "bin", name)); err == nil {
 		return path, nil
 	}

@@ -58,13 +58,17 @@ func ReadEvents(r io.Reader, visit func(Event)) error {
 
 // message is one line of OpenTofu's machine-readable output. Type is empty for plain text.
 type message struct {
-	Level        string `json:"@level"`
-	Message      string `json:"@message"`
-	Type         string
-	Terraform    string // its version
-	Diagnostic   *diagnosticJSON
-	Hook, Change subject
-	Changes      struct{ Operation string }
+	Level           string `json:"@level"`
+	Message         string `json:"@message"`
+	Type            string
+	Tofu, Terraform string // its version
+	Outputs         map[string]struct{ Action string }
+	Diagnostic      *diagnosticJSON
+	Hook, Change    subject
+	Changes         struct{ Operation string }
+
+	cut  bool // it was too long to read
+	torn bool // it was not written whole
 }
 
 type subject struct {
@@ -98,7 +102,7 @@ var headline = regexp.MustCompile(`^\{"@level":"\w+","@message":"(?:[^"\\]|\\.)*
 // summarise stands in for a line that is too long. It repeats only a field that is whole,
 // since no mask would recognise the first half of a secret.
 func summarise(line bounded.Line) *message {
-	m := &message{Type: "log"}
+	m := &message{Type: "log", cut: true}
 	if start := headline.Find(line.Text[:4<<10]); start != nil {
 		_ = json.Unmarshal(append(bytes.Clone(start), '}'), m) // at worst it has no headline
 	}
@@ -114,7 +118,7 @@ func parseMessage(line []byte) *message {
 	// A field of an unexpected type leaves the others good. A line that was cut
 	// short is not repeated: it may hold outputs or a whole state.
 	if _, torn := errors.AsType[*json.SyntaxError](json.Unmarshal(line, m)); torn {
-		return &message{Message: "(a line of output was cut short)"}
+		return &message{Message: "(a line of output was cut short)", torn: true}
 	}
 	return m
 }

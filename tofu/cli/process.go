@@ -18,7 +18,8 @@ import (
 var ErrNotInstalled = errors.New("OpenTofu is not installed")
 
 // Find returns the absolute path of the binary that t runs. If there is none,
-// the error is [ErrNotInstalled] and says how to get one.
+// the error is [ErrNotInstalled] and says how to get one. In place of the wrapper that
+// setup-opentofu or setup-terraform installs, it returns the real binary beside it.
 func (t *Tofu) Find() (string, error) {
 	path, err := child.LookPath(cmp.Or(t.Binary, "tofu"), t.Env)
 	if err != nil && t.Binary == "" && environ.Get(t.Env, "PATH") == "" {
@@ -27,7 +28,7 @@ func (t *Tofu) Find() (string, error) {
 		return "", fmt.Errorf("%w (%w); install it with `brew install opentofu` or "+
 			"`micromamba install -c conda-forge opentofu`, or see https://opentofu.org/docs/intro/install/", ErrNotInstalled, err)
 	}
-	return path, nil
+	return unwrapped(path), nil
 }
 
 // run runs one command. If read is set, it gets the standard output of a
@@ -71,9 +72,11 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(*os.File) error
 		}
 	}()
 	err = readMessages(child.Follow(written, exited), func(m *message) {
-		t.terraform = t.terraform || m.Terraform != ""
+		if m.Type == "version" {
+			t.release = Release{Terraform: m.Terraform != "", Version: cmp.Or(m.Terraform, m.Tofu)}
+		}
 		seen.add(m)
-		if e, ok := m.event(); ok && t.OnEvent != nil {
+		if e, ok := m.event(); ok && t.OnEvent != nil && !seen.usage {
 			t.OnEvent(e)
 		}
 	})
@@ -82,6 +85,8 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(*os.File) error
 	switch {
 	case exit != nil:
 		return seen, newError(ctx, args[0], exit, seen)
+	case len(seen.errors) > 0:
+		return seen, failure(ctx, args[0], seen)
 	case err != nil || read == nil:
 		return seen, err
 	}

@@ -2,7 +2,10 @@
 //
 // Every number in a plan keeps its digits. Cancelling a command sends one
 // interrupt to it and all that it started, and waits, so that OpenTofu saves its state; the
-// death of this process does the same, except on Windows. Terraform works too.
+// death of this process does the same, except on Windows.
+//
+// OpenTofu from 1.6 and Terraform from 1.5 work: each is given the flags that it takes. Since a
+// wrapper may change the exit status, a plan or an apply has succeeded only if it also said so.
 //
 // Nothing here is masked but a plan's diff: events and errors are as OpenTofu gave them.
 package cli
@@ -43,7 +46,7 @@ type Tofu struct {
 	// would end OpenTofu, with its state unsaved, if this process died.
 	Transcript string
 
-	terraform bool // known to be Terraform
+	release Release // once the binary has told it
 }
 
 // InitOptions are the options of [Tofu.Init].
@@ -58,7 +61,18 @@ func (t *Tofu) Init(ctx context.Context, o InitOptions) error {
 	if o.Upgrade {
 		args = append(args, "-upgrade")
 	}
-	_, err := t.run(ctx, args, nil)
+	seen, err := t.run(ctx, args, nil)
+	if !seen.usage {
+		return err
+	}
+	// -json came with OpenTofu 1.7 and Terraform 1.9, so every release that is too old ends up here.
+	release, err := t.Release(ctx)
+	if err == nil {
+		err = release.Check()
+	}
+	if err == nil {
+		_, err = t.run(ctx, slices.DeleteFunc(args, func(arg string) bool { return arg == "-json" }), nil)
+	}
 	return err
 }
 
@@ -89,8 +103,11 @@ func (t *Tofu) Plan(ctx context.Context, file string, o PlanOptions) (empty bool
 	}
 	seen, err := t.run(ctx, args, nil)
 	// A crash exits 2 as well, but before the summary.
-	if failed, ok := errors.AsType[*Error](err); ok && failed.ExitCode == 2 && seen.summary {
+	if failed, ok := errors.AsType[*Error](err); ok && failed.ExitCode == 2 && seen.summary == "plan" {
 		return false, nil
+	}
+	if err == nil && seen.summary != "plan" {
+		err = failure(ctx, "plan", seen)
 	}
 	return err == nil && !seen.planned, err
 }
@@ -120,16 +137,37 @@ func readWhole(f *os.File) ([]byte, error) {
 }
 
 // Apply applies a saved plan.
+//
+// OpenTofu before 1.11 and Terraform before 1.10 take no VarFiles here. The plan holds their
+// values, but a variable that configures encryption must then be in an automatic variable file.
 func (t *Tofu) Apply(ctx context.Context, file string) error {
-	_, err := t.run(ctx, append(t.arguments("apply"), positional(file)), nil)
+	args := slices.Concat([]string{"apply"}, unattended())
+	if len(t.VarFiles) > 0 {
+		release, err := t.Release(ctx)
+		if err != nil {
+			return err
+		}
+		if release.Since("1.11", "1.10") { // a plan does not hold ephemeral variables
+			args = t.arguments("apply")
+		}
+	}
+	return t.change(ctx, append(args, positional(file)))
+}
+
+// change runs a command that applies a plan.
+func (t *Tofu) change(ctx context.Context, args []string) error {
+	seen, err := t.run(ctx, args, nil)
+	// A full disk cuts the output short, whatever comes of the command.
+	if err == nil && seen.summary != "apply" && seen.summary != "destroy" && !seen.torn {
+		return failure(ctx, args[0], seen)
+	}
 	return err
 }
 
 // Destroy deletes everything in the state, without asking. To see first what
 // would go, use [Tofu.Plan] and [Tofu.Apply].
 func (t *Tofu) Destroy(ctx context.Context) error {
-	_, err := t.run(ctx, append(t.arguments("destroy"), "-auto-approve"), nil)
-	return err
+	return t.change(ctx, append(t.arguments("destroy"), "-auto-approve"))
 }
 
 // Output returns the root module's outputs, sensitive ones included.
@@ -157,8 +195,10 @@ func (t *Tofu) Version(ctx context.Context) (string, error) {
 }
 
 func (t *Tofu) arguments(command string) []string {
-	return append([]string{command, "-json", "-no-color", "-input=false"}, t.varFlags()...)
+	return slices.Concat([]string{command}, unattended(), t.varFlags())
 }
+
+func unattended() []string { return []string{"-json", "-no-color", "-input=false"} }
 
 func (t *Tofu) varFlags() []string {
 	var flags []string
@@ -168,11 +208,11 @@ func (t *Tofu) varFlags() []string {
 	return flags
 }
 
-// query runs a command that prints one document. OpenTofu needs the variables
-// for it, since they can name a module or a key; Terraform refuses them.
+// query runs a command that prints one document. From 1.8 OpenTofu needs the variables
+// for it, since they can name a module or a key; earlier releases and Terraform refuse them.
 func (t *Tofu) query(ctx context.Context, command string, args []string, read func(*os.File) error) error {
 	flags := []string{command, "-json", "-no-color"}
-	if !t.terraform && len(t.VarFiles) > 0 {
+	if len(t.VarFiles) > 0 && (t.release.Version == "" || t.release.Since("1.8", "")) {
 		_, err := t.run(ctx, slices.Concat(flags, t.varFlags(), args), read)
 		if err == nil || !strings.Contains(strings.Join(strings.Fields(err.Error()), " "), "not defined: -var-file") {
 			return err

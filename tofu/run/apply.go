@@ -20,19 +20,26 @@ func (r *Run) Apply(ctx context.Context) error {
 		}
 		r.planned = false
 		makeRoom(r.planSize)
+		undo, err := r.offerEncryptionVariables(ctx)
+		if err != nil {
+			return exited, err
+		}
+		defer undo()
 		r.tofu.Transcript = r.dir.path(applyOutputFile)
 		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
 		defer r.reporter.flush()
-		err := r.attached(ctx, applying, func() error { return r.tofu.Apply(ctx, r.dir.path(planFile)) })
+		err = r.attached(ctx, applying, func() error { return r.tofu.Apply(ctx, r.dir.path(planFile)) })
 		failed, ok := errors.AsType[*cli.Error](err)
 		if ok {
 			dropRescueAdvice(failed)
 		}
 		switch {
-		case !ok || failed.ExitCode == 1:
+		case !ok || failed.ExitCode == 1 && len(failed.Diagnostics) > 0:
 			return exited, err
 		case failed.Signal == "interrupt":
 			return interrupted, err
+		case failed.ExitCode == 0, failed.ExitCode == 1:
+			return unproven, err
 		}
 		return killed, err
 	})
@@ -46,6 +53,8 @@ const (
 	// interrupted is death by SIGINT: OpenTofu's, in the moments before it listens
 	// for one, or that of a shell around it.
 	interrupted
+	// unproven is an exit status that a wrapper may have made of a crash. Only the output can tell.
+	unproven
 	killed // or crashed
 )
 
@@ -98,7 +107,7 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 		// Output that the disk refused may have told of a provider's death.
 		answered := !e.abandoned && (err == nil || !e.torn)
 		left.Complete = answered && (!e.saveFailed || e.rescued || j.unsaved != nil)
-	case interrupted:
+	case interrupted, unproven:
 		left.Complete = !j.committed || !user && e.provesComplete()
 	}
 	d.conclude(left)

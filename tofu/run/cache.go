@@ -54,7 +54,8 @@ func (c *cache) offer(dir string, locked []lockEntry) error {
 	}
 	for _, name := range packagesIn(c.packagePath("")) {
 		sums, ok := c.checksums(name)
-		if e, named := findEntry(locked, addressOf(name)); !ok || named && !slices.Contains(e.Hashes, sums.Own) {
+		e, _ := findEntry(locked, addressOf(name))
+		if !ok || len(e.Hashes) > 0 && !slices.Contains(e.Hashes, sums.Own) {
 			continue
 		}
 		if err := link(filepath.Join(c.packagePath(name), "package"), filepath.Join(dir, name)); err != nil {
@@ -78,7 +79,8 @@ func (c *cache) collect(s *setup, r *Run, locked []lockEntry) error {
 		if !ok || entry.Version != filepath.Base(filepath.Dir(name)) {
 			continue
 		}
-		_, pinned := findEntry(locked, entry.Address)
+		before, _ := findEntry(locked, entry.Address)
+		pinned := len(before.Hashes) > 0 // an entry with a version alone takes any package
 		target, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			return err
@@ -96,6 +98,9 @@ func (c *cache) collect(s *setup, r *Run, locked []lockEntry) error {
 			if target, ok = c.adopt(name, download, published); !ok {
 				s.private = true
 				continue
+			}
+			if pinned {
+				c.noteAccepted(before, entry)
 			}
 			if err := removeTree(download); err != nil {
 				return err

@@ -121,6 +121,9 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	var locked []lockEntry
 	for again := true; again; {
 		file := p.file()
+		if c != nil {
+			file = c.completed(file)
+		}
 		locked, _ = parseLockFile(file)
 		err := r.writeLockFile(file)
 		if err == nil && c != nil {

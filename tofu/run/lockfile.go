@@ -2,12 +2,15 @@ package run
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
 )
 
 const lockName = ".terraform.lock.hcl"
@@ -66,6 +69,8 @@ func findEntry(entries []lockEntry, address string) (lockEntry, bool) {
 type pins struct {
 	own      []byte      // the module's lock file
 	recorded []lockEntry // for the providers that it does not name
+	// inherited are the versions that it gives for Terraform's registry alone, by OpenTofu's address.
+	inherited map[string]string
 }
 
 func newPins(own, recorded []byte) (*pins, error) {
@@ -74,10 +79,30 @@ func newPins(own, recorded []byte) (*pins, error) {
 		return nil, fmt.Errorf("the recorded lock file: %w", err)
 	}
 	named, _ := parseLockFile(own) // OpenTofu explains a bad one
-	return &pins{own, slices.DeleteFunc(entries, func(e lockEntry) bool {
-		_, ok := findEntry(named, e.Address)
-		return ok
-	})}, nil
+	p := &pins{own: own, inherited: inheritedVersions(named)}
+	p.recorded = slices.DeleteFunc(entries, func(e lockEntry) bool {
+		_, isNamed := findEntry(named, e.Address)
+		version, isInherited := p.inherited[e.Address]
+		return isNamed || isInherited && version != e.Version
+	})
+	return p, nil
+}
+
+// inheritedVersions follows OpenTofu, which from 1.10 takes the version of a provider in
+// hashicorp/ from its entry for Terraform's registry. It does so only while there is none for its
+// own, so a recorded one would hide every later edit. The two registries' packages differ, and so
+// do their checksums.
+func inheritedVersions(named []lockEntry) map[string]string {
+	versions := map[string]string{}
+	for _, e := range named {
+		if name, ok := strings.CutPrefix(e.Address, "registry.terraform.io/hashicorp/"); ok {
+			versions["registry.opentofu.org/hashicorp/"+name] = e.Version
+		}
+	}
+	for _, e := range named {
+		delete(versions, e.Address)
+	}
+	return versions
 }
 
 func (p *pins) file() []byte {
@@ -85,8 +110,15 @@ func (p *pins) file() []byte {
 	for _, e := range p.recorded {
 		data = fmt.Appendf(data, "\n%s\n", e.text)
 	}
+	for _, address := range slices.Sorted(maps.Keys(p.inherited)) {
+		if _, recorded := findEntry(p.recorded, address); !recorded {
+			data = fmt.Appendf(data, "\nprovider %s {\n  version = %s\n}\n", quoted(address), quoted(p.inherited[address]))
+		}
+	}
 	return data
 }
+
+func quoted(text string) []byte { return hclwrite.TokensForValue(cty.StringVal(text)).Bytes() }
 
 // loosen drops the recorded versions that init's error rules out, and reports
 // whether there were any. Only init knows the constraints of remote modules.

@@ -22,6 +22,9 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	if err := r.checkModuleDir(); err != nil {
 		return nil, err
 	}
+	if err := r.spellOutImports(ctx); err != nil {
+		return nil, err
+	}
 	if err := errors.Join(r.files.setImports(!o.Destroy), r.backend.load(ctx)); err != nil {
 		return nil, err
 	}
@@ -39,6 +42,9 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 		}
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := r.checkRelease(ctx); err != nil {
 		return nil, err
 	}
 	if empty && !r.dir.runner.o.NoShortcuts {
