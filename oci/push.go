@@ -87,7 +87,7 @@ func filesToPush(dir string, limits unpack.Limits) ([]filetree.File, error) {
 	if info, _ := os.Stat(top); err != nil || info == nil || !info.IsDir() {
 		return nil, errors.New("no such directory")
 	}
-	list := &filetree.List{Top: top, Flatten: true, Budget: unpack.Budget{Limits: limits}}
+	list := &filetree.List{Top: top, Flatten: true, EmptyDirs: true, Budget: unpack.Budget{Limits: limits}}
 	if _, err := list.Add(top); errors.Is(err, ErrTooLarge) {
 		return nil, fmt.Errorf("%w; list what it does not need in .terraformignore", err)
 	} else if err != nil {
@@ -111,12 +111,14 @@ func writeZip(ctx context.Context, w *os.File, files []filetree.File) (descripto
 		}
 		header := &zip.FileHeader{Name: f.Name, Method: zip.Store, ModifiedDate: zipEpoch}
 		mode := fs.FileMode(0o644)
-		if f.Executable {
+		if f.Dir {
+			header.Name, mode = f.Name+"/", fs.ModeDir|0o755
+		} else if f.Executable {
 			mode = 0o755
 		}
 		header.SetMode(mode)
 		content, err := archive.CreateHeader(header)
-		if err == nil {
+		if err == nil && !f.Dir {
 			err = f.CopyTo(content)
 		}
 		if err != nil {

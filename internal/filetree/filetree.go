@@ -21,13 +21,14 @@ import (
 
 const maxLinkHops = 40
 
-// A File is a regular file or a link.
+// A File is a regular file, a link or an empty directory.
 type File struct {
 	Name       string // the slash path from the top
 	Path       string // on disk
 	Size       int64
 	Executable bool
 	Link       string // a link's relative target; empty for a file
+	Dir        bool
 }
 
 // CopyTo writes the file's content, and fails if it no longer has its listed size.
@@ -66,15 +67,39 @@ type List struct {
 	Flatten bool
 	// KeepIgnored takes what .terraformignore files list, too.
 	KeepIgnored bool
-	Budget      unpack.Budget
+	// EmptyDirs lists the directories in which nothing else was collected.
+	EmptyDirs bool
+	Budget    unpack.Budget
 
 	files map[string]File
 	added map[string]bool
+	dirs  map[string]bool // those to list if they stay empty
 }
 
 // Files returns what was collected, by name.
 func (l *List) Files() []File {
-	return slices.SortedFunc(maps.Values(l.files), func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	files := slices.AppendSeq(l.emptyDirs(), maps.Values(l.files))
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	return files
+}
+
+func (l *List) emptyDirs() []File {
+	if !l.EmptyDirs {
+		return nil
+	}
+	filled := map[string]bool{l.Top: true}
+	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(l.files)), maps.Keys(l.dirs)) {
+		for dir := filepath.Dir(path); !filled[dir]; dir = filepath.Dir(dir) {
+			filled[dir] = true
+		}
+	}
+	var empty []File
+	for dir := range l.dirs {
+		if !filled[dir] {
+			empty = append(empty, File{Name: l.name(dir), Path: dir, Dir: true})
+		}
+	}
+	return empty
 }
 
 // Has reports whether the file at path was collected.
@@ -88,7 +113,7 @@ func (l *List) Has(path string) bool {
 // if nothing is there. A path or a link that leaves Top gives an [*OutsideError].
 func (l *List) Add(path string) (string, error) {
 	if l.files == nil {
-		l.files, l.added = map[string]File{}, map[string]bool{}
+		l.files, l.added, l.dirs = map[string]File{}, map[string]bool{}, map[string]bool{}
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrPermission) {
 		return "", err
@@ -192,6 +217,11 @@ func (l *List) visit(path string, inForce rules, above []fs.FileInfo) error {
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		return err
+	}
+	// A directory that was made to hold the store must not change the module by appearing.
+	holdsExcluded := slices.ContainsFunc(l.Exclude, func(excluded string) bool { return Within(path, excluded) })
+	if !holdsExcluded && !inForce.ignored() {
+		l.dirs[path] = true
 	}
 	for _, entry := range entries {
 		if err := l.visitEntry(filepath.Join(path, entry.Name()), entry, inForce, append(above, info)); err != nil {

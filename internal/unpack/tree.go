@@ -1,7 +1,8 @@
 // Package unpack writes archives that nobody vouches for into a directory.
 //
 // Nothing is written outside the directory, no link leads out of it, and size,
-// count and depth are bounded. Of a file's metadata only the run bit is kept.
+// count and depth are bounded. Of a file's metadata only the run bit is kept:
+// modes are 0644 and 0755, whatever the umask.
 // After an error the directory holds part of the archive, and the caller removes it.
 package unpack
 
@@ -67,11 +68,26 @@ func Into(dir string, limits Limits, fill func(*Tree) error) error {
 // Dir makes a directory.
 func (t *Tree) Dir(name string) error {
 	name, err := t.admit(name, 0)
-	if err != nil || name == "" || t.dirs[name] {
+	if err != nil || name == "" {
+		return err
+	}
+	return t.makeDir(name)
+}
+
+// makeDir makes a directory and its parents.
+func (t *Tree) makeDir(name string) error {
+	if t.dirs[name] {
+		return nil
+	}
+	if err := t.makeDir(path.Dir(name)); err != nil {
 		return err
 	}
 	t.dirs[name] = true
-	return conflict(name, t.root.MkdirAll(name, 0o755))
+	// It may exist in another letter case, which MkdirAll accepts.
+	if err := t.root.MkdirAll(name, 0o755); err != nil {
+		return conflict(name, err)
+	}
+	return t.root.Chmod(name, 0o755)
 }
 
 // File writes a file of size bytes from r. It reads r to its end, so that r can verify itself.
@@ -94,7 +110,7 @@ func (t *Tree) File(name string, size int64, executable bool, r io.Reader) error
 	}
 	// The wrapper hides ReadFrom, which would allocate a buffer for each file.
 	n, err := io.CopyBuffer(struct{ io.Writer }{f}, io.LimitReader(r, size+1), t.buffer)
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err = errors.Join(err, f.Chmod(mode), f.Close()); err != nil {
 		return fmt.Errorf("unpacking %.200q: %w", name, err)
 	}
 	if n != size {
@@ -140,16 +156,12 @@ func (t *Tree) admit(name string, size int64) (string, error) {
 		return "", nil
 	}
 	parent := path.Dir(name)
-	if t.dirs[parent] {
-		return name, nil
-	}
 	for dir := parent; !t.dirs[dir]; dir = path.Dir(dir) {
 		if err := t.budget.Spend(dir, 0); err != nil {
 			return "", err
 		}
-		t.dirs[dir] = true
 	}
-	return name, conflict(parent, t.root.MkdirAll(parent, 0o755))
+	return name, t.makeDir(parent)
 }
 
 func (t *Tree) clean(name string) (string, error) {

@@ -62,7 +62,7 @@ func gather(source string, o PackOptions) (dir string, files []filetree.File, er
 		return "", nil, errors.New("its directory is the store; give the store a directory of its own")
 	}
 	for top := root; ; {
-		list := &filetree.List{Top: top, Exclude: exclude, Budget: unpack.Budget{Limits: unpack.Limits(o.Limits)}}
+		list := &filetree.List{Top: top, Exclude: exclude, EmptyDirs: true, Budget: unpack.Budget{Limits: unpack.Limits(o.Limits)}}
 		if _, err = list.Add(root); err == nil {
 			files, err = collect(list, start)
 		}

@@ -224,7 +224,7 @@ func TestPackDependsOnContentAlone(t *testing.T) {
 	moved := filepath.Join(t.TempDir(), "some", "where")
 	base.Write(t, moved)
 	files{"shortcut": "-> some/where/a"}.Write(t, moved+"/../..")
-	if err := errors.Join(os.Chmod(moved+"/a/main.tf", 0o600), os.Chmod(moved+"/a/run.sh", 0o700), os.Mkdir(moved+"/a/empty", 0o700),
+	if err := errors.Join(os.Chmod(moved+"/a/main.tf", 0o600), os.Chmod(moved+"/a/run.sh", 0o700),
 		os.Chtimes(moved+"/b/main.tf", time.Unix(1, 0), time.Unix(1, 0))); err != nil {
 		t.Fatal(err)
 	}

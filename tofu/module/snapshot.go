@@ -14,9 +14,9 @@ import (
 )
 
 // A snapshot is a tar archive, compressed with gzip. Its first entry is the
-// root module's directory; files and links follow by name. The digest is taken
-// over the entries rather than the archive, so that it outlives any change to
-// how they are encoded.
+// root module's directory; files, links and empty directories follow by name.
+// The digest is taken over the entries rather than the archive, so that it
+// outlives any change to how they are encoded.
 
 type snapshotSum struct{ hash.Hash }
 
@@ -49,14 +49,16 @@ func writeSnapshot(w io.Writer, dir string, files []filetree.File) (string, erro
 	}
 	for _, f := range files {
 		h := &tar.Header{Typeflag: tar.TypeReg, Name: f.Name, Size: f.Size, Mode: 0o644}
-		if f.Executable {
+		switch {
+		case f.Dir:
+			h.Typeflag, h.Mode = tar.TypeDir, 0o755
+		case f.Link != "":
+			h.Typeflag, h.Linkname = tar.TypeSymlink, f.Link
+		case f.Executable:
 			h.Mode = 0o755
 		}
-		if f.Link != "" {
-			h.Typeflag, h.Linkname = tar.TypeSymlink, f.Link
-		}
 		err := begin(h)
-		if err == nil && f.Link == "" {
+		if err == nil && h.Typeflag == tar.TypeReg {
 			err = f.CopyTo(content)
 		}
 		if err != nil {

@@ -19,7 +19,8 @@ func hashOf(parts ...any) string {
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
-// copyTree makes a writable copy of a tree, with its run bits and links.
+// copyTree makes a writable copy of a tree, with its run bits and links. Its modes do not
+// depend on the umask, since an archive that a module makes of its files records them.
 func copyTree(to, from string) error { return replicate(to, from, copyFile) }
 
 // shareTree is copyTree for files that never change, which it links where it can.
@@ -44,7 +45,7 @@ func replicate(to, from string, file func(to, from string) error) error {
 		target := filepath.Join(to, rel)
 		switch {
 		case d.IsDir():
-			return os.MkdirAll(target, 0o755)
+			return makeDir(target)
 		case d.Type() == fs.ModeSymlink:
 			link, err := os.Readlink(path)
 			if err != nil {
@@ -56,6 +57,17 @@ func replicate(to, from string, file func(to, from string) error) error {
 		}
 		return fmt.Errorf("%s is not a file, a directory or a link", path)
 	})
+}
+
+// makeDir leaves a directory that exists as it is.
+func makeDir(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o755)
 }
 
 func copyFile(to, from string) error {
@@ -77,7 +89,7 @@ func copyFile(to, from string) error {
 		return err
 	}
 	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
+	return errors.Join(err, out.Chmod(mode), out.Close())
 }
 
 // removeTree is [os.RemoveAll] that copes with directories made read-only.
