@@ -62,7 +62,7 @@ type Options struct {
 	// Workspace is StateUncertain. The default is [run.DefaultGracePeriod].
 	GracePeriod time.Duration
 
-	// CAFiles hold certificates to trust for registries and git, beside the system's.
+	// CAFiles hold certificates to trust for the sources of modules, beside the system's.
 	CAFiles []string
 	// PlainHTTP names the hosts that may serve modules without TLS. Loopback always may.
 	PlainHTTP []string
@@ -117,7 +117,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	return &Engine{store: closer, binaries: binaries, Engine: workspace.New(workspace.Options{
 		Store: store,
 		Modules: wire.Modules(module.Options{
-			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env,
+			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env, Env: o.Env,
 			TagAge: o.TagAge, Progress: o.Progress,
 			DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
 		}),

@@ -23,6 +23,10 @@ type Change struct {
 	// State becomes the current state; nil keeps the one there is. It must be an OpenTofu or
 	// Terraform state, encrypted by OpenTofu or not. One equal to the current adds no version.
 	State []byte
+	// Files are bytes that go with State, in the history too: an archive of the files that it speaks
+	// of. Nil keeps those of the current state, and an empty slice means none. Without State they
+	// are [ErrInvalid]. An equal State with other files adds a version.
+	Files []byte
 	// Force accepts a State with another lineage or a lower serial, which is otherwise [ErrStale].
 	Force bool
 	// Parts sets the named parts and keeps the others. A nil value removes one. A record has up
@@ -66,6 +70,7 @@ type draft struct {
 	store  *Store
 	key    string
 	state  *version
+	files  *body
 	bodies map[string]*body // of parts
 }
 
@@ -84,8 +89,15 @@ func (s *Store) draft(key string, c Change) (*draft, error) {
 			return nil, fmt.Errorf("%s: %w change: it deletes the record and sets part %q", key, ErrInvalid, name)
 		}
 	}
-	if c.State == nil {
+	switch {
+	case c.State == nil && c.Files != nil:
+		return nil, fmt.Errorf("%s: %w change: it has files and no state", key, ErrInvalid)
+	case c.State == nil:
 		return d, nil
+	case int64(len(c.Files)) > s.maxSize:
+		return nil, s.tooLarge(key+": the archive of files", int64(len(c.Files)))
+	case len(c.Files) > 0:
+		d.files = new(describe(c.Files))
 	}
 	if int64(len(c.State)) > s.maxSize {
 		return nil, s.tooLarge(key+": the state", int64(len(c.State)))
@@ -127,7 +139,7 @@ func (d *draft) apply(ctx context.Context, cur, next *entry) error {
 		return err
 	}
 	// Force also stores an equal state again, which mends a damaged copy.
-	newState := d.state != nil && (d.Force || cur.State == nil || cur.State.SHA256 != d.state.SHA256)
+	newState := d.state != nil && (d.Force || cur.State == nil || cur.State.SHA256 != d.state.SHA256 || d.changesFiles(cur))
 	if newState {
 		var err error
 		if next.State, err = d.addState(ctx, cur, next); err != nil {
@@ -152,8 +164,12 @@ func (d *draft) addState(ctx context.Context, cur, next *entry) (*version, error
 	if err := d.store.writeBody(ctx, d.key, cur, &d.state.body, d.State); err != nil {
 		return nil, err
 	}
+	files, err := d.addFiles(ctx, cur)
+	if err != nil {
+		return nil, err
+	}
 	v := *d.state
-	v.Version, v.Time = next.Seq, next.Time
+	v.Version, v.Time, v.Files = next.Seq, next.Time, files
 	next.MaxSerial = max(next.MaxSerial, v.Serial)
 	return &v, nil
 }
@@ -204,6 +220,9 @@ func (d *draft) abandon(ctx context.Context, err error) error {
 	bodies := slices.Collect(maps.Values(d.bodies))
 	if d.state != nil {
 		bodies = append(bodies, &d.state.body)
+	}
+	if d.files != nil {
+		bodies = append(bodies, d.files)
 	}
 	for _, b := range bodies {
 		if b.Object != "" {

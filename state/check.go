@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -103,7 +104,13 @@ func (s *Store) checkSurveyed(ctx context.Context, key string, v *survey) (Repor
 	for _, corrupt := range r.Damage {
 		corrupt.LastGood = v.head.Version
 	}
-	for _, b := range v.parts {
+	others := maps.Clone(v.parts)
+	for _, state := range v.versions {
+		if state.Files != nil {
+			others[state.Files.Object] = *state.Files
+		}
+	}
+	for _, b := range others {
 		err := s.verifyBody(ctx, key, b)
 		if corrupt := b.damage(key, err); corrupt != nil {
 			r.Damage = append(r.Damage, corrupt)

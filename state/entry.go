@@ -55,6 +55,7 @@ type version struct {
 	Run     string    `json:"run,omitempty"`
 	Side    bool      `json:"side,omitempty"`
 	Final   bool      `json:"final,omitempty"` // current when the record was deleted
+	Files   *body     `json:"files,omitempty"`
 }
 
 func (v *version) info() StateInfo {

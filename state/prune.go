@@ -159,6 +159,9 @@ func (v *survey) unused(key string, bodies []Object) []Object {
 	used := map[string]bool{}
 	for _, state := range v.versions {
 		used[state.Object] = true
+		if state.Files != nil {
+			used[state.Files.Object] = true
+		}
 	}
 	if archive := v.head.Pruned.Archive; archive != nil {
 		used[archive.Object] = true

@@ -172,6 +172,13 @@ func (s *Store) rewrite(ctx context.Context, key string, v *survey, to dataKey, 
 		if kept[i].body, err = move(kept[i].body); err != nil {
 			return err
 		}
+		if files := kept[i].Files; files != nil {
+			b, err := move(*files)
+			if err != nil {
+				return err
+			}
+			kept[i].Files = &b
+		}
 		if v.head.State != nil && v.head.State.Version == kept[i].Version {
 			current = &kept[i]
 		}

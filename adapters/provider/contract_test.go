@@ -157,6 +157,7 @@ func (s *server) narrowed(types ...string) string {
 func TestEveryFieldOfASpecIsReadAndSentAsTheDocumentHasIt(t *testing.T) {
 	for resource, kind := range map[string]string{"nigari_workspace": "Workspace", "nigari_provider": "Provider", "nigari_remote_state": "RemoteState"} {
 		spec := sample(document().Components.Schemas[kind+"Spec"].Value, "")
+		delete(spec.(map[string]any), "spellings") // which only YAML has
 		var sent struct{ Spec any }
 		p := dial(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodPut {

@@ -11,6 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/localstate"
+	"github.com/nigari-dev/nigari/internal/modpaths"
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
@@ -19,24 +21,44 @@ import (
 func planSnapshot(plan attributes, diags *diag.Diagnostics) cty.Value {
 	m := moduleOf(plan)
 	switch source := m.text("source"); {
-	case m == nil || !m.known("source", "digest"):
+	case m == nil || !m.known("source", "digest", "include"):
 		return cty.UnknownVal(cty.String)
 	case source == "" || !(manifest.Module{Source: source}).IsLocal():
 		return cty.NullVal(cty.String)
 	case m.text("digest") != "":
 		return m["digest"]
+	case !namesFolder(m):
+		return cty.NullVal(cty.String)
 	}
-	digest, err := module.Pack(io.Discard, m.text("source"), module.PackOptions{})
+	digest, err := module.Pack(io.Discard, m.text("source"), packOptions(plan))
 	if err != nil {
 		diags.AddAttributeError(path.Root("module").AtName("source"), "The module cannot be read", sentence(err.Error()))
 	}
 	return textOrNull(digest)
 }
 
+func packOptions(plan attributes) module.PackOptions {
+	var named manifest.Module
+	if m := moduleOf(plan); present(m["include"]) {
+		named.Include = new(m.texts("include"))
+	}
+	vars := map[string]manifest.Value{}
+	if all := plan["vars"]; present(all) && (all.Type().IsObjectType() || all.Type().IsMapType()) {
+		for name, value := range all.AsValueMap() {
+			vars[name] = manifest.Value{Value: value}
+		}
+	}
+	return module.PackOptions{Given: modpaths.Given(named, vars)}
+}
+
+func namesFolder(m attributes) bool {
+	return m != nil && modsource.IsFolder(".", m.text("source"), !m["version"].IsNull())
+}
+
 // refuseLocalState keeps a new Workspace from making again what the state in its module's folder records.
 func refuseLocalState(plan attributes, diags *diag.Diagnostics) {
 	source := moduleOf(plan).text("source")
-	if source == "" || !(manifest.Module{Source: source}).IsLocal() || !plan.known("state_from", "moved_from", "backend") {
+	if !namesFolder(moduleOf(plan)) || !plan.known("state_from", "moved_from", "backend") {
 		return
 	}
 	if plan.text("state_from") != "" || plan.text("moved_from") != "" || plan.text("backend") == string(manifest.BackendReplace) {
@@ -50,8 +72,8 @@ func refuseLocalState(plan attributes, diags *diag.Diagnostics) {
 }
 
 // upload gives the server the local module that was planned, and names it in ws.
-func (c *connection) upload(ctx context.Context, ws *manifest.Workspace, digest string) error {
-	m := &ws.Spec.Module
+func (c *connection) upload(ctx context.Context, ws *manifest.Workspace, plan attributes) error {
+	m, digest := &ws.Spec.Module, plan.text("snapshot")
 	if digest == "" || m.Digest != "" {
 		return nil
 	}
@@ -59,7 +81,7 @@ func (c *connection) upload(ctx context.Context, ws *manifest.Workspace, digest 
 	return c.api.PutSnapshot(ctx, ws.Metadata.Namespace, digest, func() (io.ReadCloser, error) {
 		r, w := io.Pipe()
 		go func() {
-			again, err := module.Pack(w, m.Source, module.PackOptions{})
+			again, err := module.Pack(w, m.Source, packOptions(plan))
 			if err == nil && again != digest {
 				err = fmt.Errorf("%s has changed since the plan", m.Source)
 			}

@@ -32,11 +32,12 @@ func sharingFields() []field {
 func workspaceFields() []field {
 	return []field{
 		{name: "module", shape: object, required: true, doc: "The root module.", fields: []field{
-			{name: "source", required: true, doc: "`oci://REGISTRY/REPOSITORY`, `git::URL`, or a directory on this machine, which is uploaded."},
+			{name: "source", required: true, doc: "Any source that OpenTofu takes but Mercurial, a `tfr://` address, or a directory on this machine, which is uploaded."},
 			{name: "tag", doc: "A tag. Set at most one of `tag`, `digest` and `version`."},
 			{name: "digest", doc: "The digest of the content. With a directory, it names a snapshot that the server has."},
 			{name: "version", doc: "A constraint that the highest matching tag meets."},
 			{name: "pull_secret", json: "pullSecretRef", shape: reference, doc: "The Secret that holds the credentials to fetch it."},
+			{name: "include", shape: list + text, doc: "More files and folders that it reads, by paths or patterns from its folder."},
 		}},
 		{name: "providers", shape: list + reference, doc: "The names of its Providers."},
 		{name: "depends_on_workspaces", json: "dependsOn", shape: list + reference, doc: "Workspaces to run first, as `NAME` or `NAMESPACE//NAME`."},
@@ -74,6 +75,7 @@ func workspaceFields() []field {
 		{name: "suspend", shape: boolean, doc: "Keeps any run from starting."},
 		{name: "timeout", doc: "The server's bound on one run, such as `1h`."},
 		{name: "backend", doc: "`refuse` (the default) or `replace`, for a module that declares its own backend."},
+		{name: "layout", doc: "`checkout` or `legacy`: how the module's files lie in a run."},
 		{name: "tofu", shape: object, doc: "The OpenTofu binary.", fields: []field{{name: "version", doc: "A constraint, such as `~> 1.11`."}}},
 		{name: "state_from", doc: "The URL of a state that the first apply adopts."},
 		{name: "moved_from", shape: reference, doc: "Its former name. With it, a new `name` renames the Workspace and replaces nothing."},

@@ -118,7 +118,7 @@ func (w *workspaceResource) apply(ctx context.Context, plan attributes, o client
 	var written client.Written
 	ws, err := w.manifestOf(plan)
 	if err == nil {
-		err = w.upload(ctx, ws, plan.text("snapshot"))
+		err = w.upload(ctx, ws, plan)
 	}
 	if err == nil {
 		written, err = w.api.Workspaces().Put(ctx, ws, o)

@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -82,11 +83,17 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 			repository = oci.Reference{Registry: ref.Registry, Repository: ref.Repository}.String()
 			subject, fix = "registry", "check the source, and run `docker login "+ref.Registry+"` or give the Workspace a module.pullSecretRef"
 		}
+		switch address, _ := modsource.Parse(m.Source); address.Kind {
+		case modsource.Registry:
+			subject, fix = "registry", "check the source, and run `tofu login "+address.Host+"` or give the Workspace a module.pullSecretRef"
+		case modsource.Web, modsource.Bucket:
+			subject, fix = "archive", "check the source, or give the Workspace a module.pullSecretRef"
+		}
 		if m.PullSecretRef != nil {
 			credentials = "the secret " + a.name(manifest.Key{Namespace: key.Namespace, Name: m.PullSecretRef.Name})
 			fix = "check the source, and the keys of " + credentials
 		}
-		if m.IsLocal() || tried[[2]string{repository, credentials}] {
+		if modsource.IsSnapshot(m.Source, m.Digest) || tried[[2]string{repository, credentials}] {
 			continue
 		}
 		tried[[2]string{repository, credentials}] = true

@@ -45,6 +45,7 @@ type engine interface {
 	Log(ctx context.Context, key manifest.Key, runID string, w io.Writer, follow bool) error
 
 	PullState(ctx context.Context, key manifest.Key, version int64) ([]byte, error)
+	PullFiles(ctx context.Context, key manifest.Key, version int64) ([]byte, error)
 	PushState(ctx context.Context, key manifest.Key, doc []byte, force bool, c workspace.Caller) error
 	StateHistory(ctx context.Context, key manifest.Key) ([]state.StateInfo, error)
 	RestoreState(ctx context.Context, key manifest.Key, version int64, c workspace.Caller) error

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/starter"
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 
@@ -23,7 +25,7 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [SOURCE]",
 		Short: "Write a first manifest from a module's variables",
-		Long: `Write a Workspace for a module: a folder, by default this one, or an oci:// or git:: address.
+		Long: `Write a Workspace for a module: a folder, by default this one, or any other source.
 It lists the module's variables, and marks the required ones. A terraform.tfstate in the
 folder is adopted. No file is overwritten, and nothing is stored or run.`,
 		Example: `  nigari init modules/network
@@ -40,11 +42,10 @@ folder is adopted. No file is overwritten, and nothing is stored or run.`,
 		if strings.EqualFold(filepath.Ext(*out), ".json") {
 			return errors.New("--out must name a YAML file, since JSON has no comments")
 		}
-		if module.IsLocal(w.Source) {
+		if modsource.IsFolder(".", w.Source, false) {
 			err = a.readLocal(&w, filepath.Dir(*out))
 		} else {
-			w.Name = cmp.Or(w.Name, starter.Name(w.Source))
-			w.Declared, err = a.fetchDeclarations(cmd.Context(), w.Source)
+			err = a.readRemote(cmd.Context(), &w)
 		}
 		if err = cmp.Or(err, checkName(w.Name)); err != nil {
 			return err
@@ -108,20 +109,26 @@ func pathFrom(folder, path string) string {
 	return filepath.ToSlash(relative)
 }
 
-// fetchDeclarations gets a remote module with the user's own credentials.
-func (a *app) fetchDeclarations(ctx context.Context, source string) (module.Declarations, error) {
+// readRemote inspects w's module, which it gets with the user's own credentials.
+func (a *app) readRemote(ctx context.Context, w *starter.Workspace) error {
 	cache := a.cacheDir()
 	if cache == "" {
-		return module.Declarations{}, errors.New("there is no place for the cache; name one with --cache-dir")
+		return errors.New("there is no place for the cache; name one with --cache-dir")
 	}
 	m, err := module.NewFetcher(module.Options{
 		CacheDir: filepath.Join(cache, "modules"), CAFiles: a.settings.registryCA, PlainHTTP: a.settings.plainHTTP,
-		GitEnv: a.process.Env, DockerConfig: true, GitConfig: true, LocalGit: true,
-	}).Fetch(ctx, module.Ref{Source: source, Tenant: a.settings.namespace})
+		GitEnv: a.process.Env, Env: a.process.Env, DockerConfig: true, GitConfig: true, LocalGit: true,
+	}).Fetch(ctx, module.Ref{Source: w.Source, Tenant: a.settings.namespace, Lends: func(string) bool { return true }})
 	if err != nil {
-		return module.Declarations{}, err
+		return err
 	}
-	return m.Declared, nil
+	name := w.Source
+	if address, _ := modsource.Parse(w.Source); address.Kind == modsource.Registry {
+		// The manifest keeps to the version whose variables it lists.
+		w.Source, name = m.Pinned.Source, cmp.Or(address.Dir, path.Dir(address.Package))
+	}
+	w.Name, w.Declared = cmp.Or(w.Name, starter.Name(name)), m.Declared
+	return nil
 }
 
 // cacheDir is empty if neither a setting nor the environment names one.

@@ -45,7 +45,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 	}
 	section("Prepare:", a.initCommand(), a.validateCommand(), a.schemaCommand(), a.doctorCommand())
 	section("Change:", a.applyCommand(), a.planCommand(), a.refreshCommand(), a.deleteCommand())
-	section("Inspect:", a.getCommand(), a.outputCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand())
+	section("Inspect:", a.getCommand(), a.outputCommand(), a.filesCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand())
 	section("Decide:", a.approveCommand(), a.rejectCommand(), a.cancelCommand(), a.unlockCommand())
 	section("Intervene:", a.suspendCommand(), a.resumeCommand(), a.execCommand())
 	section("Maintain:", a.stateCommand(), a.moduleCommand(), a.storeCommand())

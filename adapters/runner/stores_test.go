@@ -3,6 +3,7 @@
 package runner_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -23,6 +24,7 @@ func TestCommittedStoresOpenWhole(t *testing.T) {
 			setup := p.Setup
 			p.Setup = func(env *testscript.Env) error {
 				env.Setenv("NIGARI_KEY", key)
+				env.Setenv("RELEASED", os.Getenv("NIGARI_RELEASED")) // an earlier build, to write with
 				return setup(env)
 			}
 			p.Condition = func(condition string) (bool, error) { return condition == "writing" && testenv.Writing("stores"), nil }

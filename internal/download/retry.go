@@ -16,6 +16,7 @@ import (
 
 const (
 	attempts      = 4
+	maxRedirects  = 10
 	firstPause    = 200 * time.Millisecond
 	maxRetryAfter = 30 * time.Second
 )
@@ -76,7 +77,7 @@ func (s Site) attempt(ctx context.Context, u *url.URL, limit int64, consume func
 	if s.Accept != "" {
 		req.Header.Set("Accept", s.Accept)
 	}
-	resp, err := (&http.Client{Transport: s.Transport}).Do(req)
+	resp, err := (&http.Client{Transport: s.Transport, CheckRedirect: redirect}).Do(req)
 	if err != nil {
 		return Failure(u, err)
 	}
@@ -92,6 +93,15 @@ func (s Site) attempt(ctx context.Context, u *url.URL, limit int64, consume func
 		final = resp.Request.URL
 	}
 	return consume(Answer{URL: final, Header: resp.Header, Body: &body{from: resp.Body, url: u, limit: limit, stall: stall}})
+}
+
+// redirect drops the Referer, which would hold the query of the URL before. That may be signed.
+func redirect(req *http.Request, via []*http.Request) error {
+	req.Header.Del("Referer")
+	if len(via) >= maxRedirects {
+		return fmt.Errorf("%w: it redirects %d times or more", ErrRefused, maxRedirects)
+	}
+	return nil
 }
 
 // Status explains an answer that is no success, and is nil for one that is.

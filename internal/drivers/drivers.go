@@ -14,6 +14,7 @@ import (
 	_ "gocloud.dev/secrets/gcpkms"               // gcpkms://
 	_ "gocloud.dev/secrets/hashivault"           // hashivault://
 
+	"github.com/nigari-dev/nigari/internal/bucket"
 	"github.com/nigari-dev/nigari/internal/location"
 )
 
@@ -21,6 +22,7 @@ func init() {
 	location.Buckets.StartAfter = startAfter
 	location.Reads.BeforeRead = quietly
 	location.OpenAWSKey = openAWSKey
+	bucket.Driver = openModuleBucket
 }
 
 // quietly keeps Amazon's SDK from printing a line for each object that has no checksum.

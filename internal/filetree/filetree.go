@@ -62,6 +62,8 @@ type List struct {
 	Top string
 	// Exclude holds the files and directories to leave out, with no links in their paths.
 	Exclude []string
+	// States holds the state files to take after all.
+	States []string
 	// Flatten replaces every link by what it leads to. Otherwise that happens
 	// only to absolute links; a relative one is kept, and its target is added.
 	Flatten bool
@@ -107,6 +109,9 @@ func (l *List) Has(path string) bool {
 	_, ok := l.files[path]
 	return ok
 }
+
+// Added reports whether [List.Add] was given the path.
+func (l *List) Added(path string) bool { return l.added[path] }
 
 // Add collects a file or a directory, even if a .terraformignore above lists
 // it, and the links on the way to it. It returns where those links lead, or ""
@@ -258,7 +263,7 @@ func (l *List) visitEntry(path string, entry fs.DirEntry, inForce rules, above [
 }
 
 func (l *List) excluded(path string) bool {
-	return neverTaken(filepath.Base(path)) || slices.Contains(l.Exclude, path)
+	return neverTaken(filepath.Base(path)) && !slices.Contains(l.States, path) || slices.Contains(l.Exclude, path)
 }
 
 func (l *List) put(f File) error {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/internal/plainhttp"
 )
 
 // credentialHelper answers git from the environment. printf is built into the shell, so no process has the password as an argument.
@@ -40,12 +41,7 @@ func (r *Remote) environment(dir string) ([]string, error) {
 	} else if r.user != "" {
 		config = append(config, [2]string{scope + ".username", r.user})
 	}
-	count, _ := strconv.Atoi(environ.Get(env, "GIT_CONFIG_COUNT"))
-	for _, pair := range config {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
-		count++
-	}
-	env = append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
+	env = append(env, configVariables(env, config)...)
 
 	if r.secret("identity") != "" || !r.options.UserConfig {
 		command, err := r.sshCommand(dir)
@@ -59,6 +55,46 @@ func (r *Remote) environment(dir string) ([]string, error) {
 		return append(env, "GIT_SSL_CAINFO="+bundle), writeBundle(bundle, env, r.options.CAFiles)
 	}
 	return env, nil
+}
+
+// EnvironmentFor returns what to add to o.Env so that a program that runs git signs in to the
+// hosts with the secret, and trusts the certificates. It writes files into the private directory dir.
+func EnvironmentFor(hosts []string, dir string, o Options) (env []string, err error) {
+	r := &Remote{options: o}
+	if password := r.secret("password"); password != "" {
+		var config [][2]string
+		for _, host := range hosts {
+			for _, scheme := range []string{"https", "http"} {
+				if scheme == "https" || plainhttp.Loopback(host) || plainhttp.Listed(host, o.PlainHTTP) {
+					helper := "credential." + scheme + "://" + host + ".helper"
+					config = append(config, [2]string{helper, ""}, [2]string{helper, credentialHelper})
+				}
+			}
+		}
+		env = append(configVariables(o.Env, config), "NIGARI_GIT_USERNAME="+cmp.Or(r.secret("username"), "git"), "NIGARI_GIT_PASSWORD="+password)
+	}
+	if r.secret("identity") != "" {
+		command, err := r.sshCommand(dir)
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, "GIT_SSH_COMMAND="+command, "GIT_SSH_VARIANT=ssh")
+	}
+	if len(o.CAFiles) > 0 {
+		bundle := filepath.Join(dir, "ca.pem")
+		return append(env, "GIT_SSL_CAINFO="+bundle, "SSL_CERT_FILE="+bundle), writeBundle(bundle, o.Env, o.CAFiles)
+	}
+	return env, nil
+}
+
+// configVariables returns the variables that add settings to those that env gives git.
+func configVariables(env []string, config [][2]string) (added []string) {
+	count, _ := strconv.Atoi(environ.Get(env, "GIT_CONFIG_COUNT"))
+	for _, pair := range config {
+		added = append(added, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, pair[1]))
+		count++
+	}
+	return append(added, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
 }
 
 // passes reports whether git gets a variable. It never gets those that point

@@ -11,15 +11,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/nigari-dev/nigari/internal/keptfiles"
 	"github.com/nigari-dev/nigari/internal/testenv"
 	"github.com/nigari-dev/nigari/internal/testregistry"
 	"github.com/nigari-dev/nigari/internal/testtree"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/tofu"
 	"github.com/nigari-dev/nigari/tofu/install"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 
@@ -70,7 +73,22 @@ func TestModules(t *testing.T) {
 			return second(oci.NewClient(oci.Options{}).Tags(t.Context(), oci.Reference{Registry: r.Host, Repository: "a"}))
 		}},
 		{"git submodules", 0, 101, "100 submodules", submodules},
+		{"the entries of `include`", 1000, 1001, "1000 entries", func(_ *testing.T, n int) error {
+			return second(manifest.Parse("a.yaml", fmt.Appendf(nil, "{apiVersion: nigari.dev/v1alpha1, kind: Workspace, metadata: {name: a}, "+
+				"spec: {module: {source: ./a, include: [%s]}}}", joined(n, strconv.Itoa)), manifest.Options{}))
+		}},
+		{"the files that a module wrote, together", 64 << 20, 64<<20 + 1, "64 MiB", func(_ *testing.T, n int) error { return keep(1, n) }},
+		{"their number", 10_000, 10_001, "10000", func(_ *testing.T, n int) error { return keep(n, 0) }},
 	})
+}
+
+// keep reads an archive of that many written files, each of that size.
+func keep(count, size int) error {
+	files := make([]keptfiles.File, count)
+	for i := range files {
+		files[i] = keptfiles.File{Path: strconv.Itoa(i), Mode: 0o644, Content: make([]byte, size)}
+	}
+	return second(keptfiles.Decode(must(keptfiles.Encode(files))))
 }
 
 func submodules(t *testing.T, n int) error {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/modpaths"
+	"github.com/nigari-dev/nigari/internal/modsource"
+	"github.com/nigari-dev/nigari/internal/specvars"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -43,14 +46,23 @@ func Bundle(set *manifest.Set, err error, env, exclude []string) *workspace.Bund
 	seen := map[string]packed{}
 	for _, ws := range b.Set.Workspaces {
 		m := &ws.Spec.Module
-		if m.Source == "" || !m.IsLocal() {
+		if !namesFolder(ws) {
+			continue
+		}
+		if !m.IsLocal() {
+			address, _ := modsource.Parse(m.Source)
+			b.Faults = append(b.Faults, ws.Errorf("spec.module.source",
+				"%s is a folder here, and a local module has no version or tag; for the remote module write %s", m.Source, address))
 			continue
 		}
 		source := sourceFrom(ws.Origin.Dir, m.Source)
-		p, ok := seen[source]
+		o := o
+		o.Given = modpaths.Given(*m, specvars.Of(ws.Spec, b.Files[ws.Metadata.Key()].Vars))
+		key := fmt.Sprintf("%q %#v", source, o.Given)
+		p, ok := seen[key]
 		if !ok {
 			p.digest, p.err = module.Pack(io.Discard, source, o)
-			seen[source] = p
+			seen[key] = p
 		}
 		switch {
 		case m.Digest != "" && m.Digest != p.digest: // it names a stored snapshot
@@ -61,6 +73,11 @@ func Bundle(set *manifest.Set, err error, env, exclude []string) *workspace.Bund
 		}
 	}
 	return b
+}
+
+func namesFolder(ws *manifest.Workspace) bool {
+	m := ws.Spec.Module
+	return modsource.IsFolder(ws.Origin.Dir, m.Source, m.Version != "")
 }
 
 // sourceFrom resolves a local source from a folder, and keeps the "//" that marks a wider root.

@@ -59,7 +59,7 @@ func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, 
 	spec := run.Spec{
 		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars, Builtin: s.builtin,
 		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
-		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials,
+		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials, Files: job.Files, FormerDir: job.FormerDir,
 		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
 	}
 	for _, p := range job.Providers {

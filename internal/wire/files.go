@@ -128,7 +128,7 @@ func (r *fileReader) workspace(ws *manifest.Workspace) {
 // localStates returns the states in a local module's folder that a Workspace leaves unadopted.
 func localStates(ws *manifest.Workspace) []string {
 	spec := ws.Spec
-	if spec.Module.Source == "" || !spec.Module.IsLocal() || spec.StateFrom != "" || spec.Backend == manifest.BackendReplace {
+	if !namesFolder(ws) || spec.StateFrom != "" || spec.Backend == manifest.BackendReplace {
 		return nil
 	}
 	states := localstate.Find(pathFrom(ws.Origin.Dir, spec.Module.Source))

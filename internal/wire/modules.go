@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/nigari-dev/nigari/internal/localstate"
+	"github.com/nigari-dev/nigari/internal/modpaths"
+	"github.com/nigari-dev/nigari/internal/pullsecret"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -35,7 +37,7 @@ func (m modules) Verify(snapshot io.Reader, digest string) error {
 func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace.Module, error) {
 	fetched, err := m.fetcher.Fetch(context.WithValue(ctx, askedFor{}, ref), module.Ref{
 		Source: ref.Source, Tag: ref.Tag, Digest: ref.Digest, Version: ref.Version,
-		Tenant: ref.Namespace, PullSecret: ref.PullSecret,
+		Tenant: ref.Namespace, PullSecret: ref.PullSecret, Lends: ref.Lends, Given: modpaths.Given(ref.Module, ref.Vars),
 	})
 	if err != nil {
 		return nil, err
@@ -44,11 +46,16 @@ func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace
 	result := &workspace.Module{
 		Digest:    fetched.Digest,
 		Revision:  fetched.Revision,
-		Pinned:    manifest.Module{Source: pinned.Source, Tag: pinned.Tag, Digest: pinned.Digest},
+		Dir:       fetched.Dir,
+		Pinned:    manifest.Module{Source: pinned.Source, Tag: pinned.Tag, Digest: pinned.Digest, Include: ref.Include},
 		Variables: slices.Sorted(maps.Keys(declared.Variables)),
 		Outputs:   slices.Sorted(maps.Keys(declared.Outputs)),
-		Warnings:  slices.Clone(declared.Warnings),
+		Warnings:  modpaths.Warnings(declared, ref.Module, ref.Vars),
 		Files:     fetched,
+	}
+	secret := pullsecret.Secret{Data: ref.PullSecret}
+	if ref.IsLocal() && len(declared.RemoteModules) > 0 && secret.Data != nil && secret.Get(pullsecret.Hosts)+secret.Get(pullsecret.DockerConfig) == "" {
+		result.Warnings = append(result.Warnings, `its pull secret is sent nowhere, since a folder has no host; list those of its child modules under the Secret's key "hosts"`)
 	}
 	result.Types = make(map[string]string, len(declared.Variables))
 	for name, v := range declared.Variables {

@@ -60,6 +60,9 @@ type WorkspaceSpec struct {
 	// Backend says what to do with a module that has a backend or cloud block, or a state in its
 	// folder, and no state here. The default is [BackendRefuse].
 	Backend BackendPolicy `json:"backend,omitempty"`
+	// Layout says how the module's files lie in a run. The default is [LayoutCheckout], unless
+	// the Workspace was applied by an earlier release and its plan depends on [LayoutLegacy].
+	Layout Layout `json:"layout,omitempty"`
 	// Tofu chooses the OpenTofu binary.
 	Tofu Tofu `json:"tofu,omitzero"`
 	// LockFile is a dependency lock file, from the manifest's folder, in place of the module's own.
@@ -73,18 +76,22 @@ type WorkspaceSpec struct {
 }
 
 // Module says where a root module comes from. At most one of Tag, Digest and
-// Version is set; for a registry, none means the tag "latest".
+// Version is set; none means the tag "latest", the default branch or the highest version.
 type Module struct {
-	// Source is oci://REGISTRY/REPOSITORY, git::URL, or a path from the manifest's folder.
+	// Source is a path from the manifest's folder, a module registry's NAMESPACE/NAME/SYSTEM or tfr://
+	// address, oci://REGISTRY/REPOSITORY, a git repository, an archive's URL, s3::URL or gcs::URL.
 	Source string `json:"source"`
 	// Tag names an artifact, or a git reference. Give at most one of Tag, Digest and Version.
 	Tag string `json:"tag,omitempty"`
 	// Digest pins the content or, with a local Source, names a stored snapshot.
 	Digest string `json:"digest,omitempty"`
-	// Version is a constraint that the highest matching tag meets.
+	// Version is a constraint that the highest matching version or tag meets.
 	Version string `json:"version,omitempty"`
-	// PullSecretRef names a Secret with the credentials for Source.
+	// PullSecretRef names a Secret with the credentials for Source, and for the modules that it calls.
 	PullSecretRef *LocalRef `json:"pullSecretRef,omitempty"`
+	// Include names more files and folders that a local or git module reads, by paths or patterns
+	// from its folder. An empty list says that it needs no more.
+	Include *[]string `json:"include,omitempty"`
 }
 
 // Import adopts an existing object. Exactly one of ID and IDFrom is set.
@@ -165,6 +172,15 @@ type BackendPolicy string
 const (
 	BackendRefuse  BackendPolicy = "refuse"  // do not run it
 	BackendReplace BackendPolicy = "replace" // run it with an empty state
+)
+
+// Layout says how a module's files lie in a run.
+type Layout string
+
+// The values of [Layout].
+const (
+	LayoutCheckout Layout = "checkout" // in a folder of its own name, with no file of nigari's
+	LayoutLegacy   Layout = "legacy"   // in a folder named "module", with the file of the run's backend
 )
 
 const outputsSuffix = "-outputs"

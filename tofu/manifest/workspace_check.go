@@ -29,6 +29,7 @@ func (w *Workspace) check(c *checker) {
 	oneOf(c, "spec.approval", s.Approval, ApprovalAuto, ApprovalDestructive, ApprovalManual)
 	oneOf(c, "spec.deletionPolicy", s.DeletionPolicy, DeletionOrphan, DeletionDestroy)
 	oneOf(c, "spec.backend", s.Backend, BackendRefuse, BackendReplace)
+	oneOf(c, "spec.layout", s.Layout, LayoutCheckout, LayoutLegacy)
 	c.constraint("spec.tofu.version", s.Tofu.Version)
 	c.oneLine("spec.lockFile", s.LockFile)
 	c.optionalName("spec.pool", s.Pool)

@@ -13,23 +13,48 @@ import (
 	"github.com/nigari-dev/nigari/internal/filetree"
 )
 
-// collect adds to list the root module in dir and what it uses: the local
-// modules that it calls and the files that it reads by a fixed path. It returns
-// all that the list then holds, less nigari's own manifests.
-func collect(list *filetree.List, dir string) ([]filetree.File, error) {
-	dir, err := list.Add(dir)
+// collect adds to a follower's list the root module and what it uses: the local modules that it
+// calls, the files that it may read, and those that are included. It returns all that the list
+// then holds, less nigari's own manifests.
+func (f follower) collect() ([]filetree.File, error) {
+	configs, err := f.addModules()
+	if err == nil {
+		err = f.include()
+	}
+	if err == nil {
+		err = f.follow(tracePaths(f.dir, configs, f.given.Vars), configs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return filetree.WithoutManifests(f.list.Files()), nil
+}
+
+// collectFixed leaves out what is only guessed. Manifests may name the digests that the first release made of it.
+func (f follower) collectFixed() ([]filetree.File, error) {
+	_, err := f.addModules()
+	return filetree.WithoutManifests(f.list.Files()), err
+}
+
+// addModules adds the modules and the files that they read by a fixed path, which unlike any others
+// may lie outside the repository. It returns the configurations by their directories.
+func (f *follower) addModules() (map[string]*config, error) {
+	list := f.list
+	dir, err := list.Add(f.dir)
 	if err != nil {
 		return nil, err
 	}
 	if names, _ := configFiles(dir); !slices.ContainsFunc(names, func(name string) bool { return list.Has(filepath.Join(dir, name)) }) {
 		return nil, errors.New("it has no .tf or .tofu files, or all are ignored")
 	}
-	seen := map[string]bool{dir: true}
+	f.dir = dir
+	configs := map[string]*config{dir: nil}
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
 		c, err := readConfig(queue[0])
 		if err != nil {
 			return nil, err
 		}
+		configs[queue[0]] = c
 		for _, source := range c.sources() {
 			if !isRelative(source) {
 				continue
@@ -41,8 +66,8 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 			if err != nil {
 				return nil, fmt.Errorf("the call of %s: %w", source, err)
 			}
-			if !seen[next] && isDir(next) {
-				seen[next] = true
+			if _, seen := configs[next]; !seen && isDir(next) {
+				configs[next] = nil
 				queue = append(queue, next)
 			}
 		}
@@ -60,7 +85,7 @@ func collect(list *filetree.List, dir string) ([]filetree.File, error) {
 			}
 		}
 	}
-	return filetree.WithoutManifests(list.Files()), nil
+	return configs, nil
 }
 
 // reads returns the files that the module in dir reads by a fixed path, relative to rootDir.

@@ -23,6 +23,7 @@ type config struct {
 	users     map[string]string         // the provider's local name, by resource
 	calls     map[string]call
 	locals    map[string]hcl.Expression
+	versions  map[string]string // the constraint of each call
 	wiring    wiring
 }
 
@@ -44,6 +45,7 @@ func readConfig(dir string) (*config, error) {
 		users:     map[string]string{},
 		calls:     map[string]call{},
 		locals:    map[string]hcl.Expression{},
+		versions:  map[string]string{},
 		wiring:    newWiring(),
 	}
 	for _, name := range names {
@@ -89,6 +91,9 @@ func (c *config) readBlock(file *hcl.File, block *hcl.Block) {
 	case "module":
 		if source := attribute(block.Body, "source"); source != nil {
 			c.calls[block.Labels[0]] = call{source, written(file, source)}
+		}
+		if version := attribute(block.Body, "version"); version != nil {
+			c.versions[block.Labels[0]] = written(file, version)
 		}
 	case "check":
 		for _, data := range blocks(block.Body, header("data", "type", "name")) {

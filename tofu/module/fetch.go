@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/coalesce"
@@ -21,7 +22,10 @@ import (
 	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/internal/gitremote"
 	"github.com/nigari-dev/nigari/internal/grant"
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/internal/nearest"
+	"github.com/nigari-dev/nigari/internal/pullsecret"
+	"github.com/nigari-dev/nigari/internal/trust"
 	"github.com/nigari-dev/nigari/internal/unpack"
 	"github.com/nigari-dev/nigari/oci"
 )
@@ -36,20 +40,23 @@ type Options struct {
 	// Snapshots opens what [Pack] wrote for a tenant. Without it, local sources are refused.
 	Snapshots func(ctx context.Context, tenant, digest string) (io.ReadCloser, error)
 
-	// CAFiles hold PEM certificates to trust beside the system's, for registries and git.
+	// CAFiles hold PEM certificates to trust beside the system's.
 	CAFiles []string
 	// PlainHTTP names the hosts, as HOST or HOST:PORT, that may do without TLS. Loopback always may.
 	PlainHTTP []string
 	// TagAge is how long an answer about a tag, a branch or access is reused. With
 	// 0 no answer is older than its question; concurrent questions still share requests.
 	TagAge time.Duration
-	// Progress hears of downloads from registries, as in [oci.Options].
+	// Progress hears of downloads from OCI registries, as in [oci.Options].
 	Progress func(oci.Progress)
-	// Transport replaces the HTTP transport to registries.
+	// Transport replaces the HTTP transport, for all but git.
 	Transport http.RoundTripper
 	// GitEnv is the environment for git, of which it gets PATH and the proxy and
 	// certificate variables; with GitConfig it gets the rest too.
 	GitEnv []string
+	// Env leads, as it would OpenTofu, to the CLI configuration and to .netrc. The host blocks
+	// there always count; the credentials, with TF_TOKEN_*, only where [Ref.Lends] says so.
+	Env []string
 
 	// The next three lend this machine's access to every tenant. They are for a
 	// command line, not for a server.
@@ -68,8 +75,12 @@ type Fetcher struct {
 	gate     grant.Gate
 	registry *oci.Client
 	declared coalesce.Group[place, Declarations]
-	digests  coalesce.Group[place, string]
+	digests  coalesce.Group[selection, string]
 	refs     coalesce.Group[listing, gitremote.Refs]
+
+	transport func() (http.RoundTripper, error)
+	locations coalesce.Group[question, *location]
+	trees     coalesce.Group[question, string]
 }
 
 // place is a directory in a cached tree. Its content never changes.
@@ -80,8 +91,9 @@ const forever = math.MaxInt64
 // NewFetcher returns a Fetcher. It touches nothing until it is used.
 func NewFetcher(o Options) *Fetcher {
 	return &Fetcher{
-		options: o,
-		gate:    grant.Gate{Cache: &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes}},
+		options:   o,
+		transport: sync.OnceValues(func() (http.RoundTripper, error) { return trust.Transport(o.Transport, o.CAFiles) }),
+		gate:      grant.Gate{Cache: &dircache.Cache{Dir: o.CacheDir, MaxBytes: o.CacheBytes}},
 		registry: oci.NewClient(oci.Options{
 			CacheDir: o.CacheDir, CacheBytes: o.CacheBytes, Limits: o.Limits,
 			DockerConfig: o.DockerConfig, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP,
@@ -104,6 +116,9 @@ func (f *Fetcher) Fetch(ctx context.Context, ref Ref) (*Module, error) {
 		}
 		return Inspect(m.Root, m.Dir)
 	})
+	if err == nil {
+		m.access, err = f.childAccess(ref)
+	}
 	if err != nil {
 		release()
 		return nil, fmt.Errorf("module %s: %w", redact(ref.Source), err)
@@ -113,17 +128,43 @@ func (f *Fetcher) Fetch(ctx context.Context, ref Ref) (*Module, error) {
 }
 
 func (f *Fetcher) fetch(ctx context.Context, ref Ref) (m *Module, release func(), err error) {
-	switch {
-	case ref.Version != "" && ref.Tag+ref.Digest != "":
+	if ref.Version != "" && ref.Tag+ref.Digest != "" {
 		return nil, nil, errors.New("give only one of tag, digest and version")
-	case strings.HasPrefix(ref.Source, "oci://"):
-		return f.fetchArtifact(ctx, ref)
-	case strings.HasPrefix(ref.Source, "git::"):
-		return f.fetchGit(ctx, ref)
-	case IsLocal(ref.Source):
+	}
+	if modsource.IsSnapshot(ref.Source, ref.Digest) {
 		return f.fetchSnapshot(ctx, ref)
 	}
-	return nil, nil, errors.New("a source is oci://HOST/REPOSITORY, git::URL or a directory")
+	address, err := modsource.Parse(ref.Source)
+	if err != nil {
+		return nil, nil, err
+	}
+	secret, err := pullsecret.New(ref.PullSecret, address)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, release, err = f.fetchAt(ctx, ref, address, secret)
+	if err != nil && modsource.IsShorthand(ref.Source) {
+		err = fmt.Errorf("it names no folder, so it was read as %s: %w", redact(address.String()), err)
+	}
+	return m, release, err
+}
+
+// fetchAt fetches a module that is no snapshot. The address and the secret are ref's, parsed.
+func (f *Fetcher) fetchAt(ctx context.Context, ref Ref, address modsource.Address, secret pullsecret.Secret) (m *Module, release func(), err error) {
+	ref.PullSecret = secret.For(address)
+	switch address.Kind {
+	case modsource.OCI:
+		m, release, err = f.fetchArtifact(ctx, ref)
+	case modsource.Git:
+		ref.Source = address.String()
+		m, release, err = f.fetchGit(ctx, ref)
+	default:
+		return f.retrieve(ctx, ref, address, secret)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w%s", err, secret.Withheld(address.Host))
+	}
+	return m, release, nil
 }
 
 func (f *Fetcher) fetchSnapshot(ctx context.Context, ref Ref) (*Module, func(), error) {

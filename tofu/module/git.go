@@ -28,6 +28,12 @@ type listing struct {
 	all              bool
 }
 
+// selection is what must be equal for two callers to share a module's digest.
+type selection struct {
+	place
+	given string
+}
+
 func parseGitSource(ref Ref) (gitSource, error) {
 	rest, query, _ := strings.Cut(strings.TrimPrefix(ref.Source, "git::"), "?")
 	address, dir := splitDir(rest)
@@ -103,9 +109,14 @@ func (f *Fetcher) fetchGit(ctx context.Context, ref Ref) (*Module, func(), error
 	note, _ := entry.Note("export")
 	export := strings.Split(note, "\x00")
 	commit, escaping := export[0], export[1:]
-	digest, err := f.digests.Do(ctx, place{entry.Path, source.dir}, forever, func() (string, error) {
-		return ownDigest(entry.Path, source.dir, escaping, o.Limits)
+	digest, err := f.digests.Do(ctx, selection{place{entry.Path, source.dir}, fmt.Sprintf("%#v", ref.Given)}, forever, func() (string, error) {
+		return ownDigest(entry.Path, source.dir, escaping, o.Limits, ref.Given, follower.collect)
 	})
+	if err == nil && ref.Digest != "" && ref.Digest != digest {
+		if former, _ := ownDigest(entry.Path, source.dir, escaping, o.Limits, Given{}, follower.collectFixed); former == ref.Digest {
+			digest = former
+		}
+	}
 	switch {
 	case commit == "":
 		err = damaged(entry)
@@ -154,7 +165,7 @@ func judgeGit(err error) grant.Verdict {
 
 // ownDigest sums up the part of a repository that a snapshot of dir would
 // hold. Ignored files count, since a run sees them.
-func ownDigest(root, dir string, escaping []string, limits oci.Limits) (string, error) {
+func ownDigest(root, dir string, escaping []string, limits oci.Limits, given Given, collect func(follower) ([]filetree.File, error)) (string, error) {
 	refuseLinks := func(in func(link string) bool) error {
 		for _, link := range escaping {
 			if in(link) {
@@ -174,10 +185,13 @@ func ownDigest(root, dir string, escaping []string, limits oci.Limits) (string, 
 		return "", err
 	}
 	list := &filetree.List{Top: root, KeepIgnored: true, Budget: unpack.Budget{Limits: unpack.Limits(limits)}}
-	files, err := collect(list, filepath.Join(root, dir))
+	files, err := collect(follower{list, filepath.Join(root, dir), root, given})
 	if _, ok := errors.AsType[*filetree.OutsideError](err); ok {
 		return "", errors.New("it uses a module or a file outside the repository")
 	} else if err != nil {
+		return "", err
+	}
+	if err := refusePointers(files, "nigari does not fetch those, so apply from a checkout or push the module to a registry"); err != nil {
 		return "", err
 	}
 	dirs := map[string]bool{}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nigari-dev/nigari/internal/filetree"
+	"github.com/nigari-dev/nigari/internal/modsource"
 )
 
 // Declarations are what a root module says about itself.
@@ -25,6 +26,8 @@ type Declarations struct {
 	// RemoteModules are the sources that OpenTofu will download, sorted. One
 	// that depends on a variable appears as it is written.
 	RemoteModules []string
+	// ExactModules are those of RemoteModules that every call asks a registry for at an exact version.
+	ExactModules []string
 	// Reads are sorted by their position, as text.
 	Reads []Read
 	// WorkspaceUse is a place, as "FILE:LINE" from the root module's directory, where it or a
@@ -33,9 +36,11 @@ type Declarations struct {
 	// Malformed is the first syntax error in the root module, as "FILE:LINE: SUMMARY". The rest
 	// is then what could be read.
 	Malformed string
-	// Warnings tell where the module may not do what it does under plain OpenTofu. Each
-	// starts with "FILE:LINE: ", from the root module's directory.
-	Warnings []string
+	// Unfollowed are sorted by their warnings.
+	Unfollowed []Unfollowed
+	// FolderUse is a place, like WorkspaceUse, that lists or packs the root module's own
+	// directory, and so would find a JSON file that is put there.
+	FolderUse string
 }
 
 // A Variable is a variable block.
@@ -83,7 +88,7 @@ func Inspect(root, dir string) (Declarations, error) {
 		return Declarations{}, fmt.Errorf("the directory %q lies outside the module's root", dir)
 	}
 	var d Declarations
-	remote := map[string]bool{}
+	exact := map[string]bool{} // for each remote module
 	required := map[Requirement]bool{}
 	seen := map[string]bool{start: true}
 	configs := map[string]*config{}
@@ -107,9 +112,11 @@ func Inspect(root, dir string) (Declarations, error) {
 				d.Providers = append(d.Providers, r)
 			}
 		}
-		for _, source := range c.sources() {
+		calls := slices.Sorted(maps.Keys(c.calls))
+		for i, source := range c.sources() {
 			if !isRelative(source) {
-				remote[source] = true
+				soFar, called := exact[source]
+				exact[source] = (soFar || !called) && modsource.IsExact(c.versions[calls[i]])
 				continue
 			}
 			next, err := filepath.EvalSymlinks(join(queue[0], source))
@@ -119,7 +126,14 @@ func Inspect(root, dir string) (Declarations, error) {
 			}
 		}
 	}
-	d.RemoteModules = slices.Sorted(maps.Keys(remote))
+	d.RemoteModules = slices.Sorted(maps.Keys(exact))
+	for _, source := range d.RemoteModules {
+		if exact[source] {
+			d.ExactModules = append(d.ExactModules, source)
+		}
+	}
+	uses := tracePaths(start, configs, nil)
+	d.Unfollowed, d.FolderUse = unfollowed(uses), listsOwnFolder(uses)
 	d.Reads, err = traceReads(start, configs)
 	return d, err
 }

@@ -18,14 +18,15 @@ type PackOptions struct {
 	// Exclude holds directories and files to leave out, such as the store.
 	Exclude []string
 	Limits  oci.Limits
+	Given   Given
 }
 
 // Pack writes a snapshot of the module at source and returns its digest. With
 // [io.Discard] it only computes the digest.
 //
 // source is "dir", or "root//dir" to take all of root. The snapshot also holds
-// the local modules that the module calls, the files that it reads by a fixed
-// path, and what its links lead to, wherever those lie. It leaves out .git,
+// the local modules that the module calls, the files of its repository that it
+// may read, and what its links lead to. It leaves out .git,
 // .terraform, .nigari, states, nigari's manifests and what .terraformignore files list.
 //
 // The digest covers names, contents, run bits, links and the root module's
@@ -35,6 +36,9 @@ func Pack(w io.Writer, source string, o PackOptions) (digest string, err error) 
 	dir, files, err := gather(source, o)
 	if errors.Is(err, ErrTooLarge) {
 		return "", fmt.Errorf("module %s: %w; list what it does not need in .terraformignore", source, err)
+	}
+	if err == nil {
+		err = refusePointers(files, "run `git lfs pull`, or list it in .terraformignore")
 	}
 	if err == nil {
 		digest, err = writeSnapshot(w, dir, files)
@@ -61,10 +65,11 @@ func gather(source string, o PackOptions) (dir string, files []filetree.File, er
 	if slices.Contains(exclude, start) {
 		return "", nil, errors.New("its directory is the store; give the store a directory of its own")
 	}
+	repository := repositoryOf(root)
 	for top := root; ; {
 		list := &filetree.List{Top: top, Exclude: exclude, EmptyDirs: true, Budget: unpack.Budget{Limits: unpack.Limits(o.Limits)}}
 		if _, err = list.Add(root); err == nil {
-			files, err = collect(list, start)
+			files, err = follower{list, start, repository, o.Given}.collect()
 		}
 		outside, ok := errors.AsType[*filetree.OutsideError](err)
 		if !ok {

@@ -56,7 +56,7 @@ func (f *Fetcher) fetchArtifact(ctx context.Context, ref Ref) (*Module, func(), 
 // calls a local module or reads a file outside.
 func Push(ctx context.Context, client *oci.Client, dir string, ref oci.Reference) (digest string, err error) {
 	if top, err := filetree.Real(dir); err == nil {
-		_, err := collect(&filetree.List{Top: top, Flatten: true}, top)
+		_, err := follower{list: &filetree.List{Top: top, Flatten: true}, dir: top}.collectFixed()
 		if outside, ok := errors.AsType[*filetree.OutsideError](err); ok {
 			name, _ := filepath.Rel(top, outside.Path)
 			return "", fmt.Errorf("%s uses %s, which lies outside it; push a directory that holds both, and name the module as oci://HOST/REPOSITORY//DIR", dir, name)

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
 
-	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/internal/cliconfig"
 )
 
 // cliConfig is the main file of OpenTofu's CLI configuration.
@@ -20,32 +19,14 @@ type cliConfig struct {
 }
 
 func readCLIConfig(env []string) cliConfig {
-	under := func(variable, name string) string {
-		if dir := environ.Get(env, variable); dir != "" && exists(filepath.Join(dir, name)) {
-			return filepath.Join(dir, name)
-		}
-		return ""
-	}
-	file := cmp.Or(environ.Get(env, "TF_CLI_CONFIG_FILE"), environ.Get(env, "TERRAFORM_CONFIG"))
-	var others []string
-	if file == "" {
-		others = []string{under("HOME", ".tofurc"), under("HOME", ".terraformrc"), under("XDG_CONFIG_HOME", "opentofu/tofurc")}
-		file = cmp.Or(others...)
-		for _, dir := range []string{under("HOME", ".terraform.d"), under("XDG_CONFIG_HOME", "opentofu")} {
-			if dir != "" {
-				lesser, _ := filepath.Glob(filepath.Join(dir, "*.tfrc*"))
-				others = append(others, lesser...)
-			}
-		}
-	}
+	file, others := cliconfig.Paths(env)
 	read := func(file string) string {
 		text, _ := os.ReadFile(file) // OpenTofu reports what is wrong with it
 		return string(text)
 	}
 	var c cliConfig
 	if file != "" {
-		c.file, _ = filepath.Abs(file)
-		c.text = read(file)
+		c.file, c.text = file, read(file)
 	}
 	const word = "dev_overrides"
 	c.overrides = strings.Contains(c.text, word) || slices.ContainsFunc(others, func(file string) bool { return strings.Contains(read(file), word) })

@@ -32,13 +32,15 @@ const (
 	varsFile     = "work/variables.tfvars.json"
 	planFile     = "work/plan"
 	outputFile   = "work/output"
-	groupFile    = "work/group"     // the latest command's process group
-	socketLink   = "work/sockets"   // leads to the run's temporary directory
-	concealedDir = "work/concealed" // our files, while the module must not see them
+	groupFile    = "work/group"         // the latest command's process group
+	socketLink   = "work/sockets"       // leads to the run's temporary directory
+	concealedDir = "work/concealed"     // our files, while the module must not see them
+	baselineFile = "work/baseline.json" // from which to tell what an apply wrote
 	pluginDir    = "work/plugins"
 	binDir       = "work/bin"
-	homeDir      = "work/home" // of an isolated run
-	tempDir      = "work/tmp"  // and its /tmp
+	homeDir      = "work/home"        // of an isolated run
+	accessDir    = "work/home/access" // credentials, while init runs
+	tempDir      = "work/tmp"         // and its /tmp
 )
 
 const pollInterval = 20 * time.Millisecond

@@ -109,6 +109,9 @@ func (r *Run) environ(fromProviders []string) []string {
 		if r.config.file != "" {
 			env = append(env, "TF_CLI_CONFIG_FILE="+r.config.file)
 		}
+		if strings.Contains(r.config.text, "plugin_cache_dir") { // which it cannot see, and must not write to
+			env = append(env, "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir))
+		}
 	}
 	env = append(env, fromProviders...)
 	env = append(env,

@@ -97,8 +97,8 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 	}
 
 	// No flag reaches every command, but every command reads an automatic variable file.
-	vars := r.files.stem + ".auto.tfvars.json"
-	if err := errors.Join(r.files.setImports(true), writeFile(vars, r.files.variables)); err != nil {
+	withdraw, err := r.offerVariables()
+	if err := errors.Join(err, r.files.setImports(true)); err != nil {
 		return nil, nil, err
 	}
 	done, err := r.readyBackend(tofuArgs)
@@ -108,8 +108,6 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 	cmd = &exec.Cmd{Path: program, Args: append([]string{program}, argv[1:]...), Dir: r.moduleDir, Env: env}
 	return cmd, func() {
 		done()
-		if r.checkModuleDir() == nil {
-			os.Remove(vars)
-		}
+		withdraw()
 	}, nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
 
@@ -46,7 +45,7 @@ func (r *Run) reuseOrInstall(ctx context.Context) error {
 	}
 	// The first of many runs does the work, and the others wait for it, unless
 	// its result is unlikely to serve them.
-	if !r.spec.Upgrade && !slices.ContainsFunc(r.spec.Module.Declared.RemoteModules, floats) {
+	if !r.spec.Upgrade && !callsFloating(r.spec.Module.Declared) {
 		turn := flock.New(c.setupPath(key) + ".lock")
 		defer turn.Close()
 		if err = os.MkdirAll(filepath.Dir(turn.Path()), 0o700); err == nil {
@@ -118,6 +117,7 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 		c.trim()
 		r.tofu.Env = append(r.tofu.Env, "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir), "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
 	}
+	init := func() error { return r.tofu.Init(ctx, cli.InitOptions{}) }
 	var locked []lockEntry
 	for again := true; again; {
 		file := p.file()
@@ -132,7 +132,7 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 		if err != nil {
 			return err
 		}
-		if again, err = r.attempt(func() error { return r.tofu.Init(ctx, cli.InitOptions{}) }, p.loosen); err != nil && !again {
+		if again, err = r.attempt(func() error { return r.withAccess(init) }, p.loosen); err != nil && !again {
 			return err
 		}
 	}
@@ -140,7 +140,7 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	if err := r.checkDataDir(); err != nil {
 		return err
 	}
-	s, err := readSetup(r.moduleDir)
+	s, err := readSetup(r.moduleDir, r.spec.Module.Declared)
 	if err != nil {
 		return fmt.Errorf("read the result of init: %w", err)
 	}
@@ -177,18 +177,5 @@ func (r *Run) cache() *cache {
 	if o.Isolate {
 		return &cache{filepath.Join(o.CacheDir, "init", hashOf(runtime.GOARCH, r.config.text, r.dir.tenant))}
 	}
-	env := func(name string) string { return environ.Get(r.tofu.Env, name) }
-	files := []string{env("TF_CLI_CONFIG_FILE")}
-	if home := env("HOME"); files[0] == "" {
-		files = []string{
-			env("TERRAFORM_CONFIG"), filepath.Join(home, ".tofurc"), filepath.Join(home, ".terraformrc"),
-			filepath.Join(env("XDG_CONFIG_HOME"), "opentofu", "tofurc"),
-		}
-	}
-	origin := []any{runtime.GOOS, runtime.GOARCH}
-	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		origin = append(origin, string(text))
-	}
-	return &cache{filepath.Join(o.CacheDir, "init", hashOf(origin...))}
+	return &cache{filepath.Join(o.CacheDir, "init", hashOf(runtime.GOOS, runtime.GOARCH, readCLIConfig(r.tofu.Env).text))}
 }

@@ -57,6 +57,7 @@ func (d *Dir) begin(rec record) (*journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("record the start of the apply: %w", err)
 	}
+	d.run.carrier.begin()
 	return &journal{dir: d}, nil
 }
 

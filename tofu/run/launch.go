@@ -16,6 +16,9 @@ const readingGrace = time.Minute
 
 // launch runs one of OpenTofu's commands.
 func (r *Run) launch(ctx context.Context, cmd *exec.Cmd, transcript *os.File) error {
+	if err := r.carryInDownloads(); err != nil {
+		return errors.Join(err, transcript.Close())
+	}
 	done, err := r.readyBackend(cmd.Args[1:])
 	if err != nil {
 		return errors.Join(err, transcript.Close())

@@ -55,6 +55,12 @@ func layoutOf(m *module.Module, formerDir string) layout {
 	return l
 }
 
+// inTree turns one of the layout's paths into a slash path from its tree.
+func (l layout) inTree(name string) string {
+	rel, _ := filepath.Rel(l.tree, name) // it lies below
+	return filepath.ToSlash(rel)
+}
+
 // cutDir returns what comes before the last folders of a path, if they are those of suffix.
 func cutDir(dir, suffix string) (before string, found bool) {
 	switch suffix {
@@ -134,3 +140,12 @@ func (r *Run) layOut() error {
 
 // Dir returns the root module's absolute path, as OpenTofu sees it.
 func (r *Run) Dir() string { return r.moduleDir }
+
+// Place returns the absolute path that all of the run's files lie below.
+func (r *Run) Place() string { return r.dir.path(workDir) }
+
+// MayUsePlace is false only if neither the module nor any child module names abspath or path.cwd.
+func (r *Run) MayUsePlace() bool {
+	config := r.survey()()
+	return config.mayName("abspath") || config.mayName("cwd")
+}

@@ -20,6 +20,9 @@ type Leftover struct {
 	// State is the newest state that the store never acknowledged, or nil.
 	// The store may hold it all the same.
 	State []byte
+	// Files is the archive of what the module wrote, if the store may not have it; or else nil.
+	// It goes with State, or without one with the state that is stored.
+	Files []byte
 	// InMemory tells that the disk would not take State, which is lost with this value unless
 	// the caller stores it. Until the directory is released, [Dir.Leftover] tries the disk again.
 	InMemory bool `json:"-"`
@@ -127,6 +130,7 @@ func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence, error) {
 	if e.rescued = isState(errored); e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
 		left.State, left.InMemory = storable(errored), false
 	}
+	left.Files = d.leftFiles(rec, left.State != nil)
 	return left, e, nil
 }
 
@@ -183,7 +187,7 @@ func (d *Dir) writeResult(left *Leftover) error {
 		return d.fillReserve(d.path(resultFile), data)
 	}
 	err := write(*left)
-	if err != nil && len(left.Log) > 0 { // the state may fit without it
+	if err != nil && len(left.Log)+len(left.Files) > 0 { // the state may fit without them
 		err = write(Leftover{RunID: left.RunID, State: left.State, Complete: left.Complete})
 	}
 	if err != nil {

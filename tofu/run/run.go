@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/module"
 )
 
 var errClosed = errors.New("the run is closed")
@@ -34,6 +35,8 @@ type Run struct {
 	files     *generated
 	tofu      *cli.Tofu
 	backend   *backend
+	carrier   *carrier
+	fetched   *module.Module // stays in the cache while it is held, should spec have a copy
 	mask      *mask.Masker
 	reporter  *reporter
 	config    cliConfig
@@ -103,7 +106,7 @@ func (r *Run) start(ctx context.Context) error {
 		return fmt.Errorf("prepare the run's directory: %w", err)
 	}
 
-	r.backend, err = startBackend(ctx, r.spec.State, func(doc []byte) {
+	r.backend, err = startBackend(ctx, r.state(), func(doc []byte) {
 		facts := scanState(doc)
 		r.mask.Add(facts.secrets()...)
 		r.stored = storedState{providers: facts.providers(), types: facts.types(), encrypted: facts.Encryption != ""}
@@ -124,7 +127,10 @@ func (r *Run) start(ctx context.Context) error {
 	if err := r.isolate(); err != nil {
 		return fmt.Errorf("isolate the run: %w", err)
 	}
-	return r.initialise(ctx)
+	if err := r.initialise(ctx); err != nil {
+		return err
+	}
+	return r.carryInDownloads()
 }
 
 func (r *Run) prepare() (err error) {
@@ -152,7 +158,14 @@ func (r *Run) prepare() (err error) {
 	if err := writeFile(r.dir.path(varsFile), r.files.variables); err != nil {
 		return err
 	}
-	return r.files.write(r.moduleDir)
+	if err := r.carryIn(); err != nil {
+		return err
+	}
+	if err := r.files.write(r.moduleDir); err != nil {
+		return err
+	}
+	r.carrier.Stem = filepath.Base(r.files.stem)
+	return nil
 }
 
 // Outputs returns the outputs in the latest stored state. It starts no process,

@@ -2,17 +2,16 @@ package run
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/filetree"
+	"github.com/nigari-dev/nigari/tofu/module"
 )
 
 // What init leaves, relative to the root module.
@@ -42,7 +41,7 @@ type setup struct {
 }
 
 // installedModule is an entry of init's record of modules.
-type installedModule struct{ Source, Dir string }
+type installedModule struct{ Source, Version, Dir string }
 
 // parseModules reads that record, which is nil if init wrote none.
 func parseModules(record []byte) ([]installedModule, error) {
@@ -54,7 +53,7 @@ func parseModules(record []byte) ([]installedModule, error) {
 	return installed.Modules, err
 }
 
-func readSetup(dir string) (*setup, error) {
+func readSetup(dir string, root module.Declarations) (*setup, error) {
 	s := &setup{Packages: map[string]string{}}
 	for name, into := range map[string]*[]byte{lockName: &s.LockFile, backendRecord: &s.Backend, modulesRecord: &s.Modules} {
 		var err error
@@ -69,13 +68,13 @@ func readSetup(dir string) (*setup, error) {
 	remote := false
 	for _, m := range installed {
 		if m.Source != "" && !strings.HasPrefix(m.Source, "./") && !strings.HasPrefix(m.Source, "../") {
-			remote, s.private = true, s.private || floats(m.Source)
+			remote, s.private = true, s.private || m.mayChange(dir, root)
 		}
 	}
 	if !remote {
 		return s, nil
 	}
-	s.ModulesDigest, err = digestModules(filepath.Join(dir, modulesDir))
+	s.ModulesDigest, err = filetree.Digest(filepath.Join(dir, modulesDir), filepath.Base(modulesRecord))
 	return s, err
 }
 
@@ -90,36 +89,20 @@ func floats(source string) bool {
 	return !pinnedSource.MatchString(source) || secretSource.MatchString(source)
 }
 
-// digestModules hashes the downloaded modules, less their history.
-func digestModules(dir string) (string, error) {
-	h := sha256.New()
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		path := filepath.Join(dir, name)
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir() && d.Name() == ".git":
-			return fs.SkipDir
-		case d.IsDir() || name == filepath.Base(modulesRecord):
-			return nil
-		case d.Type() == fs.ModeSymlink:
-			target, err := os.Readlink(path)
-			fmt.Fprintf(h, "%q -> %q\n", name, target)
-			return err
-		case !d.Type().IsRegular():
-			return fmt.Errorf("%s is not a file, a directory or a link", path)
-		}
-		f, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		content := sha256.New()
-		_, err = io.Copy(content, f)
-		fmt.Fprintf(h, "%q %x\n", name, content.Sum(nil))
-		return err
-	})
-	return fmt.Sprintf("sha256:%x", h.Sum(nil)), err
+// callsFloating tells whether a module, or a local one that it calls, names a source that floats.
+func callsFloating(d module.Declarations) bool {
+	return slices.ContainsFunc(d.RemoteModules, func(source string) bool { return floats(source) && !slices.Contains(d.ExactModules, source) })
+}
+
+// mayChange tells whether another init of the root module in dir could install other files for a
+// remote module, or for those that it calls. The record has a registry's version, but not the
+// constraint that chose it.
+func (m installedModule) mayChange(dir string, root module.Declarations) bool {
+	if m.Version == "" && floats(m.Source) || m.Version != "" && callsFloating(root) {
+		return true
+	}
+	declared, err := module.Inspect(dir, m.Dir)
+	return err != nil || callsFloating(declared)
 }
 
 // setupKey names all that the result of init depends on, or is empty if that is not known.

@@ -41,6 +41,9 @@ type Spec struct {
 	// Secrets are masked in Log, events and errors.
 	Secrets []string
 	State   State
+	// Files is the archive that came with the state, of what earlier applies wrote in and beside
+	// the module. The run puts those files back. See [State].
+	Files []byte
 	// Log, if set, gets masked lines for people.
 	Log io.Writer
 	// OnEvent, if set, gets each event, masked.
@@ -48,6 +51,10 @@ type Spec struct {
 }
 
 // State is where a run's state is kept. The caller holds its lock.
+//
+// If it also has the method WriteWithFiles(ctx context.Context, doc, files []byte) error, that is
+// called in place of Write whenever the files that the module wrote have changed. files is a tar
+// archive of them all, compressed with gzip, or empty if there are none left.
 type State interface {
 	// Read returns the state, or nil if there is none.
 	Read(ctx context.Context) ([]byte, error)

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
@@ -24,8 +23,7 @@ type survey struct {
 // survey reads the configuration when the function that it returns is first called.
 func (r *Run) survey() func() survey {
 	installed, l := r.setup.Modules, r.layout
-	rootDir, _ := filepath.Rel(l.tree, l.module) // it lies below
-	return sync.OnceValue(func() survey { return surveyConfig(r.dir.path(l.tree), filepath.ToSlash(rootDir), installed) })
+	return sync.OnceValue(func() survey { return surveyConfig(r.dir.path(l.tree), l.inTree(l.module), installed) })
 }
 
 // mayName is false only for a word that no file holds.

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 
 	"github.com/nigari-dev/nigari/internal/workspacename"
 )
@@ -19,23 +18,20 @@ func (r *Run) WorkspaceUse() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree := r.dir.path(treeDir)
+	tree := r.dir.path(r.layout.tree)
 	root, err := os.OpenRoot(tree)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	rootDir, err := filepath.Rel(tree, r.moduleDir)
-	if err != nil {
-		return "", err
-	}
+	rootDir := r.layout.inTree(r.layout.module)
 	seen := map[string]bool{}
 	for _, m := range append([]installedModule{{Dir: "."}}, installed...) {
 		if seen[m.Dir] {
 			continue
 		}
 		seen[m.Dir] = true
-		name, line, err := workspaceUseIn(root, path.Join(filepath.ToSlash(rootDir), m.Dir))
+		name, line, err := workspaceUseIn(root, path.Join(rootDir, m.Dir))
 		if err != nil {
 			return "", fmt.Errorf("look for terraform.workspace: %w", err)
 		}

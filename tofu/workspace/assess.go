@@ -173,16 +173,25 @@ func (v *view) fetch(ctx context.Context, a *assessment, named manifest.Module) 
 	module, err := v.module(ctx, a, named)
 	if err == nil {
 		a.module = module
-		a.pin = &pin{Named: named, Pinned: module.Pinned, Digest: module.Digest, Revision: module.Revision, Variables: module.Variables, Reads: module.Reads}
+		a.pin = &pin{Named: named, Pinned: module.Pinned, Digest: module.Digest, Revision: module.Revision, Variables: module.Variables, Reads: module.Reads, Traced: true}
+		if p := a.ledger.Module; p != nil && !p.Traced && reflect.DeepEqual(p.Named, named) && v.hasSameFiles(ctx, a, p, module) {
+			a.pin.Digest, a.pin.Traced = p.Digest, p.Digest == module.Digest
+		}
 	}
 	return err
 }
 
 func (v *view) module(ctx context.Context, a *assessment, named manifest.Module) (*Module, error) {
+	rules, err := v.rules(ctx, a.key.Namespace)
+	if err != nil {
+		return nil, err
+	}
 	module, err := v.options.Modules.Fetch(ctx, ModuleRef{
 		Module:     named,
 		Namespace:  a.key.Namespace,
 		PullSecret: a.inputs.PullSecret,
+		Vars:       a.knownVars(),
+		Lends:      func(url string) bool { return v.allowsURL(rules, url) },
 		Snapshot: func(ctx context.Context) (io.ReadCloser, error) {
 			if v.bundle != nil && v.bundle.Snapshots[named.Digest] != nil {
 				return v.bundle.Snapshots[named.Digest]()

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -245,7 +246,7 @@ func (v *view) secretConflict(ctx context.Context, key manifest.Key, stored *sto
 // snapshot checks that a local module comes with the bundle, or is in the store.
 func (c *checker) snapshot(ctx context.Context, ws *manifest.Workspace) error {
 	module := ws.Spec.Module
-	if !module.IsLocal() || c.view.bundle.Snapshots[module.Digest] != nil || len(c.view.bundle.Faults) > 0 {
+	if !modsource.IsSnapshot(module.Source, module.Digest) || c.view.bundle.Snapshots[module.Digest] != nil || len(c.view.bundle.Faults) > 0 {
 		return nil
 	}
 	if module.Digest == "" {
@@ -253,10 +254,15 @@ func (c *checker) snapshot(ctx context.Context, ws *manifest.Workspace) error {
 		return nil
 	}
 	has, err := c.view.hasBlob(ctx, snapshotBlob(ws.Metadata.Namespace, module.Digest))
-	if err == nil && !has {
-		c.fault(ws, "spec.module.digest", "%w", notFound("no snapshot with that digest is stored; remove the digest to use %s as it is now", module.Source))
+	if err != nil || has {
+		return err
 	}
-	return err
+	remedy := "remove the digest to use " + module.Source + " as it is now"
+	if address, _ := modsource.Parse(module.Source); address.Kind != modsource.Path {
+		remedy += ", or pin the remote module as " + address.String()
+	}
+	c.fault(ws, "spec.module.digest", "%w", notFound("no snapshot with that digest is stored; %s", remedy))
+	return nil
 }
 
 func (c *checker) references(ctx context.Context, object faulter, from manifest.Key, refs []reference) error {

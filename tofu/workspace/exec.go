@@ -72,6 +72,7 @@ func (r *run) exec(ctx context.Context, cmd Command) error {
 		return err
 	}
 	job.State, job.Log = h, io.Discard
+	job.FormerDir = r.wantedLayout(r.view.recordedLayout(ctx, r.assessment)).certain().FormerDir
 	if r.session, err = h.site.Start(ctx, job); err != nil {
 		return errors.New(wordsOf(err))
 	}

@@ -23,6 +23,10 @@ type ModuleRef struct {
 	manifest.Module
 	Namespace  string
 	PullSecret map[string][]byte
+	// Lends reports whether the namespace may read a URL with this machine's own credentials.
+	Lends func(url string) bool
+	// Vars are the Workspace's variables, for those that name files. One from varsFrom is unknown.
+	Vars map[string]manifest.Value
 	// Snapshot opens the files of a local Source. That path itself must never be read.
 	Snapshot func(ctx context.Context) (io.ReadCloser, error)
 }
@@ -35,6 +39,9 @@ type Module struct {
 	Revision string
 	// Pinned fetches exactly this content again.
 	Pinned manifest.Module
+	// Dir is the root module's directory, as a slash path from the top of its files. An
+	// [Executor] that has only one way to lay them out leaves it empty.
+	Dir string
 	// Variables and Outputs are the names that it declares.
 	Variables, Outputs []string
 	// Types maps each variable to its type constraint, as it is written.
@@ -85,6 +92,8 @@ type Leftover struct {
 	RunID string
 	// State is the newest state that the store did not acknowledge, if there is one.
 	State []byte
+	// Files is the archive of what the module wrote, if the store may not have it.
+	Files []byte
 	// InMemory tells that the machine could not keep State, and forgets it when the Site is released.
 	InMemory bool
 	// Complete tells that the store and State together record all that the apply did.
@@ -97,6 +106,10 @@ type Job struct {
 	RunID     string
 	Workspace manifest.Key
 	Module    *Module
+	// FormerDir asks for [manifest.LayoutLegacy], and is the Dir that the module then had.
+	FormerDir string
+	// Files is the archive of what earlier applies wrote, as [Engine.PullFiles] returns it.
+	Files     []byte
 	Vars      map[string]cty.Value
 	Providers []Provider
 	Imports   []Import
@@ -128,7 +141,8 @@ type Provider struct {
 // Import adopts the object with that ID at the address To.
 type Import struct{ To, ID string }
 
-// State is a Workspace's state, under the lock of the run that is given it.
+// State is a Workspace's state, under the lock of the run that is given it. One that may be written
+// also has the method WriteWithFiles(ctx, doc, files []byte) error, which replaces [Job.Files] too.
 type State interface {
 	// Read returns nil if there is no state.
 	Read(ctx context.Context) ([]byte, error)

@@ -39,6 +39,8 @@ type hold struct {
 	warnings []string
 	// read is the state as Read last returned it.
 	read atomic.Pointer[readState]
+	// files is the archive that was last stored under this hold, if one was.
+	files atomic.Pointer[[]byte]
 }
 
 // take waits for other runs, and recovers what an earlier one left. A third party's lock
@@ -185,8 +187,7 @@ func (h *hold) Read(ctx context.Context) ([]byte, error) {
 }
 
 func (h *hold) Write(ctx context.Context, doc []byte) error {
-	h.read.Store(nil)
-	return h.lock.Write(ctx, state.Change{State: doc, Author: h.by, Run: h.id})
+	return h.writeState(ctx, state.Change{State: doc, Run: h.id})
 }
 
 type readState struct {

@@ -69,6 +69,9 @@ func (e *Engine) job(ctx context.Context, a *assessment, runID string, purpose P
 		if job.LockFile, err = a.record.Part(ctx, partLockFile); err != nil {
 			return job, err
 		}
+		if job.Files, err = a.record.ReadFiles(ctx); err != nil {
+			return job, err
+		}
 	}
 	job.Credentials, err = e.credentials(ctx, a, purpose)
 	return job, err
@@ -122,11 +125,23 @@ func (a *assessment) providerChanges(session Session) []string {
 	return changes
 }
 
+// planWarnings tells of what a plan has shown, beside its changes.
+func (a *assessment) planWarnings(made planned) []string {
+	warnings := slices.Concat(a.providerChanges(made.session), a.layoutWarnings(made.layout))
+	if warning := a.pathWarning(made.session, made.plan); warning != "" {
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
 // diff renders a plan for people.
 func (a *assessment) diff(session Session, plan *cli.Plan) string {
 	var text strings.Builder
 	for _, change := range a.providerChanges(session) {
 		text.WriteString("  # " + change + "\n\n")
+	}
+	if warning := a.pathWarning(session, plan); warning != "" {
+		text.WriteString("  # " + warning + "\n\n")
 	}
 	_, uncovered := volatileOf(a.spec.Volatile).cover(plan)
 	for _, path := range uncovered {

@@ -38,6 +38,13 @@ type ledger struct {
 	MovedFrom     string  `json:"movedFrom,omitempty"`
 	ExportLineage string  `json:"exportLineage,omitempty"`
 
+	// Layout is nil if no run of this release has recorded it.
+	Layout *layout `json:"layout,omitempty"`
+	// Path is where on its machine the state was last brought in line.
+	Path string `json:"path,omitempty"`
+	// ToldOfFiles tells that an apply has said where the files that it writes are kept.
+	ToldOfFiles bool `json:"toldOfFiles,omitempty"`
+
 	// Held makes any plan from the same inputs wait, whatever the manifest says.
 	Held *verdict `json:"held,omitempty"`
 	// Rejected is the hash of a plan that is not to be offered again.
@@ -143,6 +150,8 @@ type pin struct {
 	Pinned   manifest.Module `json:"pinned"`
 	Digest   string          `json:"digest"`
 	Revision string          `json:"revision,omitempty"`
+	// Traced is false if Digest may be one of the first release; see [view.hasSameFiles].
+	Traced bool `json:"traced,omitempty"`
 	// Variables and Reads spare fetching the module to learn what its inputs are.
 	Variables []string `json:"variables,omitempty"`
 	Reads     []Read   `json:"reads,omitempty"`

@@ -80,10 +80,14 @@ func (h *hold) copyFrom(ctx context.Context, old *hold) error {
 		}
 	}
 
-	change := state.Change{Parts: map[string][]byte{}, Force: true}
-	var errs [5]error
-	if copied := h.lock.Record().State; copied == nil || record.State == nil || copied.SHA256 != record.State.SHA256 {
+	// The store adds no version if the history's copy has brought just this state and these files.
+	change := state.Change{Parts: map[string][]byte{}}
+	var errs [6]error
+	if record.State != nil {
+		copied := h.lock.Record().State
+		change.Force = copied == nil || copied.SHA256 != record.State.SHA256
 		change.State, errs[0] = record.ReadState(ctx)
+		change.Files, errs[5] = orNoFiles(record.ReadFiles(ctx))
 	}
 	for i, part := range []string{partOutputs, partAttempt, partLockFile, partDiff} {
 		change.Parts[part], errs[i+1] = record.Part(ctx, part)
@@ -94,6 +98,14 @@ func (h *hold) copyFrom(ctx context.Context, old *hold) error {
 	*h.ledger = *old.ledger
 	h.ledger.MovedFrom, h.ledger.Spec = old.key.Name, ""
 	return h.save(change)
+}
+
+// orNoFiles makes what was read fit for a [state.Change], where nil would keep other files.
+func orNoFiles(files []byte, err error) ([]byte, error) {
+	if files == nil {
+		files = []byte{}
+	}
+	return files, err
 }
 
 // copyStates adds the versions that the history lacks, oldest first. If they are all from
@@ -113,6 +125,9 @@ func (h *hold) copyStates(ctx context.Context, from manifest.Key, aside bool) er
 		}
 		change := state.Change{Force: true, Author: version.Author, Run: version.Run}
 		if change.State, err = h.store.ReadVersion(ctx, stateRecord(from), version.Version); err != nil {
+			return err
+		}
+		if change.Files, err = orNoFiles(h.store.ReadFiles(ctx, stateRecord(from), version.Version)); err != nil {
 			return err
 		}
 		if version.Side || aside {

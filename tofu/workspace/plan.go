@@ -164,18 +164,16 @@ func (v *view) trial(ctx context.Context, a *assessment, place position, f *fore
 	}
 
 	a.request.tell(Event{Key: a.key, Phase: PhasePreparing})
-	session, err := site.Start(ctx, job)
-	if err != nil {
-		return failed(manifest.ReasonInitFailed, err)
+	planning := func() { a.request.tell(Event{Key: a.key, Phase: PhasePlanning}) }
+	made := planner{a, v, site, job, planning}.plan(ctx, a.wantedLayout(v.recordedLayout(ctx, a)))
+	defer made.close()
+	if made.err != nil {
+		result.Warnings = append(result.Warnings, a.missingFileWarnings(made.err)...)
+		return failed(made.reason, made.err)
 	}
-	defer session.Close()
-	a.request.tell(Event{Key: a.key, Phase: PhasePlanning})
-	plan, err := session.Plan(ctx, a.cliOptions())
-	if err != nil {
-		return failed(manifest.ReasonPlanFailed, err)
-	}
+	session, plan := made.session, made.plan
 	result.Plan, result.Duration = new(planStatus(plan, v.now())), v.now().Sub(start)
-	result.Warnings = append(result.Warnings, a.providerChanges(session)...)
+	result.Warnings = append(result.Warnings, a.planWarnings(made)...)
 	if err := a.foresee(ctx, f, session, plan); err != nil {
 		return failed(manifest.ReasonPlanFailed, err)
 	}

@@ -82,7 +82,7 @@ func (r *run) keepInputs() (err error) {
 		return nil
 	}
 	r.ledger.Parents = append(without(r.ledger.Parents, r.inputs.parents), r.inputs.parents...)
-	r.ledger.Providers = r.session.Versions()
+	r.ledger.Providers, r.ledger.Layout, r.ledger.Path = r.session.Versions(), new(r.layout), pathOf(r.session)
 	if lockFile := r.session.LockFile(); lockFile != nil {
 		r.parts[partLockFile] = lockFile
 	}

@@ -107,10 +107,13 @@ func (h *hold) rescue(ctx context.Context, left *Leftover) (whole bool, err erro
 			(stateVersion(record) == open.Inputs.State || record.State != nil && record.State.Run == left.RunID)
 	})
 	if left.State == nil {
-		return follows && left.Complete, nil
+		if follows {
+			err = h.writeLeftover(ctx, left)
+		}
+		return follows && left.Complete, err
 	}
 	if follows {
-		err := h.lock.Write(ctx, state.Change{State: left.State, Author: h.by, Run: left.RunID})
+		err := h.writeLeftover(ctx, left)
 		if err == nil {
 			h.unstored.drop(h.key, left.RunID)
 			h.warnings = append(h.warnings, "rescued the state that run "+left.RunID+" could not store")
@@ -139,7 +142,12 @@ func (h *hold) keepAside(ctx context.Context, left *Leftover) error {
 		h.unstored.drop(h.key, left.RunID)
 		return nil
 	}
-	side, err := h.store.PutSide(ctx, stateRecord(h.key), state.Change{State: left.State, Author: h.by, Run: left.RunID})
+	change := state.Change{State: left.State, Files: left.Files, Author: h.by, Run: left.RunID}
+	side, err := h.store.PutSide(ctx, stateRecord(h.key), change)
+	if err != nil && change.Files != nil { // the state matters more
+		change.Files = nil
+		side, err = h.store.PutSide(ctx, stateRecord(h.key), change)
+	}
 	if err != nil {
 		return h.notStored(left, err)
 	}

@@ -21,6 +21,7 @@ type run struct {
 	session  Session
 	log      *runLog
 	deadline *deadline
+	layout   layout // of the session
 
 	entry  Run
 	result Result
@@ -102,6 +103,8 @@ func (r *run) inLog() bool {
 
 func (r *run) planAndApply(ctx context.Context) error {
 	r.enter(PhasePreparing)
+	recorded := r.view.recordedLayout(ctx, r.assessment)
+	r.ledger.Layout = &recorded
 	if err := errors.Join(r.adoptSource(), r.noteReads(ctx)); err != nil {
 		return err
 	}
@@ -114,22 +117,23 @@ func (r *run) planAndApply(ctx context.Context) error {
 		return err
 	}
 	job.State, job.Log, job.OnEvent = r.hold, r.log, r.relay
-	if r.session, err = r.hold.site.Start(ctx, job); err != nil {
-		r.session = nil
-		r.fail(ctx, manifest.ReasonInitFailed, err)
-		return nil
-	}
-
-	r.enter(PhasePlanning)
 	options, authors := r.planOptions(), r.authors()
-	r.noteEdits(false)
-	plan, err := r.session.Plan(ctx, r.cliOptions())
-	if err != nil {
-		r.fail(ctx, manifest.ReasonPlanFailed, err)
+	made := planner{r.assessment, r.view, r.hold.site, job, func() {
+		r.enter(PhasePlanning)
+		r.noteEdits(false)
+	}}.plan(ctx, r.wantedLayout(recorded))
+	r.session, r.layout = made.session, made.layout
+	if made.err != nil {
+		r.result.Warnings = append(r.result.Warnings, r.missingFileWarnings(made.err)...)
+		r.fail(ctx, made.reason, made.err)
 		return nil
 	}
+	if r.spec.Layout == "" { // one that the manifest asks for counts once it is applied
+		r.ledger.Layout = &made.layout
+	}
+	plan := made.plan
 	diff := r.diff(r.session, plan)
-	r.result.Warnings = append(r.result.Warnings, r.providerChanges(r.session)...)
+	r.result.Warnings = append(r.result.Warnings, r.planWarnings(made)...)
 	r.parts[partDiff] = []byte(diff)
 	r.ledger.Plan = &ledgerPlan{
 		PlanStatus: planStatus(plan, r.view.now()), Options: options, Authors: authors, Destructive: plan.Destructive(), Open: plan.HasChanges(),
@@ -193,7 +197,7 @@ func (r *run) noteModule(ctx context.Context) {
 	switch latest, err := r.view.module(ctx, r.assessment, r.spec.Module); {
 	case err != nil:
 		r.result.Warnings = append(r.result.Warnings, "cannot tell whether the module has an update: "+err.Error())
-	case latest.Digest == r.pin.Digest:
+	case r.view.hasSameFiles(ctx, r.assessment, r.pin, latest):
 		l.Update = ""
 	default:
 		l.Update = fmt.Sprintf("the module's %s is now %s; `nigari apply` adopts it", latest.Revision, latest.Digest)
@@ -238,6 +242,7 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 	if err := r.closeApply(ctx); err != nil {
 		return errors.Join(err, applyErr)
 	}
+	r.tellOfFiles()
 	if applyErr != nil {
 		r.fail(ctx, manifest.ReasonApplyFailed, applyErr)
 		return nil

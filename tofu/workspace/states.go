@@ -57,7 +57,12 @@ func (e *Engine) RestoreState(ctx context.Context, key manifest.Key, version int
 	}
 	return e.holding(ctx, key, caller, "state restore", func(h *hold) error {
 		h.edited(ctx, caller)
-		return noVersion(key, version, h.lock.Restore(ctx, version, caller.Name))
+		deleted := h.lock.Record().Version == 0
+		if err := h.lock.Restore(ctx, version, caller.Name); err != nil || !deleted {
+			return noVersion(key, version, err)
+		}
+		h.ledger.Layout = &layout{Restored: true}
+		return h.release(state.Change{})
 	})
 }
 

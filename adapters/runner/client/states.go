@@ -21,6 +21,15 @@ func (c *Client) PullState(ctx context.Context, key manifest.Key, version int64)
 	return doc, err
 }
 
+// PullFiles is [workspace.Engine.PullFiles].
+func (c *Client) PullFiles(ctx context.Context, key manifest.Key, version int64) (archive []byte, err error) {
+	err = c.do(ctx, request{path: fmt.Sprint(c.at(key), "/state/versions/", version, "/files"), slow: true}, func(answer *http.Response) (err error) {
+		archive, err = readAll(answer.Body, state.DefaultMaxSize)
+		return err
+	})
+	return archive, err
+}
+
 // PushState makes doc the current state. Unless forced, one of another lineage or with a
 // lower serial is [CodeStaleState].
 func (c *Client) PushState(ctx context.Context, key manifest.Key, doc []byte, force bool) error {

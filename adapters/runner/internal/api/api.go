@@ -103,7 +103,7 @@ func (s *Server) handlers() map[string]handler {
 		"exec": s.exec, "execInput": s.execInput,
 		"listRuns": s.listRuns, "getRun": s.getRun, "getLog": s.getLog,
 		"readState": s.backend, "writeState": s.backend, "lockState": s.backend, "unlockState": s.backend,
-		"listStateVersions": s.listStateVersions, "pullState": s.pullState, "pushState": s.pushState, "restoreState": s.restoreState,
+		"listStateVersions": s.listStateVersions, "pullState": s.pullState, "pullFiles": s.pullFiles, "pushState": s.pushState, "restoreState": s.restoreState,
 		"listTokens": s.listTokens, "createToken": s.createToken, "getToken": s.getToken, "revokeToken": s.revokeToken,
 		"listAudit": s.listAudit, "listAllAudit": s.listAudit, "checkStore": s.checkStore, "pruneStore": s.pruneStore,
 	}

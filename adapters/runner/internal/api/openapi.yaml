@@ -676,6 +676,17 @@ paths:
       responses:
         "200": {description: The state., content: {application/json: {schema: {type: object}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/workspaces/{name}/state/versions/{version}/files:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/version"]
+    get:
+      operationId: pullFiles
+      summary: Read the files that the module had written by one version of the state, secrets included
+      x-permission: state:read
+      responses:
+        "200":
+          description: A tar archive with paths from the root module's folder, which may start with "..". With no files the body is empty.
+          content: {application/gzip: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/namespaces/{namespace}/workspaces/{name}/state/versions/{version}/restore:
     parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/version"]
     post:
@@ -889,6 +900,7 @@ components:
         suspend: {type: boolean}
         timeout: {type: string}
         backend: {type: string, enum: [refuse, replace]}
+        layout: {type: string, enum: [checkout, legacy]}
         tofu: {$ref: "#/components/schemas/Tofu"}
         spellings: {type: object, additionalProperties: {nullable: true}}
         lockFile: {type: string}

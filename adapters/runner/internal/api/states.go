@@ -34,6 +34,18 @@ func (s *Server) pullState(c *call) error {
 	return c.write(http.StatusOK, jsonType, doc)
 }
 
+func (s *Server) pullFiles(c *call) error {
+	archive, err := s.engine.PullFiles(c.ctx, c.key(), c.number("version"))
+	if err != nil {
+		return err
+	}
+	c.note("version " + c.r.PathValue("version"))
+	if err := c.auditRead(); err != nil {
+		return err
+	}
+	return c.write(http.StatusOK, "application/gzip", archive)
+}
+
 func (s *Server) pushState(c *call) error {
 	doc, err := c.body(s.engine.Store().MaxSize())
 	if err != nil {

@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/filetree"
+	"github.com/nigari-dev/nigari/internal/modpaths"
 	"github.com/nigari-dev/nigari/internal/nearest"
+	"github.com/nigari-dev/nigari/internal/specvars"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
@@ -57,15 +60,13 @@ func inspect(root, below string) *local {
 
 // OwnVariables reads the files that OpenTofu loads unasked.
 func OwnVariables(dir string) (map[string]manifest.Value, error) {
-	entries, err := os.ReadDir(dir)
+	var err error
 	all := map[string]manifest.Value{}
-	for _, e := range entries {
-		if name := strings.TrimSuffix(e.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
-			data, unread := os.ReadFile(filepath.Join(dir, e.Name()))
-			vars, unparsed := manifest.ParseVarFile(e.Name(), data)
-			maps.Copy(all, vars)
-			err = cmp.Or(err, unread, unparsed)
-		}
+	for _, name := range filetree.VariableFiles(dir) {
+		data, unread := os.ReadFile(filepath.Join(dir, name))
+		vars, unparsed := manifest.ParseVarFile(name, data)
+		maps.Copy(all, vars)
+		err = cmp.Or(err, unread, unparsed)
 	}
 	return all, err
 }
@@ -79,8 +80,12 @@ func (l *linter) module(ws *manifest.Workspace) {
 		l.faults = append(l.faults, ws.Errorf("spec.module.source", "its module does not parse: %s", m.Malformed))
 		return
 	}
-	for _, warning := range m.Warnings {
+	for _, warning := range modpaths.Warnings(m.Declarations, ws.Spec.Module, specvars.Of(ws.Spec, l.bundle.Files[ws.Metadata.Key()].Vars)) {
 		l.warnings = append(l.warnings, ws.Errorf("spec.module.source", "%s", warning))
+	}
+	if m.FolderUse != "" && (len(ws.Spec.Providers)+len(ws.Spec.Imports) > 0 || ws.Spec.Layout == manifest.LayoutLegacy) {
+		l.warnings = append(l.warnings, ws.Errorf("spec.module.source", "%s takes in the module's own folder, where OpenTofu needs "+
+			"files named zz_nigari* for providers, imports and the legacy layout; exclude those, or use a folder below it", m.FolderUse))
 	}
 	if b := m.Backend; b != nil && ws.Spec.StateFrom == "" && ws.Spec.Backend != manifest.BackendReplace {
 		l.warnings = append(l.warnings, ws.Errorf("spec.module.source",

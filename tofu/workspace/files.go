@@ -1,0 +1,98 @@
+package workspace
+
+// What an apply writes in and beside its module is stored with the state, as one archive.
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/nigari-dev/nigari/internal/keptfiles"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+// PullFiles returns the files that the module had written when a version of its state was
+// stored, or with version 0 the current one. They come as a tar archive, compressed with gzip,
+// with paths from the root module's folder. It is empty if there are none.
+func (e *Engine) PullFiles(ctx context.Context, key manifest.Key, version int64) ([]byte, error) {
+	if version != 0 {
+		files, err := e.store.ReadFiles(ctx, stateRecord(key), version)
+		return files, noVersion(key, version, err)
+	}
+	record, err := e.stateOf(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if stateVersion(record) == 0 {
+		return nil, e.noState(ctx, key)
+	}
+	return record.ReadFiles(ctx)
+}
+
+// WriteWithFiles is Write for a run whose files have changed.
+func (h *hold) WriteWithFiles(ctx context.Context, doc, files []byte) error {
+	return h.writeState(ctx, state.Change{State: doc, Files: files, Run: h.id})
+}
+
+func (h *hold) writeState(ctx context.Context, change state.Change) error {
+	h.read.Store(nil)
+	change.Author = h.by
+	err := h.lock.Write(ctx, change)
+	if err == nil && change.Files != nil {
+		h.files.Store(&change.Files)
+	}
+	return err
+}
+
+// writeLeftover stores the state and the files that an apply left, whichever it has. Files that
+// the store will not take cost a warning, and never the state.
+func (h *hold) writeLeftover(ctx context.Context, left *Leftover) (err error) {
+	if left.Files != nil {
+		doc := left.State
+		if doc == nil {
+			doc, err = h.Read(ctx)
+		}
+		if doc != nil {
+			err = h.writeState(ctx, state.Change{State: doc, Files: left.Files, Run: left.RunID})
+		}
+		if err == nil {
+			return nil
+		}
+	}
+	if left.State != nil {
+		if err := h.writeState(ctx, state.Change{State: left.State, Run: left.RunID}); err != nil {
+			return err
+		}
+	}
+	if err != nil {
+		h.warnings = append(h.warnings, fmt.Sprintf("the files that run %s wrote are not kept: %v", left.RunID, err))
+	}
+	return nil
+}
+
+// tellOfFiles says where a Workspace's first files went, and names those that are not kept.
+func (r *run) tellOfFiles() {
+	archive := r.hold.files.Load()
+	if archive == nil || r.intent.Deleting != nil {
+		return
+	}
+	files, _ := keptfiles.Decode(*archive) // an executor's own form is not for us to read
+	var kept, omitted []string
+	for _, f := range files {
+		switch {
+		case f.Omitted != "":
+			omitted = append(omitted, fmt.Sprintf("%s (%s)", f.Path, f.Omitted))
+		case !f.Mode.IsDir():
+			kept = append(kept, f.Path)
+		}
+	}
+	warn := func(text string) { r.result.Warnings = append(r.result.Warnings, r.session.Mask(text)) }
+	if len(kept) > 0 && !r.ledger.ToldOfFiles {
+		r.ledger.ToldOfFiles = true
+		warn(fmt.Sprintf("the files that it wrote are kept with its state, not in your checkout: %s; `%s` fetches them",
+			listOf(kept), command("files", r.key, "--out", "DIR")))
+	}
+	if len(omitted) > 0 {
+		warn("its next run will not find all that this one wrote: " + listOf(omitted))
+	}
+}
