@@ -76,7 +76,9 @@ func (r *reviewer) confirm(ctx context.Context, review workspace.Review) (bool, 
 	defer resume()
 	screen, name := r.app.prompt.Screen, r.app.name(review.Key)
 	screen.Print(heading(screen, terminal.Bold, name+": plan "+review.Plan.ID) + screen.Diff(review.Diff) + "\n")
-	printGuards(screen, review.Guards)
+	if review.Guards != nil {
+		printGuards(screen, *review.Guards)
+	}
 	question, choices := "Apply this plan to "+name+"?", []string{"yes", "no", "all"}
 	if review.Required != "" {
 		screen.Print(screen.Paint(terminal.Yellow, "It needs approval: "+review.Required) + "\n")

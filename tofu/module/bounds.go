@@ -208,10 +208,14 @@ func repositoryOf(dir string) string {
 	return cmp.Or(checkout, dir)
 }
 
-// holdsEverything reports whether a folder is one that no project has to itself.
+// holdsEverything reports whether a folder is one that no project has to itself: the top of the
+// disk, the temporary folder, or anybody's home.
 func holdsEverything(dir string) bool {
-	home, _ := os.UserHomeDir()
-	return dir == filepath.Dir(dir) || slices.Contains(filetree.RealAll([]string{home, os.TempDir()}), dir)
+	isHome := slices.ContainsFunc([]string{".ssh", ".aws", ".profile", ".Trash", "NTUSER.DAT"}, func(sign string) bool {
+		_, err := os.Lstat(filepath.Join(dir, sign))
+		return err == nil
+	})
+	return isHome || dir == filepath.Dir(dir) || slices.Contains(filetree.RealAll([]string{os.TempDir()}), dir)
 }
 
 // listsOwnFolder returns the first place that would take in a JSON file of nigari's beside the root module.

@@ -45,8 +45,9 @@ type Review struct {
 	Diff string `json:"diff"`
 	// Required says why the plan needs approval. It is empty if it would be applied unasked.
 	Required string `json:"required,omitempty"`
-	// Guards are the changes that the same apply has made to the Workspace's guards.
-	Guards []GuardChange `json:"guards,omitempty"`
+	// Guards are the changes that the same apply has made to the Workspace's guards, or nil. The
+	// pointer keeps a Review comparable.
+	Guards *[]GuardChange `json:"guards,omitempty"`
 }
 
 // Request says why a Workspace is reconciled. The zero Request does only what is due,
