@@ -193,9 +193,7 @@ func (s *service) earlierRun(ctx context.Context) (*Result, error) {
 
 // ask puts a plan to the submitter, who may be talking to another server.
 func (s *service) ask(ctx context.Context, review Review) (bool, error) {
-	if guards := s.op.Remarks.guarding(s.key); len(guards) > 0 {
-		review.Guards = &guards
-	}
+	s.op.Remarks.showIn(&review)
 	s.add(Event{Key: s.key, Phase: PhasePlanning, Review: &review})
 	s.flush(ctx)
 	for start := time.Now(); time.Since(start) < answerTimeout; {

@@ -23,6 +23,13 @@ func namespaceOf(ref Ref) string {
 	return ref.Key.Namespace
 }
 
+// showIn tells a reviewer the changes to the guards of their Workspace.
+func (r remarks) showIn(review *Review) {
+	if guards := r.guarding(review.Key); len(guards) > 0 {
+		review.Guards = &guards
+	}
+}
+
 // guarding returns the changes to a Workspace's own guards, and to those of its Namespace.
 func (r remarks) guarding(key manifest.Key) []GuardChange {
 	return filter(r.Guards, func(c GuardChange) bool { return c.Ref == workspaceRef(key) || c.Ref == namespaceRef(key.Namespace) })

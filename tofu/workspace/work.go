@@ -150,7 +150,7 @@ func (e *Engine) Do(ctx context.Context, w Work, caller Caller) (Report, error) 
 	}
 	if confirm := caller.Confirm; confirm != nil {
 		caller.Confirm = func(ctx context.Context, r Review) (bool, error) {
-			r.Guards = a.remarks.guarding(r.Key)
+			a.remarks.showIn(&r)
 			return confirm(ctx, r)
 		}
 	}
