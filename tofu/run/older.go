@@ -74,5 +74,9 @@ func (r *Run) offerVariables() (undo func(), err error) {
 		if r.checkModuleDir() == nil {
 			os.Remove(file)
 		}
+		if root, err := os.OpenRoot(r.dir.root); err == nil {
+			_ = root.Remove(filepath.Join(concealedDir, filepath.Base(file)))
+			root.Close()
+		}
 	}, writeFile(file, r.files.variables)
 }

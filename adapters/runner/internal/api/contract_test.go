@@ -261,6 +261,9 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	s.refused(c.PushState(ctx, app, fakeState(0, "old"), false), client.CodeStaleState)
 	s.check(c.PushState(ctx, app, fakeState(0, "old"), true))
 	s.check(c.RestoreState(ctx, app, history[0].Version))
+	if archive := must(c.PullFiles(ctx, app, 0)); len(archive) > 0 {
+		t.Errorf("files of a module that wrote none: %q", archive)
+	}
 	if doc := must(c.PullState(ctx, app, 0)); bytes.Contains(doc, []byte("old")) {
 		t.Errorf("state: %s", doc)
 	}

@@ -916,6 +916,7 @@ components:
         digest: {type: string, description: "With a local source, it names the snapshot. The path is never read."}
         version: {type: string}
         pullSecretRef: {$ref: "#/components/schemas/LocalRef"}
+        include: {type: array, items: {type: string}}
     LocalRef:
       type: object
       required: [name]
