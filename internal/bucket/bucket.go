@@ -4,6 +4,7 @@ package bucket
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -82,7 +83,7 @@ func (r *Reader) Archive(ctx context.Context) (File, error) {
 	if err != nil {
 		return File{}, r.explain(err)
 	}
-	return File{Key: key, Size: a.Size, Stamp: fmt.Sprint(a.ETag, a.MD5, a.ModTime.UnixNano())}, nil
+	return File{Key: key, Size: a.Size, Stamp: fmt.Sprint(a.ETag, hex.EncodeToString(a.MD5), a.ModTime.UnixNano())}, nil
 }
 
 // Files returns the objects below the source's prefix, unless they are past the limits.
@@ -104,7 +105,7 @@ func (r *Reader) Files(ctx context.Context, limits unpack.Limits) ([]File, error
 			return nil, err
 		}
 		if !strings.HasSuffix(o.Key, "/") {
-			files = append(files, File{Key: o.Key, Name: name, Size: o.Size, Stamp: fmt.Sprint(o.MD5, o.ModTime.UnixNano())})
+			files = append(files, File{Key: o.Key, Name: name, Size: o.Size, Stamp: fmt.Sprint(hex.EncodeToString(o.MD5), o.ModTime.UnixNano())})
 		}
 	}
 }

@@ -78,7 +78,8 @@ func TestModules(t *testing.T) {
 				"spec: {module: {source: ./a, include: [%s]}}}", joined(n, strconv.Itoa)), manifest.Options{}))
 		}},
 		{"the files that a module wrote, together", 64 << 20, 64<<20 + 1, "64 MiB", func(_ *testing.T, n int) error { return keep(1, n) }},
-		{"their number, with notes of 100 that were left out", 10_100, 10_101, "10000", func(_ *testing.T, n int) error { return keep(n, 0) }},
+		// An archive may also name 100 files that were left out.
+		{"their number", 10_100, 10_101, "10000", func(_ *testing.T, n int) error { return keep(n, 0) }},
 	})
 }
 

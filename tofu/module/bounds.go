@@ -85,8 +85,8 @@ func (f follower) follow(uses []use, modules map[string]*config) error {
 			continue
 		}
 		known, rest := name, ""
-		if at := strings.Index(name, unknown); at >= 0 {
-			known = name[:strings.LastIndex(name[:at], "/")+1]
+		if before, _, found := strings.Cut(name, unknown); found {
+			known, _ = path.Split(before)
 			rest = name[len(known):]
 		}
 		target := filepath.Join(f.dir, known)

@@ -1,8 +1,10 @@
 package module_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,9 +84,7 @@ func TestASnapshotHoldsWhatTheModuleMayRead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			all := files{"env/main.tf": c.main}
-			for name, text := range c.more {
-				all[name] = text
-			}
+			maps.Copy(all, c.more)
 			if got := taken(t, checkout(t, all), c.given); got != c.want {
 				t.Errorf("the snapshot holds %q, want %q", got, c.want)
 			}
@@ -134,11 +134,11 @@ locals {
 }
 
 func TestLocalsThatDoubleEachOtherEnd(t *testing.T) {
-	text := "locals {\n t0 = true ? \"../a\" : \"../b\"\n o0 = { a = \"x\" }\n"
+	text := bytes.NewBufferString("locals {\n t0 = true ? \"../a\" : \"../b\"\n o0 = { a = \"x\" }\n")
 	for i := range 2000 {
-		text += fmt.Sprintf(" t%d = \"${local.t%[2]d}${local.t%[2]d}\"\n o%[1]d = { a = local.o%[2]d, b = merge(local.o%[2]d, local.o%[2]d) }\n", i+1, i)
+		fmt.Fprintf(text, " t%d = \"${local.t%[2]d}${local.t%[2]d}\"\n o%[1]d = { a = local.o%[2]d, b = merge(local.o%[2]d, local.o%[2]d) }\n", i+1, i)
 	}
-	declared, err := module.Inspect(files{"main.tf": text + "}\n" + outputs("[local.o2000, fileexists(local.t2000)]")}.Dir(t), ".")
+	declared, err := module.Inspect(files{"main.tf": text.String() + "}\n" + outputs("[local.o2000, fileexists(local.t2000)]")}.Dir(t), ".")
 	if err != nil || len(declared.Unfollowed) != 1 {
 		t.Errorf("got %v and %v, want one warning", declared.Unfollowed, err)
 	}

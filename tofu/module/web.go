@@ -3,6 +3,7 @@ package module
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -66,7 +67,7 @@ func sourceInPage(page io.Reader) (string, error) {
 			}
 		}
 	}
-	if err := tokens.Err(); err != io.EOF {
+	if err := tokens.Err(); !errors.Is(err, io.EOF) {
 		return "", err
 	}
 	return "", nil

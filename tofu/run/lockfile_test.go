@@ -40,11 +40,11 @@ func (r *rig) registry() (*testrelease.Site, string) {
 		})
 	}
 	site.PutJSON("/p/hashicorp/widget/versions", object{"versions": versions})
-	var config string
+	var config strings.Builder
 	for _, host := range []string{"registry.opentofu.org", "registry.terraform.io"} {
-		config += fmt.Sprintf("host %q {\n  services = { \"providers.v1\" = %q }\n}\n", host, site.URL+"/p/")
+		fmt.Fprintf(&config, "host %q {\n  services = { \"providers.v1\" = %q }\n}\n", host, site.URL+"/p/")
 	}
-	write(r, r.path("tofurc"), config)
+	write(r, r.path("tofurc"), config.String())
 	r.options.Env = append(r.options.Env, "TF_CLI_CONFIG_FILE="+r.path("tofurc"), "SSL_CERT_FILE="+site.CAFile)
 	return site, "zh:" + sum
 }

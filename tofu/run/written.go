@@ -78,7 +78,7 @@ func (b *baseline) walk(tree *os.Root, dir string, visit func(name string, s *st
 				visit(name, new(stampOf(info)))
 			}
 		}
-		return nil
+		return nil //nolint:nilerr // visit has heard of it
 	})
 }
 

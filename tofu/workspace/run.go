@@ -126,7 +126,7 @@ func (r *run) planAndApply(ctx context.Context) error {
 	if made.err != nil {
 		r.result.Warnings = append(r.result.Warnings, r.missingFileWarnings(made.err)...)
 		r.fail(ctx, made.reason, made.err)
-		return nil
+		return nil //nolint:nilerr // the run's result holds it
 	}
 	if r.spec.Layout == "" { // one that the manifest asks for counts once it is applied
 		r.ledger.Layout = &made.layout
