@@ -18,14 +18,14 @@ build:
 
 # The demo needs OpenTofu alone, and fetches it only if it is not at hand.
 demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
-	@go run ./internal/demo
+	@go run ./internal/dev/demo
 
 demo-cluster: build tools
-	@go run ./internal/demo/cluster
+	@go run ./internal/dev/demo/cluster
 
 # With the race detector these take minutes longer, to compile large SDKs a second time or to
 # start hundreds of processes. `make test` runs them without it, and `make test-race` with it.
-SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|examples/.*|internal/(compat|differential|drivers|limits|release|soak|demo/cluster))$$
+SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/console)|examples/.*|internal/drivers|internal/dev/(compat|differential|limits|release|soak|demo/cluster))$$
 
 test: tools
 	go test -vet=off -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
@@ -50,27 +50,27 @@ fuzz: tools
 		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x </dev/null || exit; done
 
 soak: tools
-	go test ./internal/soak -v -count 1 -timeout 1h -kills 200
+	go test ./internal/dev/soak -v -count 1 -timeout 1h -kills 200
 
 soak-cluster: tools
 	go test ./adapters/runner/temporal -v -count 1 -timeout 2h -run TestKillsLoseNothing -rounds 30
 
 # BENCH takes flags, such as BENCH="-sizes 30 -repeats 1". See docs/performance.md.
 bench: build tools
-	go run ./internal/bench $(BENCH)
+	go run ./internal/dev/bench $(BENCH)
 
 bench-large: build tools
-	go run ./internal/bench -large resources,state,value,log,served-log $(BENCH)
+	go run ./internal/dev/bench -large resources,state,value,log,served-log $(BENCH)
 
 bench-cluster: tools
 	go test ./adapters/runner/temporal -timeout 1h -run '^$$' -bench . -benchtime 1x
 
 docs: tools
-	NIGARI_WRITE=docs go test -count 1 -run ReferenceIsCurrent ./internal/reference ./adapters/runner ./adapters/gateway
+	NIGARI_WRITE=docs go test -count 1 -run ReferenceIsCurrent ./internal/dev/reference ./adapters/runner ./adapters/gateway
 	go test ./adapters/provider -count 1 -run TestTheRegistryPagesAreCurrent -generate
 
 baseline:
-	NIGARI_WRITE=baseline go test -count 1 -run Baseline ./internal/compat ./adapters/runner ./adapters/gateway ./adapters/provider
+	NIGARI_WRITE=baseline go test -count 1 -run Baseline ./internal/dev/compat ./adapters/runner ./adapters/gateway ./adapters/provider
 
 # Without optimisation, a platform takes half the time.
 QUICKLY := GOGC=400 GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"
@@ -84,7 +84,7 @@ cross:
 rehearse: tools
 	command -v goreleaser || micromamba install --quiet --yes --prefix $(TOOLS) --channel conda-forge goreleaser
 	go mod download
-	go test -c -o bin/release.test ./internal/release
+	go test -c -o bin/release.test ./internal/dev/release
 	$(QUICKLY) bin/release.test -test.v -test.timeout 3h -rehearse
 
 VULNDB := https://vuln.go.dev

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testregistry"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testregistry"
 	"github.com/nigari-dev/nigari/oci"
 )
 

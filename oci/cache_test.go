@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/testregistry"
+	"github.com/nigari-dev/nigari/internal/test/testregistry"
 	"github.com/nigari-dev/nigari/oci"
 )
 

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/nigari-dev/nigari/internal/testregistry"
+	"github.com/nigari-dev/nigari/internal/test/testregistry"
 	"github.com/nigari-dev/nigari/oci"
 )
 

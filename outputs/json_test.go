@@ -13,7 +13,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"pgregory.net/rapid"
 
-	"github.com/nigari-dev/nigari/internal/ctytest"
+	"github.com/nigari-dev/nigari/internal/test/ctytest"
 	"github.com/nigari-dev/nigari/outputs"
 )
 

@@ -21,7 +21,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 	"github.com/nigari-dev/nigari/tofu"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 	"github.com/nigari-dev/nigari/tofu"
 )
 

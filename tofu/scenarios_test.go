@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 	"github.com/nigari-dev/nigari/tofu"
 )
 

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/compat"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/dev/compat"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 func TestContractKeepsItsBaseline(t *testing.T) {

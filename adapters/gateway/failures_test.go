@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 )
 
 const waiting = `{"name":"slow","fault":"wait"}`

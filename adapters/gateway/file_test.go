@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 func TestContractOfEachProviderIsValidAndStable(t *testing.T) {

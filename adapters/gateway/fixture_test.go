@@ -19,7 +19,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/nigari-dev/nigari/adapters/gateway"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 )
 
 const adminToken = "the-admin-token-of-the-tests"

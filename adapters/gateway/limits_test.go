@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/limits"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
 )
 
 func TestBodiesHaveLimits(t *testing.T) {

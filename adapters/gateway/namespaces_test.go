@@ -9,8 +9,8 @@ import (
 
 	vault "github.com/hashicorp/vault/api"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 )
 
 func TestEachNamespaceHasAProcessWithinBounds(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 )
 
 func TestServeWithNoFile(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
-	"github.com/nigari-dev/nigari/internal/compat"
-	"github.com/nigari-dev/nigari/internal/reference"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/dev/compat"
+	"github.com/nigari-dev/nigari/internal/dev/reference"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 func TestTheCommandsReferenceIsCurrent(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/provider"
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 

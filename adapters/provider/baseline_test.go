@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"github.com/nigari-dev/nigari/internal/compat"
+	"github.com/nigari-dev/nigari/internal/dev/compat"
 )
 
 func TestSchemaKeepsItsBaseline(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/ctytest"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/ctytest"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )

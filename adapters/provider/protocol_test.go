@@ -16,7 +16,7 @@ import (
 	tf "github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/nigari-dev/nigari/adapters/provider"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 func Example() {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/internal/compat"
-	"github.com/nigari-dev/nigari/internal/reference"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/dev/compat"
+	"github.com/nigari-dev/nigari/internal/dev/reference"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testrelease"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testrelease"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 )
 
 // publish VERSION puts hashicorp/null into a packed mirror, which it makes the only source.

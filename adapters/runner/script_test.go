@@ -19,9 +19,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/nigari-dev/nigari/adapters/runner"
-	"github.com/nigari-dev/nigari/internal/fleet"
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testregistry"
+	"github.com/nigari-dev/nigari/internal/dev/fleet"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testregistry"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/state/filestate"
 )

@@ -22,7 +22,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/nigari-dev/nigari/adapters/runner"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 func TestACIJobAppliesOverTLSAndAWebhookAsksForApproval(t *testing.T) {

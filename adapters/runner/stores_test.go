@@ -9,8 +9,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/nigari-dev/nigari/internal/compat"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/dev/compat"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 // TestCommittedStoresOpenWhole holds each build to the stores that earlier ones wrote. A new format

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/nigari-dev/nigari/internal/fleet"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/dev/fleet"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 // TestTeamScripts runs testdata/team on a store, and again through a server those that are

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testregistry"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testregistry"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 )
 
 func TestPullsAModule(t *testing.T) {

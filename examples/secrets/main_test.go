@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 

@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nigari-dev/nigari/internal/ctyjson"
-	"github.com/nigari-dev/nigari/internal/ctytest"
+	"github.com/nigari-dev/nigari/internal/test/ctytest"
 )
 
 func TestJSONIsRewrittenExactly(t *testing.T) {

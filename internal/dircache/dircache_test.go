@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/dircache"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 )
 
 // entryBytes is what an entry from write is charged: its file, and two names.

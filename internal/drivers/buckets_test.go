@@ -18,7 +18,7 @@ import (
 
 	_ "github.com/nigari-dev/nigari/internal/drivers"
 	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/state/statetest"
 )

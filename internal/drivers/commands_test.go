@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nigari-dev/nigari/internal/fleet"
+	"github.com/nigari-dev/nigari/internal/dev/fleet"
 	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 const echoModule = `variable "text" {}

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 )
 

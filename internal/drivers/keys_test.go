@@ -13,7 +13,7 @@ import (
 
 	_ "github.com/nigari-dev/nigari/internal/drivers"
 	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 )
 

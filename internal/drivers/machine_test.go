@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari/adapters/runner"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 // machine runs commands on one store, with a cache of its own.

@@ -7,8 +7,8 @@ import (
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 	"gocloud.dev/blob"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 

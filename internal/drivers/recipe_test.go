@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 )
 

@@ -13,7 +13,7 @@ import (
 	"gocloud.dev/runtimevar"
 
 	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 // secretServer answers over HTTP, and as AWS Secrets Manager.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari/internal/filetree"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 )
 
 func FuzzIgnoreFileNeverBringsBackAState(f *testing.F) {

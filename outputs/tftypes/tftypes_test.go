@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/msgpack"
 	"pgregory.net/rapid"
 
-	"github.com/nigari-dev/nigari/internal/ctytest"
+	"github.com/nigari-dev/nigari/internal/test/ctytest"
 	"github.com/nigari-dev/nigari/outputs/tftypes"
 )
 

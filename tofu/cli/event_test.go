@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nigari-dev/nigari/internal/limits"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
 

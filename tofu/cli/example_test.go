@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/cli"
 )
 

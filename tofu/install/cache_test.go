@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testrelease"
+	"github.com/nigari-dev/nigari/internal/test/testrelease"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 

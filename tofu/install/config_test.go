@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testrelease"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testrelease"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 

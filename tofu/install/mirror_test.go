@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/mod/sumdb/dirhash"
 
-	"github.com/nigari-dev/nigari/internal/testrelease"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testrelease"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testrelease"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testrelease"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/install"
 )
 

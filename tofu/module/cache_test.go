@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/testregistry"
+	"github.com/nigari-dev/nigari/internal/test/testregistry"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 

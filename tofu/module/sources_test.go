@@ -14,8 +14,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/tofu/module"
 )

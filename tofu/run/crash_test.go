@@ -19,9 +19,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/limits"
-	"github.com/nigari-dev/nigari/internal/testenv"
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"

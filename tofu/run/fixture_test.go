@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/nigari-dev/nigari/internal/testtree"
+	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/run"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/testprovider"
+	"github.com/nigari-dev/nigari/internal/test/testprovider"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
 

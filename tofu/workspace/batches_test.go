@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/internal/limits"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/nigari-dev/nigari/internal/limits"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 

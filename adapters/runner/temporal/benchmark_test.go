@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"

@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )

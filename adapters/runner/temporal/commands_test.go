@@ -33,7 +33,7 @@ import (
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner"
 	"github.com/nigari-dev/nigari/adapters/runner/temporal"
 	_ "github.com/nigari-dev/nigari/internal/drivers"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 const adminToken = "an-admin-token-that-only-these-tests-know"

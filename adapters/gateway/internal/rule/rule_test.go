@@ -6,7 +6,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/rule"
 	"github.com/nigari-dev/nigari/internal/ctyjson"
-	"github.com/nigari-dev/nigari/internal/limits"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
 )
 
 func eval(source string) (string, error) {

@@ -15,7 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/limits"
+	"github.com/nigari-dev/nigari/internal/dev/limits"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 

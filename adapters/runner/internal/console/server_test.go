@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner"
-	"github.com/nigari-dev/nigari/internal/testenv"
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
 const (
