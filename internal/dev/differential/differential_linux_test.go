@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -54,16 +53,28 @@ func (v verdict) String() string {
 func compare(t *testing.T, s subject, plain *trial) []verdict {
 	ways := []string{"on a store", "through a server"}
 	trials := []*trial{onAStore(t, s), throughAServer(t, s)}
-	again := plain
-	if slices.ContainsFunc(trials, func(r *trial) bool { return plain.facts.differing(r.facts) != nil }) {
-		again = byPlainTofu(t, s)
+	var repeats []*trial
+	// A random choice among few values can come out the same several times.
+	excused := func(name, ours string) bool {
+		for i := range 8 {
+			if i == len(repeats) {
+				repeats = append(repeats, byPlainTofu(t, s))
+			}
+			if unsteady(ours, plain.facts[name], repeats[i].facts[name]) {
+				return true
+			}
+			if ours == "" || plain.facts[name] == "" {
+				break
+			}
+		}
+		return false
 	}
 	var verdicts []verdict
 	for i, r := range trials {
 		v := verdict{way: ways[i], printed: r.printed.String()}
 		for _, name := range plain.facts.differing(r.facts) {
 			ours, theirs := r.facts[name], plain.facts[name]
-			if !unsteady(ours, theirs, again.facts[name]) {
+			if !excused(name, ours) {
 				v.differences = append(v.differences, fmt.Sprintf("%s is %.200s, and %.200s under plain tofu", name, cmp.Or(ours, "absent"), cmp.Or(theirs, "absent")))
 			}
 		}
@@ -130,7 +141,7 @@ func unpack(t *testing.T, file string) (s subject, word string) {
 	return s, word
 }
 
-var warningOrError = regexp.MustCompile(`(?im)^\W*(\w+: )?(warning|error):`)
+var warningOrError = regexp.MustCompile(`(?im)^\W*(\w+:? )?(warning|error):`)
 
 // TestOtherModules fails where nigari differs in silence. It logs the other differences, for a
 // person to judge whether nigari's words explain them.

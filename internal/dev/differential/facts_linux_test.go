@@ -88,8 +88,13 @@ func (f facts) addState(step step, m stateModule) {
 }
 
 func (f facts) addOutputs(step step, data []byte) error {
-	var outputs any
+	var outputs map[string]any
 	err := decode(data, &outputs)
+	// OpenTofu forgets an output that is null. nigari lists it, so that a child can be given the null.
+	maps.DeleteFunc(outputs, func(_ string, output any) bool {
+		fields, _ := output.(map[string]any)
+		return fields != nil && fields["value"] == nil
+	})
 	f.addValue(fmt.Sprintf("%s outputs", step), outputs)
 	return err
 }
