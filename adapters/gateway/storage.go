@@ -21,7 +21,7 @@ const noStore = "none"
 type storage struct{ store, key string }
 
 func (s *storage) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&s.store, "store", ".nigari", "the `DIR` or bucket URL of records, tokens and the audit log, or none")
+	flags.StringVar(&s.store, "store", ".nigari", "the `DIR`, or the URL of a bucket or PostgreSQL, for records, tokens and the audit log, or none")
 	flags.StringVar(&s.key, "key", "", "the `URL` of the key that encrypts the store")
 }
 

@@ -30,12 +30,12 @@ func (a *app) examineStore(ctx context.Context) []finding {
 	if err == nil {
 		defer closer.Close()
 	}
-	found := finding{sound, "store", s.store, ""}
+	found := finding{sound, "store", location.Shown(s.store), ""}
 	switch {
 	case errors.Is(err, state.ErrNoStore):
-		found = finding{doubtful, "store", "there is none at " + s.store, "`nigari apply` creates it; if you have one, name it with --store or in .nigari.yaml"}
+		found = finding{doubtful, "store", "there is none at " + location.Shown(s.store), "`nigari apply` creates it; if you have one, name it with --store or in .nigari.yaml"}
 	case errors.Is(err, state.ErrWrongKey):
-		found = finding{doubtful, "store", "there is one at " + s.store + ", which cannot be checked without its key", ""}
+		found = finding{doubtful, "store", "there is one at " + location.Shown(s.store) + ", which cannot be checked without its key", ""}
 		if key.verdict != broken {
 			key = finding{broken, "key", err.Error(), "give the store's own key with --key or NIGARI_KEY; `nigari store rekey` sets or changes it"}
 		}

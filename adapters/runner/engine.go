@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -122,7 +123,7 @@ func (a *app) openToWrite(ctx context.Context, trial func(engine) error) (engine
 		return nil, err
 	}
 	if e, err = a.open(ctx, creating); err == nil {
-		a.note(terminal.Faint, "Created a store at "+a.settings.store)
+		a.note(terminal.Faint, "Created a store at "+location.Shown(a.settings.store))
 	}
 	return e, err
 }
@@ -138,7 +139,7 @@ func (e noStore) Error() string {
 func explainStore(place string, err error) error {
 	switch {
 	case errors.Is(err, state.ErrNoStore):
-		return noStore{place}
+		return noStore{location.Shown(place)}
 	case errors.Is(err, state.ErrWrongKey):
 		return fmt.Errorf("%w\nThe store's key is given with --key or NIGARI_KEY", err)
 	}

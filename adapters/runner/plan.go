@@ -10,6 +10,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/comment"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -43,7 +44,7 @@ known, its varsFrom default stands in and is marked as a placeholder.`,
 		if storeless && *out != "" {
 			return a.needsStore("--out")
 		} else if storeless {
-			a.note(terminal.Faint, "There is no store at "+a.settings.store+": planning a first apply.")
+			a.note(terminal.Faint, "There is no store at "+location.Shown(a.settings.store)+": planning a first apply.")
 			e, err = a.open(ctx, imaginary)
 		}
 		if err != nil {

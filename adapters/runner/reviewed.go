@@ -8,6 +8,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/planfile"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/yamlfile"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -15,7 +16,7 @@ import (
 // needsStore refuses a flag that deals in plans' IDs.
 func (a *app) needsStore(flag string) error {
 	return fmt.Errorf("%s needs a store, whose key a plan's ID is made with, and there is none at %s\n"+
-		"Name yours with --store, or create it by applying a Namespace or any other manifest", flag, a.settings.store)
+		"Name yours with --store, or create it by applying a Namespace or any other manifest", flag, location.Shown(a.settings.store))
 }
 
 // writePlans is plan --out.

@@ -102,11 +102,11 @@ opens with the same one.`,
 			})
 			meter.Close()
 			if errors.Is(err, state.ErrNoStore) {
-				return fmt.Errorf("copy from %s: %w", args[0], err)
+				return fmt.Errorf("copy from %s: %w", location.Shown(args[0]), err)
 			} else if err != nil {
 				return err
 			}
-			a.out.Say("Copied %s to %s.", args[0], args[1])
+			a.out.Say("Copied %s to %s.", location.Shown(args[0]), location.Shown(args[1]))
 			return nil
 		},
 	}

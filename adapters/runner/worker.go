@@ -86,7 +86,7 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 	o.PoolsOnly = len(o.Pools) > 0
 	e, err := a.openEngine(ctx, o)
 	if errors.Is(err, state.ErrNoStore) {
-		return fmt.Errorf("there is no store at %s; name the servers' with --store, and start one of them first", o.Store)
+		return fmt.Errorf("there is no store at %s; name the servers' with --store, and start one of them first", location.Shown(o.Store))
 	} else if err != nil {
 		return explainStore(o.Store, err)
 	}

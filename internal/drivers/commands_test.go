@@ -162,3 +162,17 @@ func remoteStateFailures(t *testing.T, s3 testenv.S3) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
 	read(s3.URL("state_encrypted"), "state_access_denied")
 }
+
+func TestAStoreMovesIntoPostgresAndOut(t *testing.T) {
+	server, before, after := testenv.Postgres(t), t.TempDir(), t.TempDir()
+	first, second := server.NewStore(t), server.NewStore(t)
+	m := newMachine(t, second)
+	m.run(1, "there is no store at postgres://postgres:xxxxx@", "get")
+	m.run(0, "^1 applied", "apply", "--store", before, "-f", m.app("vars: {text: one}"))
+	m.run(0, "^Copied .* to postgres://postgres:xxxxx@", "store", "copy", before, first)
+	m.run(0, "^Copied", "store", "copy", first, second)
+	m.run(0, "^1 applied", "apply", "-f", m.app("vars: {text: two}"))
+	m.run(0, "all are sound", "store", "check")
+	m.run(0, "^Copied", "store", "copy", second, after)
+	m.run(0, "two", "output", "app", "text", "--store", after)
+}

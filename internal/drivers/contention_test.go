@@ -19,12 +19,15 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 )
 
 var wantedWrites = flag.Int("writes", 40, "how many acknowledged writes a contention test waits for")
 
 func TestDirectoryIsLinearizable(t *testing.T) { contend(t, t.TempDir()) }
+
+func TestPostgresIsLinearizable(t *testing.T) { contend(t, testenv.Postgres(t).NewStore(t)) }
 
 // contend sets eight processes on one record, kills and pauses them, and checks what they saw.
 func contend(t *testing.T, location string) {

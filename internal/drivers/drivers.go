@@ -1,8 +1,10 @@
-// Package drivers links the SDKs of the buckets, key services and secret managers, whose
-// URLs package location then opens. Only a program's main should import it.
+// Package drivers links the SDKs of the buckets, PostgreSQL, key services and secret managers,
+// whose URLs package location then opens. Only a program's main should import it.
 package drivers
 
 import (
+	"context"
+
 	"cloud.google.com/go/storage"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	_ "gocloud.dev/blob/azureblob"               // azblob://
@@ -16,13 +18,24 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/bucket"
 	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/state/pgstate"
 )
 
 func init() {
 	location.Buckets.StartAfter = startAfter
 	location.Reads.BeforeRead = quietly
 	location.OpenAWSKey = openAWSKey
+	location.OpenPostgres = openPostgres
 	bucket.Driver = openModuleBucket
+}
+
+func openPostgres(ctx context.Context, url string) (state.Backend, error) {
+	b, err := pgstate.Open(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
 // quietly keeps Amazon's SDK from printing a line for each object that has no checksum.

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -110,4 +111,12 @@ func (s PostgresServer) Query(t testing.TB, sql string) string {
 		t.Fatalf("%s: %v\n%s", sql, err, output)
 	}
 	return strings.TrimSpace(string(output))
+}
+
+// NewStore makes an empty schema, and returns the URL of a store in it.
+func (s PostgresServer) NewStore(t testing.TB) string {
+	t.Helper()
+	schema := "store_" + strings.ToLower(rand.Text())
+	s.Query(t, "CREATE SCHEMA "+schema)
+	return fmt.Sprintf("postgres://%s:%s@%s:%d/postgres?sslmode=disable&search_path=%s", s.User, s.Password, s.Host, s.Port, schema)
 }
