@@ -12,10 +12,10 @@ import (
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/outage"
-	"github.com/nigari-dev/nigari/internal/wire"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/install"
+	"github.com/nigari-dev/nigari/tofu/local"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"
@@ -27,10 +27,14 @@ type Options struct {
 	// Store is a directory, a bucket's URL, or "mem://" for a store in memory.
 	// The default is ".nigari".
 	Store string
+	// Backend holds the store in the place of Store. It stays the caller's to close.
+	Backend state.Backend
 	// Create makes a store where there is none, which is otherwise [state.ErrNoStore].
 	Create bool
 	// Key is the URL of the key that encrypts the store, as for [OpenKey].
 	Key string
+	// Keeper is the key in the place of Key. It stays the caller's to close.
+	Keeper state.Keeper
 
 	// Tofu is the OpenTofu binary. The default is the one in Env's PATH.
 	Tofu string
@@ -70,6 +74,10 @@ type Options struct {
 	TagAge time.Duration
 	// Progress hears of modules' downloads.
 	Progress func(oci.Progress)
+
+	// WrapExecutor and WrapModules are given the real part, and return the one to use.
+	WrapExecutor func(workspace.Executor) workspace.Executor
+	WrapModules  func(workspace.Modules) workspace.Modules
 
 	// These are as in [workspace.Options].
 	Policy      workspace.Policy
@@ -114,22 +122,39 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if o.TofuMirror != "" {
 		find = binaries.Tofu
 	}
+	modules := local.Modules(module.Options{
+		CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env, Env: o.Env,
+		TagAge: o.TagAge, Progress: o.Progress,
+		DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
+	})
+	if o.WrapModules != nil {
+		modules = o.WrapModules(modules)
+	}
+	executor := local.Executor(run.Options{
+		Binary: o.Tofu, Find: find, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
+		Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger, NoShortcuts: o.NoShortcuts, GracePeriod: o.GracePeriod,
+		Isolate: o.Isolate, Expose: o.Expose, Hide: hidden(o, cache),
+	}, o.Provider)
+	if o.WrapExecutor != nil {
+		executor = wrappedExecutor{o.WrapExecutor(executor), executor.(rescuer)}
+	}
 	return &Engine{store: closer, binaries: binaries, Engine: workspace.New(workspace.Options{
-		Store: store,
-		Modules: wire.Modules(module.Options{
-			CacheDir: filepath.Join(cache, "modules"), CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, GitEnv: o.Env, Env: o.Env,
-			TagAge: o.TagAge, Progress: o.Progress,
-			DockerConfig: o.InheritEnv, GitConfig: o.InheritEnv, LocalGit: o.InheritEnv,
-		}),
-		Executor: wire.Executor(run.Options{
-			Binary: o.Tofu, Find: find, Dir: filepath.Join(cache, "runs"), CacheDir: filepath.Join(cache, "tofu"),
-			Env: run.Environ(o.Env, o.InheritEnv), Logger: o.Logger, NoShortcuts: o.NoShortcuts, GracePeriod: o.GracePeriod,
-			Isolate: o.Isolate, Expose: o.Expose, Hide: hidden(o, cache),
-		}, o.Provider),
+		Store: store, Modules: modules, Executor: executor,
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
 		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, PoolsOnly: o.PoolsOnly, Changed: o.Changed,
 		Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
 	})}, nil
+}
+
+// rescuer is what [workspace.Engine.Rescue] asks of an executor.
+type rescuer interface {
+	Unsettled(pattern string) ([]string, error)
+}
+
+// wrappedExecutor keeps a wrapper from hiding the states that await rescue.
+type wrappedExecutor struct {
+	workspace.Executor
+	rescuer
 }
 
 // Close closes the store. Call it after every other call has returned. Its error holds a
@@ -155,9 +180,12 @@ func hidden(o Options, cache string) []string {
 	return paths
 }
 
-// OpenStore opens the store alone, by o's Store, Key and Create.
+// OpenStore opens the store alone, by o's Store or Backend, Key or Keeper, and Create.
 func OpenStore(ctx context.Context, o Options) (*state.Store, io.Closer, error) {
-	return location.Store(ctx, cmp.Or(o.Store, ".nigari"), o.Key, o.Create)
+	if o.Store != "" && o.Backend != nil || o.Key != "" && o.Keeper != nil {
+		return nil, nil, errors.New("give either Store or Backend, and either Key or Keeper")
+	}
+	return location.StoreOf(ctx, cmp.Or(o.Store, ".nigari"), o.Key, o.Backend, state.Options{Create: o.Create, Keeper: o.Keeper})
 }
 
 // OpenBackend opens the place that [Options.Store] would name. A bucket is an [io.Closer].
@@ -173,14 +201,14 @@ func OpenKey(ctx context.Context, url string) (state.Keeper, error) { return loc
 // standard input, and with NIGARI_WORKSPACE and NIGARI_NAMESPACE added to env. It allows
 // the plan only if the command exits with 0 within five minutes.
 func PolicyCommand(command string, env []string) workspace.Policy {
-	return wire.Policy{Command: command, Env: env}
+	return local.Policy(command, env)
 }
 
 // HelperCommand returns a credential helper that runs a shell command with NIGARI_WORKSPACE,
 // NIGARI_NAMESPACE and NIGARI_PURPOSE ("plan" or "apply") added to env. Within five minutes
 // it must exit with 0, having printed a JSON object of environment variables.
 func HelperCommand(command string, env []string) workspace.Helper {
-	return wire.Helper{Command: command, Env: env}
+	return local.Helper(command, env)
 }
 
 // LoadOptions configure [Load].
@@ -198,8 +226,5 @@ type LoadOptions struct {
 // Load reads the manifests in files and folders, and digests their local modules. Whatever
 // is wrong with them is in the bundle's Faults, which the engine reports with its own.
 func Load(paths []string, o LoadOptions) *workspace.Bundle {
-	set, err := manifest.Load(paths, manifest.Options{Namespace: o.Namespace, Stdin: o.Stdin})
-	b := wire.Bundle(set, err, o.Env, o.Exclude)
-	b.Source = wire.Source(paths)
-	return b
+	return local.Load(paths, local.LoadOptions{Options: manifest.Options{Namespace: o.Namespace, Stdin: o.Stdin}, Exclude: o.Exclude, Env: o.Env})
 }

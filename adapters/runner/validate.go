@@ -10,7 +10,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
-	"github.com/nigari-dev/nigari/internal/wire"
+	"github.com/nigari-dev/nigari/tofu/local"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -34,8 +34,8 @@ A reference to something that is not in the files is a warning, since a store ma
 		if slices.Contains(files, "-") {
 			o.Stdin = a.stdin(ctx)
 		}
-		set, err := manifest.Load(files, o)
-		bundle := wire.Bundle(lint.WithoutSecrets(set), err, nil, a.ownFolders())
+		bundle := local.Load(files, local.LoadOptions{Options: o, Exclude: a.ownFolders(), Edit: lint.WithoutSecrets})
+		bundle.Source = "" // there is no store to compare with
 		// The cache is never touched, but must have a name.
 		empty, err := nigari.Open(ctx, nigari.Options{Store: "mem://", Create: true, InheritEnv: true, CacheDir: "."})
 		if err != nil {

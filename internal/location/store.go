@@ -10,16 +10,25 @@ import (
 
 // Store opens the store at a location with the key at keyURL, which may be empty.
 func Store(ctx context.Context, location, keyURL string, create bool) (*state.Store, io.Closer, error) {
-	keeper, err := Key(ctx, keyURL)
-	if err != nil {
-		return nil, nil, err
+	return StoreOf(ctx, location, keyURL, nil, state.Options{Create: create})
+}
+
+// StoreOf is [Store] for a caller that may have the backend or the key already, and goes on owning them.
+func StoreOf(ctx context.Context, location, keyURL string, backend state.Backend, o state.Options) (_ *state.Store, _ io.Closer, err error) {
+	var open closers
+	if o.Keeper == nil {
+		if o.Keeper, err = Key(ctx, keyURL); err != nil {
+			return nil, nil, err
+		}
+		open = append(open, o.Keeper)
 	}
-	backend, err := Backend(ctx, location)
-	open := closers{keeper, backend}
-	if err != nil {
-		return nil, nil, errors.Join(err, open.Close())
+	if backend == nil {
+		if backend, err = Backend(ctx, location); err != nil {
+			return nil, nil, errors.Join(err, open.Close())
+		}
+		open = append(open, backend)
 	}
-	store, err := state.Open(ctx, backend, state.Options{Create: create, Keeper: keeper})
+	store, err := state.Open(ctx, backend, o)
 	if err != nil {
 		return nil, nil, errors.Join(err, open.Close())
 	}

@@ -19,6 +19,8 @@ type PackOptions struct {
 	Exclude []string
 	Limits  oci.Limits
 	Given   Given
+	// Within, if set, is a directory that the module, and all that it calls or links to, must lie in.
+	Within string
 }
 
 // Pack writes a snapshot of the module at source and returns its digest. With
@@ -49,11 +51,24 @@ func Pack(w io.Writer, source string, o PackOptions) (digest string, err error) 
 	return digest, nil
 }
 
+var errLeaves = errors.New("it, or a module that it calls, lies outside the files that were given")
+
+func (o PackOptions) leaves(dir string) bool {
+	if o.Within == "" {
+		return false
+	}
+	dir, _ = filepath.Abs(dir)
+	return !filetree.Within(o.Within, dir) && !filetree.Within(filetree.RealAll([]string{o.Within})[0], dir)
+}
+
 // gather returns a snapshot's files, below the lowest directory that holds them all.
 func gather(source string, o PackOptions) (dir string, files []filetree.File, err error) {
 	root, dir := splitDir(source)
 	if !filepath.IsLocal(cmp.Or(dir, ".")) {
 		return "", nil, errors.New("the directory after // lies outside the one before it")
+	}
+	if o.leaves(root) {
+		return "", nil, errLeaves
 	}
 	if !isDir(filepath.Join(root, dir)) {
 		return "", nil, errors.New("no such directory; a source is a directory, oci://HOST/REPOSITORY or git::URL")
@@ -67,6 +82,9 @@ func gather(source string, o PackOptions) (dir string, files []filetree.File, er
 	}
 	repository := repositoryOf(root)
 	for top := root; ; {
+		if o.leaves(top) {
+			return "", nil, errLeaves
+		}
 		list := &filetree.List{Top: top, Exclude: exclude, EmptyDirs: true, Budget: unpack.Budget{Limits: unpack.Limits(o.Limits)}}
 		if _, err = list.Add(root); err == nil {
 			files, err = follower{list, start, repository, o.Given}.collect()

@@ -36,6 +36,8 @@ var mayImport = map[string][]string{
 	"tofu/run":        {"tofu/broker", "tofu/cli", "tofu/module", "tofu/manifest", "state/httpstate"},
 	"tofu/workspace":  {"tofu/manifest", "tofu/cli", "dag", "state"},
 
+	"tofu/local": {"tofu/workspace", "tofu/run"},
+
 	"adapters/runner/client": {"tofu/workspace", "auth/oidc", "auth/access"},
 	"adapters/provider":      {"outputs/tftypes", "tofu/module", "adapters/runner/client"},
 }

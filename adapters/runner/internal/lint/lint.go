@@ -12,10 +12,7 @@ import (
 )
 
 // WithoutSecrets gives each value that a Secret would read from this machine a stand-in.
-func WithoutSecrets(set *manifest.Set) *manifest.Set {
-	if set == nil {
-		return nil
-	}
+func WithoutSecrets(set *manifest.Set) {
 	for _, s := range set.Secrets {
 		for key, from := range s.From {
 			if from.URL == "" {
@@ -27,7 +24,6 @@ func WithoutSecrets(set *manifest.Set) *manifest.Set {
 			}
 		}
 	}
-	return set
 }
 
 // Judge sorts the faults that an empty store found in a bundle, and adds its own.

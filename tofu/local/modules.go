@@ -1,5 +1,4 @@
-// Package wire fits the packages that do the work to the interfaces that the engine declares.
-package wire
+package local
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package wire
+package local
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/internal/modpaths"
 	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/internal/specvars"
@@ -16,8 +17,42 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-// Bundle adds to manifests, and to the error that came with them, what they name on this machine.
-func Bundle(set *manifest.Set, err error, env, exclude []string) *workspace.Bundle {
+// LoadOptions configure [Load].
+type LoadOptions struct {
+	manifest.Options
+	// Exclude holds folders to leave out of local modules, such as the store.
+	Exclude []string
+	// Env is the environment from which a Secret's from.env is read.
+	Env []string
+	// Edit, if set, may change the objects before anything that they name is read.
+	Edit func(*manifest.Set)
+}
+
+// Load reads the manifests in files and folders, and digests their local modules. Whatever
+// is wrong with them is in the bundle's Faults, which the engine reports with its own.
+func Load(paths []string, o LoadOptions) *workspace.Bundle {
+	set, err := manifest.Load(paths, o.Options)
+	if set != nil && o.Edit != nil {
+		o.Edit(set)
+	}
+	b := bundle(set, err, reach{env: o.Env, exclude: o.Exclude})
+	b.Source = sourceOf(paths)
+	return b
+}
+
+// reach is what manifests may use of this machine.
+type reach struct {
+	env, exclude []string
+	// root, if set, is the one folder that they may read.
+	root string
+}
+
+func (r reach) allows(path string) bool {
+	return r.root == "" || filetree.Within(r.root, filepath.Clean(path))
+}
+
+// bundle adds to manifests, and to the error that came with them, what they name on this machine.
+func bundle(set *manifest.Set, err error, within reach) *workspace.Bundle {
 	b := &workspace.Bundle{Set: set, Snapshots: map[string]func() (io.ReadCloser, error){}, Files: map[manifest.Key]workspace.Files{}}
 	if set == nil {
 		b.Set = &manifest.Set{}
@@ -29,8 +64,8 @@ func Bundle(set *manifest.Set, err error, env, exclude []string) *workspace.Bund
 	}
 
 	// A file that holds a secret is no part of a module that it lies in.
-	o := module.PackOptions{Exclude: slices.Clone(exclude)}
-	files := &fileReader{bundle: b, env: env, vars: map[string]varFile{}}
+	o := module.PackOptions{Exclude: slices.Clone(within.exclude), Within: within.root}
+	files := &fileReader{bundle: b, reach: within, vars: map[string]varFile{}}
 	for _, s := range b.Set.Secrets {
 		o.Exclude = append(o.Exclude, pathFrom(s.Origin.Dir, filepath.Base(s.Origin.File)))
 		o.Exclude = append(o.Exclude, files.secret(s)...)

@@ -1,4 +1,4 @@
-package wire
+package local
 
 import (
 	"bytes"
@@ -24,26 +24,26 @@ const (
 	maxWords       = 64 << 10
 )
 
-// Policy is a shell command that judges plans.
-type Policy struct {
+// policyCommand is a shell command that judges plans.
+type policyCommand struct {
 	Command string
 	Env     []string
 }
 
 // Check allows a plan only if the command exits with 0.
-func (p Policy) Check(ctx context.Context, ws *manifest.Workspace, planJSON []byte) error {
+func (p policyCommand) Check(ctx context.Context, ws *manifest.Workspace, planJSON []byte) error {
 	var words head
 	return shell(ctx, p.Command, environment(p.Env, ws.Metadata.Key()), bytes.NewReader(planJSON), &words, &words)
 }
 
-// Helper is a shell command that issues credentials.
-type Helper struct {
+// helperCommand is a shell command that issues credentials.
+type helperCommand struct {
 	Command string
 	Env     []string
 }
 
 // Credentials returns the object that the command prints. No error repeats its standard output.
-func (h Helper) Credentials(ctx context.Context, key manifest.Key, purpose workspace.Purpose) (map[string]string, error) {
+func (h helperCommand) Credentials(ctx context.Context, key manifest.Key, purpose workspace.Purpose) (map[string]string, error) {
 	var answer, words head
 	if err := shell(ctx, h.Command, append(environment(h.Env, key), "NIGARI_PURPOSE="+string(purpose)), nil, &answer, &words); err != nil {
 		return nil, err
@@ -87,4 +87,14 @@ type head []byte
 func (h *head) Write(p []byte) (int, error) {
 	*h = append(*h, p[:min(len(p), maxWords-len(*h))]...)
 	return len(p), nil
+}
+
+// Policy returns a policy that runs a shell command, as nigari.PolicyCommand describes.
+func Policy(command string, env []string) workspace.Policy {
+	return policyCommand{Command: command, Env: env}
+}
+
+// Helper returns a credential helper that runs a shell command, as nigari.HelperCommand describes.
+func Helper(command string, env []string) workspace.Helper {
+	return helperCommand{Command: command, Env: env}
 }

@@ -1,4 +1,4 @@
-package wire
+package local
 
 import (
 	"crypto/sha256"
@@ -25,8 +25,8 @@ const maxSmallFile = 1 << 20
 
 // fileReader adds to a bundle the files and variables that its manifests name.
 type fileReader struct {
+	reach
 	bundle *workspace.Bundle
-	env    []string
 	// vars holds each file of variables by its path, so that it is parsed and faulted once.
 	vars map[string]varFile
 }
@@ -77,7 +77,7 @@ func (r *fileReader) secret(s *manifest.Secret) (files []string) {
 			}
 		case from.File != "":
 			files = append(files, pathFrom(s.Origin.Dir, from.File))
-			value, err = readFile(files[len(files)-1], maxSmallFile)
+			value, err = r.readFile(files[len(files)-1], maxSmallFile)
 		default:
 			continue
 		}
@@ -97,7 +97,7 @@ func (r *fileReader) secret(s *manifest.Secret) (files []string) {
 func (r *fileReader) workspace(ws *manifest.Workspace) {
 	files, spec := workspace.Files{}, ws.Spec
 	read := func(field, path string, limit int64) []byte {
-		data, err := readFile(pathFrom(ws.Origin.Dir, path), limit)
+		data, err := r.readFile(pathFrom(ws.Origin.Dir, path), limit)
 		if err != nil {
 			r.fault(ws.Errorf(field, "%s: %v", field, err))
 		}
@@ -121,7 +121,9 @@ func (r *fileReader) workspace(ws *manifest.Workspace) {
 	if spec.StateFrom != "" && !strings.Contains(spec.StateFrom, "://") {
 		files.State = read("spec.stateFrom", spec.StateFrom, state.DefaultMaxSize)
 	}
-	files.LocalStates = localStates(ws)
+	if r.allows(pathFrom(ws.Origin.Dir, spec.Module.Source)) {
+		files.LocalStates = localStates(ws)
+	}
 	r.bundle.Files[ws.Metadata.Key()] = files
 }
 
@@ -154,7 +156,10 @@ func pathFrom(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-func readFile(path string, limit int64) ([]byte, error) {
+func (r reach) readFile(path string, limit int64) ([]byte, error) {
+	if !r.allows(path) {
+		return nil, errors.New("it lies outside the files that were given")
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -174,9 +179,9 @@ func readFile(path string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// Source identifies the paths that manifests were read from, the same in every checkout.
+// sourceOf identifies the paths that manifests were read from, the same in every checkout.
 // Standard input has no identity.
-func Source(paths []string) string {
+func sourceOf(paths []string) string {
 	if slices.Contains(paths, "-") {
 		return ""
 	}
