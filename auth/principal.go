@@ -2,6 +2,7 @@ package auth
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -77,4 +78,11 @@ func (p Principal) IdentityIn(namespace string) Identity {
 		who.Namespace = namespace
 	}
 	return who
+}
+
+// An Authenticator says who sent a request. Its error is [ErrUnauthenticated] if nobody that it
+// knows did; any other is taken for an outage. A server calls it again each second while a request
+// lasts, with no body, and ends the request once it is refused. [Grant.Principal] makes a Principal.
+type Authenticator interface {
+	Authenticate(*http.Request) (Principal, error)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/gateway/internal/records"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/internal/storehealth"
 	"github.com/nigari-dev/nigari/state"
 )
 
@@ -40,7 +41,7 @@ type kept struct {
 	records *records.Records
 	tokens  *access.Tokens
 	audit   func(context.Context, access.Entry) error
-	health  *location.Health
+	health  *storehealth.Health
 	log     *slog.Logger
 }
 
@@ -61,7 +62,7 @@ func (s *storage) keep(ctx context.Context, log *slog.Logger) (_ *kept, err erro
 		return nil, err
 	}
 	k.tokens = access.NewTokens(k.store, access.Options{})
-	k.health = location.NewHealth(k.store, log)
+	k.health = storehealth.New(k.store, log)
 	return k, nil
 }
 

@@ -39,7 +39,7 @@ var calls = map[string]struct{ plan, apply []string }{
 
 // document is the API's, made to refuse any field that it does not describe.
 var document = sync.OnceValue(func() *openapi3.T {
-	doc, err := openapi3.NewLoader().LoadFromFile("../runner/internal/api/openapi.yaml")
+	doc, err := openapi3.NewLoader().LoadFromFile("../../tofu/server/openapi.yaml")
 	if err != nil {
 		panic(err)
 	}

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/protocol"
 )
 
 // accessControl is what the commands ask of tokens and the audit log. A client of a server is one.
@@ -56,7 +56,7 @@ type storeAccess struct {
 func (s storeAccess) IssueToken(ctx context.Context, r access.Request) (access.Token, string, error) {
 	token, secret, err := s.tokens.Issue(ctx, s.who, r)
 	if err == nil {
-		s.record(ctx, "createToken", r.Name, api.DescribeGrant(r.Grant))
+		s.record(ctx, "createToken", r.Name, protocol.DescribeGrant(r.Grant))
 	}
 	return token, secret, err
 }

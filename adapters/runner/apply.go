@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/planfile"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -108,7 +108,7 @@ each Workspace's spec.approval decides alone: a plan that needs approval waits f
 	approve := cmd.Flags().String("approve", "", "apply exactly the plans in the `FILE` that plan --out wrote; any other waits")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		ctx := cmd.Context()
-		var reviewed *planfile.File
+		var reviewed *review.Plans
 		if cmd.Flags().Changed("approve") { // an unset variable must not approve everything
 			if reviewed, err = readPlans(*approve); err != nil {
 				return err

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -126,7 +126,7 @@ func (a *app) confirmDeletions(ctx context.Context, deletions []workspace.Deleti
 	}
 	a.prompt.Screen.Table(header, rows)
 	a.prompt.Screen.Print("\n")
-	answer, err := a.prompt.Ask(ctx, "Delete "+progress.Count(len(rows), "object")+"?", "yes", "no")
+	answer, err := a.prompt.Ask(ctx, "Delete "+words.Count(len(rows), "object")+"?", "yes", "no")
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

@@ -4,16 +4,17 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/review"
 )
 
 // describe shows one Workspace in full.
 func (a *app) describe(ws *manifest.Workspace) {
 	line := func(title string, style terminal.Style, text string) {
 		if text != "" {
-			a.out.Print(a.out.Paint(terminal.Faint, fmt.Sprintf("%-12s", title)) + a.out.Paint(style, terminal.Line(text)) + "\n")
+			a.out.Print(a.out.Paint(terminal.Faint, fmt.Sprintf("%-12s", title)) + a.out.Paint(style, words.Line(text)) + "\n")
 		}
 	}
 	s := ws.Status
@@ -26,7 +27,7 @@ func (a *app) describe(ws *manifest.Workspace) {
 	if p := s.LastPlan; p != nil && p.ID == "" {
 		line("Last plan", terminal.Plain, "no changes, "+ago(p.Time))
 	} else if p != nil {
-		line("Last plan", terminal.Plain, fmt.Sprintf("%s (%s), %s", p.ID, progress.Changes(p), ago(p.Time)))
+		line("Last plan", terminal.Plain, fmt.Sprintf("%s (%s), %s", p.ID, review.Changes(p), ago(p.Time)))
 	}
 	if d := s.LastApproval; d != nil {
 		line("Decided", terminal.Plain, fmt.Sprintf("plan %s by %s, %s", d.Plan, d.By, ago(d.Time)))

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 )
 
 // finding is what came of one of doctor's checks.
@@ -76,7 +76,7 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 				count[f.verdict]++
 			}
 		}
-		a.out.Say("\n%d ok, %s, %d failed", count[sound], progress.Count(count[doubtful], "warning"), count[broken])
+		a.out.Say("\n%d ok, %s, %d failed", count[sound], words.Count(count[doubtful], "warning"), count[broken])
 		if count[broken] > 0 {
 			return exitFailed
 		}

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/modsource"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/oci"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -69,7 +69,7 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 		if set, err = bundle.Set, bundle.Faults.Err(); err != nil {
 			return []finding{{broken, "manifests", err.Error(), "correct that, and check with `nigari validate`"}}
 		}
-		findings = append(findings, finding{sound, "manifests", progress.Count(len(bundle.Refs()), "object") + " read", ""})
+		findings = append(findings, finding{sound, "manifests", words.Count(len(bundle.Refs()), "object") + " read", ""})
 	} else if set, err = e.List(opening, manifest.KindWorkspace, "", manifest.Selector{}); err != nil {
 		return []finding{{broken, "store", err.Error(), "run `nigari store check`"}}
 	}

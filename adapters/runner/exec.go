@@ -12,9 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/exitcode"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/exitcode"
+	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -62,12 +63,12 @@ func (a *app) exec(ctx context.Context, e engine, key manifest.Key, command work
 	if r, ok := e.(remote); ok {
 		// What a server sends is not the user's own program speaking.
 		if a.out.Terminal {
-			out := &terminal.InertWriter{To: a.out}
+			out := &words.InertWriter{To: a.out}
 			defer out.Flush()
 			command.Stdout = out
 		}
 		if a.err.Terminal {
-			out := &terminal.InertWriter{To: a.err}
+			out := &words.InertWriter{To: a.err}
 			defer out.Flush()
 			command.Stderr = out
 		}
@@ -76,13 +77,13 @@ func (a *app) exec(ctx context.Context, e engine, key manifest.Key, command work
 	if _, err := e.Get(ctx, key); err != nil {
 		return 0, err
 	}
-	program := api.DescribeCommand(command.Args)
+	program := protocol.DescribeCommand(command.Args)
 	if err := a.auditOnStore(ctx, e, "exec", key, "start "+program, nil); err != nil {
 		return 0, fmt.Errorf("nothing was run, since the audit log cannot be written: %w", err)
 	}
 	failure := e.(executing).Exec(ctx, key, command, a.caller())
 	status, err = exitcode.Of(failure)
-	a.warnUnaudited(a.auditOnStore(ctx, e, "exec", key, api.DescribeEnd(status, err)+" "+program, failure))
+	a.warnUnaudited(a.auditOnStore(ctx, e, "exec", key, protocol.DescribeEnd(status, err)+" "+program, failure))
 	return status, err
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -26,14 +26,14 @@ func (a *app) printData(format string, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	a.out.Print(terminal.InertJSON(text.String()))
+	a.out.Print(words.InertJSON(text.String()))
 	return nil
 }
 
 // printExact writes text that a program may read: unchanged, except to a terminal.
 func (a *app) printExact(text string) {
 	if a.out.Terminal {
-		text = strings.TrimSuffix(terminal.Inert(text), "\n") + "\n"
+		text = strings.TrimSuffix(words.Inert(text), "\n") + "\n"
 	}
 	a.out.Print(text)
 }

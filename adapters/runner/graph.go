@@ -11,6 +11,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -64,7 +65,7 @@ func (a *app) drawing(ctx context.Context, e engine, scope *scopeFlags) (*drawin
 		return nil, err
 	}
 	d := &drawing{status: map[string]terminal.Cell{}}
-	name := func(key manifest.Key) string { return terminal.Line(a.name(key)) }
+	name := func(key manifest.Key) string { return words.Line(a.name(key)) }
 	for _, ws := range all.Workspaces {
 		key := ws.Metadata.Key()
 		d.status[name(key)], _ = standing(ws.Status)
@@ -153,7 +154,7 @@ func (d *drawing) mermaid() string {
 	text := strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "&", "#38;", "`", "#96;")
 	for i, node := range d.Nodes() {
 		ids[node] = "w" + strconv.Itoa(i)
-		fmt.Fprintf(&out, "  %s[\"%s<br>%s\"]\n", ids[node], text.Replace(node), text.Replace(terminal.Line(d.status[node].Text)))
+		fmt.Fprintf(&out, "  %s[\"%s<br>%s\"]\n", ids[node], text.Replace(node), text.Replace(words.Line(d.status[node].Text)))
 		fmt.Fprintf(&out, "  style %s fill:%s,color:#000\n", ids[node], d.fill(node))
 	}
 	for _, node := range d.Nodes() {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/review"
 )
 
 // object is a stored object of any kind, with its line of a table.
@@ -114,7 +116,7 @@ func standing(s manifest.Status) (word terminal.Cell, message string) {
 
 func pendingChanges(s manifest.Status) string {
 	if s.Is(manifest.AwaitingApproval) || s.Is(manifest.Drifted) {
-		return progress.Changes(s.LastPlan)
+		return review.Changes(s.LastPlan)
 	}
 	return ""
 }
@@ -125,7 +127,7 @@ func moduleName(ws *manifest.Workspace) string {
 	source = strings.TrimRight(source, "/")
 	name := cmp.Or(source[strings.LastIndexAny(source, `/\`)+1:], source)
 	if revision := cmp.Or(ws.Status.Module.Revision, ws.Spec.Module.Tag); revision != "" {
-		name += ":" + terminal.Clip(terminal.Line(revision), 16)
+		name += ":" + words.Clip(words.Line(revision), 16)
 	}
 	return name
 }

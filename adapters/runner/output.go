@@ -13,6 +13,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/ctyjson"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/outputs"
 )
 
@@ -86,7 +87,7 @@ func (a *app) printOutputs(set outputs.Set, format string, showSensitive bool) e
 	if len(set) == 0 {
 		a.err.Say("No outputs.")
 	}
-	a.out.Print(terminal.Inert(set.Text(showSensitive)))
+	a.out.Print(words.Inert(set.Text(showSensitive)))
 	return nil
 }
 

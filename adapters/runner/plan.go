@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/comment"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -29,11 +30,11 @@ known, its varsFrom default stands in and is marked as a placeholder.`,
 	}
 	flags := a.declareChangeFlags(cmd)
 	format := formatFlag(cmd, "text", "markdown")
-	limit := cmd.Flags().Int("markdown-limit", comment.DefaultLimit, "cut the Markdown to `N` bytes, and say what was cut")
+	limit := cmd.Flags().Int("markdown-limit", review.DefaultLimit, "cut the Markdown to `N` bytes, and say what was cut")
 	out := cmd.Flags().String("out", "", "write the plans' IDs to this `FILE`, for apply --approve; it holds no secret")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *limit < comment.MinLimit {
-			return usageError(cmd, fmt.Errorf("--markdown-limit must be at least %d", comment.MinLimit))
+		if *limit < review.MinLimit {
+			return usageError(cmd, fmt.Errorf("--markdown-limit must be at least %d", review.MinLimit))
 		} else if *out == "" && cmd.Flags().Changed("out") {
 			return usageError(cmd, errors.New("--out is empty"))
 		}
@@ -75,7 +76,7 @@ known, its varsFrom default stands in and is marked as a placeholder.`,
 // printComment leaves standard output to the Markdown alone.
 func (a *app) printComment(w work, limit int, detailed bool) error {
 	if w.err == nil {
-		a.out.Print(comment.Markdown(w.report, a.name, limit))
+		a.out.Print(review.Markdown(w.report, a.name, limit))
 	}
 	a.printMessages(slices.DeleteFunc(slices.Clone(w.report), func(r workspace.Result) bool { return !(workspace.Report{r}).Failed() }))
 	return w.status(detailed)
@@ -108,7 +109,7 @@ func heading(s *terminal.Screen, style terminal.Style, title string) string {
 		width, _ := s.Size()
 		columns = min(columns, width-1)
 	}
-	title = terminal.Line(title)
-	rule := strings.Repeat("─", max(columns-terminal.Width(title)-4, 0))
+	title = words.Line(title)
+	rule := strings.Repeat("─", max(columns-words.Width(title)-4, 0))
 	return s.Paint(terminal.Faint, "── ") + s.Paint(style, title) + " " + s.Paint(terminal.Faint, rule) + "\n\n"
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -44,7 +46,7 @@ func workspacesOf(report workspace.Report) workspace.Report {
 
 func printGuards(s *terminal.Screen, changes []workspace.GuardChange) {
 	for _, c := range changes {
-		s.Print(s.Paint(terminal.Yellow, "guard:") + " " + terminal.Line(c.String()) + "\n")
+		s.Print(s.Paint(terminal.Yellow, "guard:") + " " + words.Line(c.String()) + "\n")
 	}
 }
 
@@ -73,7 +75,7 @@ func (a *app) printResults(report workspace.Report) {
 			continue
 		}
 		_, style := progress.Look(r.Outcome)
-		row := terminal.Row(a.name(r.Key), progress.Verb(r.Outcome), progress.Changes(r.Plan), "", remark(r))
+		row := terminal.Row(a.name(r.Key), review.Verb(r.Outcome), review.Changes(r.Plan), "", remark(r))
 		row[1].Style = style
 		if r.Duration > 0 && (r.RunID != "" || r.Diff != "" || r.Outcome == workspace.NoChanges) {
 			row[3].Text = progress.Elapsed(r.Duration)
@@ -150,14 +152,14 @@ func (a *app) printMessages(report workspace.Report) {
 		switch {
 		case behindParent(r):
 		case (workspace.Report{r}).Failed():
-			add(message{a.err, style, progress.Verb(r.Outcome), r.Message}, r.Key)
+			add(message{a.err, style, review.Verb(r.Outcome), r.Message}, r.Key)
 		case r.Outcome == workspace.Waiting, r.Outcome == workspace.Suspended, r.Outcome == workspace.Deleted && r.Plan == nil:
-			add(message{a.out, style, progress.Verb(r.Outcome), withoutAdvice(r.Message)}, r.Key)
+			add(message{a.out, style, review.Verb(r.Outcome), withoutAdvice(r.Message)}, r.Key)
 		}
 	}
 	gap := "\n"
 	for _, m := range messages {
-		text, who := terminal.Inert(strings.Trim(m.text, "\n")), several(names[m])
+		text, who := words.Inert(strings.Trim(m.text, "\n")), several(names[m])
 		if strings.Contains(text, "\n") {
 			m.screen.Print("\n" + heading(m.screen, m.style, who+": "+m.verb) + text + "\n")
 			gap = "\n"
@@ -201,7 +203,7 @@ func (a *app) totals(w work) string {
 	for _, outcome := range order {
 		if n := counts[outcome]; n > 0 {
 			_, style := progress.Look(outcome)
-			parts = append(parts, a.out.Paint(style, fmt.Sprintf("%d %s", n, progress.Verb(outcome))))
+			parts = append(parts, a.out.Paint(style, fmt.Sprintf("%d %s", n, review.Verb(outcome))))
 		}
 	}
 	return strings.Join(parts, ", ") + " in " + progress.Elapsed(w.took)

@@ -5,11 +5,12 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/spf13/pflag"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/webhook"
 	"github.com/nigari-dev/nigari/internal/outage"
+	"github.com/nigari-dev/nigari/tofu/notify"
 )
 
 // reportFlags say how a long-lived process tells of its work.
@@ -35,14 +36,19 @@ func (f *reportFlags) logger(w io.Writer) *slog.Logger {
 	return outage.Logger(slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level})))
 }
 
-// webhooks returns nil if there is no receiver.
-func (f *reportFlags) webhooks(getenv func(string) string, e watched.Engine) (*webhook.Sender, error) {
-	if len(f.receivers) == 0 {
-		return nil, nil
-	}
+func (f *reportFlags) webhooks(getenv func(string) string, logger *slog.Logger, metrics prometheus.Registerer) (*notify.Sender, error) {
 	secret := getenv("NIGARI_WEBHOOK_SECRET")
-	if secret == "" {
+	if len(f.receivers) == 0 {
+		secret = ""
+	} else if secret == "" {
 		return nil, errors.New("--webhook needs NIGARI_WEBHOOK_SECRET to sign with; `openssl rand -hex 32` makes one")
 	}
-	return webhook.New(webhook.Options{URLs: f.receivers, Secret: secret, Logger: e.Logger, Done: e.Metrics.Webhook})
+	return notify.New(notify.Options{URLs: f.receivers, Secret: secret, Logger: logger, Metrics: metrics})
+}
+
+// processMetrics returns a registry with the figures of Go and of the process.
+func processMetrics() *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return registry
 }

@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/planfile"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/yamlfile"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -21,7 +21,7 @@ func (a *app) needsStore(flag string) error {
 
 // writePlans is plan --out.
 func (a *app) writePlans(path string, report workspace.Report) error {
-	data, err := planfile.Encode(report)
+	data, err := review.EncodePlans(report)
 	if err == nil {
 		err = os.WriteFile(path, data, 0o666) //nolint:gosec // it holds no secret
 	}
@@ -41,7 +41,7 @@ func (a *app) writePlans(path string, report workspace.Report) error {
 }
 
 // readPlans is apply --approve.
-func readPlans(path string) (*planfile.File, error) {
+func readPlans(path string) (*review.Plans, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("--approve: %w", err)
@@ -51,7 +51,7 @@ func readPlans(path string) (*planfile.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--approve: %w", err)
 	}
-	plans, err := planfile.Parse(data)
+	plans, err := review.ParsePlans(data)
 	if err != nil {
 		return nil, fmt.Errorf("--approve %s: %w", path, err)
 	}
@@ -59,7 +59,7 @@ func readPlans(path string) (*planfile.File, error) {
 }
 
 // warnUnused names the approved plans that an apply found no cause to make.
-func (a *app) warnUnused(plans *planfile.File, report workspace.Report) {
+func (a *app) warnUnused(plans *review.Plans, report workspace.Report) {
 	unused := maps.Clone(plans.Approvals)
 	for _, r := range report {
 		if r.Outcome != workspace.Unchanged {

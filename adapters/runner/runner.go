@@ -14,11 +14,12 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -37,7 +38,7 @@ type Process struct {
 	// Provider is [nigari.Options.Provider].
 	Provider string
 
-	temporal cluster.Dialer
+	temporal schedule.Dialer
 }
 
 // Main runs the command that this process was started with, and returns its exit status.
@@ -158,7 +159,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 		a.complain("interrupted")
 	case errors.As(err, &faults):
 		a.err.Say("%v", faults)
-		a.complain(progress.Count(len(faults), "problem") + " in the manifests; nothing was stored or run")
+		a.complain(words.Count(len(faults), "problem") + " in the manifests; nothing was stored or run")
 	default:
 		a.complain(err.Error())
 	}
@@ -166,7 +167,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 }
 
 func (a *app) complain(text string) {
-	a.err.Print(a.err.Paint(terminal.Red, "error:") + " " + terminal.Inert(strings.TrimRight(text, "\n")) + "\n")
+	a.err.Print(a.err.Paint(terminal.Red, "error:") + " " + words.Inert(strings.TrimRight(text, "\n")) + "\n")
 }
 
 // stdin returns standard input as a reader that gives up when ctx ends.

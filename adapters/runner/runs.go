@@ -8,6 +8,8 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -81,7 +83,7 @@ func (a *app) runsCommand() *cobra.Command {
 			if run.Approval != nil {
 				approver = run.Approval.By
 			}
-			rows[i] = terminal.Row(run.ID, ago(run.Start), took, progress.Verb(run.Outcome), progress.Changes(run.Plan), run.By, approver, run.Trigger)
+			rows[i] = terminal.Row(run.ID, ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, run.Trigger)
 			_, rows[i][3].Style = progress.Look(run.Outcome)
 		}
 		a.out.Table([]string{"RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "TRIGGER"}, rows)
@@ -105,7 +107,7 @@ func (a *app) logsCommand() *cobra.Command {
 		if len(args) == 2 {
 			run = args[1]
 		}
-		w := &terminal.InertWriter{To: a.out}
+		w := &words.InertWriter{To: a.out}
 		err := e.Log(ctx, a.key(args[0]), run, w, *follow)
 		return errors.Join(err, w.Flush())
 	})

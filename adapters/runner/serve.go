@@ -4,38 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/api"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/console"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/scheduler"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/upkeep"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/listen"
-	"github.com/nigari-dev/nigari/internal/location"
-	"github.com/nigari-dev/nigari/tofu/manifest"
-	"github.com/nigari-dev/nigari/tofu/workspace"
+	"github.com/nigari-dev/nigari/tofu/schedule"
+	"github.com/nigari-dev/nigari/tofu/server"
 )
-
-// dispatcher decides when, and where, each Workspace is reconciled.
-type dispatcher interface {
-	// Changed hears of this process's own writes, also before Run. It does not block.
-	Changed(workspace.Ref)
-	// Run works until ctx ends, and returns when its runs have.
-	Run(ctx context.Context, e scheduler.Engine)
-	// Ready returns why it is not at work, or nil.
-	Ready() error
-	// Behind says what a Workspace is queued behind, if it is.
-	Behind(manifest.Key) string
-}
 
 // serveFlags are the settings of serve alone.
 type serveFlags struct {
@@ -44,7 +22,7 @@ type serveFlags struct {
 	machineFlags
 	temporal     temporalFlags
 	oidcFile     string
-	limits       api.Limits
+	limits       server.Limits
 	drain, sweep time.Duration
 }
 
@@ -86,10 +64,9 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 }
 
 func (a *app) serve(ctx context.Context, f serveFlags) error {
-	reconciler := watched.Engine{Logger: f.logger(a.process.Stderr), Metrics: metrics.New()}
-	logger := reconciler.Logger
-	var err error
-	if reconciler.Webhooks, err = f.webhooks(a.getenv, reconciler); err != nil {
+	logger, metrics := f.logger(a.process.Stderr), processMetrics()
+	webhooks, err := f.webhooks(a.getenv, logger, metrics)
+	if err != nil {
 		return err
 	}
 	var issuers oidc.Config
@@ -109,53 +86,39 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	var d dispatcher
-	if f.temporal.address == "" {
-		local := scheduler.New(scheduler.Options{
-			Reconcile: func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
-				if err := sole.admit(key.Namespace); err != nil {
-					return workspace.Result{}, err
-				}
-				return reconciler.Reconcile(ctx, key)
-			},
-			Parallelism: a.settings.parallelism, SpareSlots: o.SpareSlots, Sweep: f.sweep, Drain: f.drain, Logger: logger,
-		})
-		reconciler.Metrics.Fleet(local.Census)
-		d, reconciler.Stalled = local, local.Stalled
-	} else {
+	scheduling := schedule.Options{Sweep: f.sweep, Drain: f.drain, Admit: sole.admit, Metrics: metrics, Logger: logger}
+	if f.temporal.address != "" {
 		if len(o.Pools) > 0 {
 			return errors.New("with --temporal a server runs no pool; give --pool to `nigari worker`")
 		}
-		broker, err := a.dialTemporal(f.temporal, logger)
-		if err != nil {
+		if scheduling.Broker, err = a.dialTemporal(f.temporal, logger); err != nil {
 			return err
 		}
-		defer broker.Close()
-		d, o.PoolsOnly = delegate(broker, &reconciler, f.sweep), true
+		defer scheduling.Broker.Close()
+		o.PoolsOnly = true
 	}
-	o.Create, o.InheritEnv, o.Changed, o.Logger = true, false, d.Changed, logger
+	o.Create, o.InheritEnv, o.Logger = true, false, logger
 	e, err := a.openEngine(ctx, o)
 	if err != nil {
 		return explainStore(o.Store, err)
 	}
 	defer e.Close()
-	defer keepRescuing(e.Engine, logger)()
-	reconciler.Engine = e.Engine
 	if err := sole.admitStored(ctx, e.Engine); err != nil {
 		return err
 	}
 
-	tokens := access.NewTokens(e.Store(), access.Options{})
-	authenticator, err := a.authenticator(ctx, tokens, issuers)
+	authenticator, err := a.authenticator(ctx, access.NewTokens(e.Store(), access.Options{}), issuers)
 	if err != nil {
 		return err
 	}
-	health := location.NewHealth(e.Store(), logger)
-	server, err := api.New(api.Options{
-		Engine: e.Engine, Tokens: tokens, Authenticator: authenticator, Audit: access.NewAudit(e.Store(), access.Options{}),
-		Metrics: reconciler.Metrics, Logger: logger, Limits: f.limits, Console: console.Handler(),
-		Admit: sole.admit, Behind: d.Behind, Ready: func() error { return readiness(ctx, health, d) },
+	scheduler := schedule.New(e.Engine, scheduling)
+	api, err := server.New(server.Options{
+		Engine: e.Engine, Authenticator: authenticator, Scheduler: scheduler, Admit: sole.admit, Metrics: metrics, Logger: logger, Limits: f.limits,
 	})
+	if err != nil {
+		return err
+	}
+	stopWebhooks, err := webhooks.Start(ctx, e.Engine)
 	if err != nil {
 		return err
 	}
@@ -165,43 +128,16 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	answering, stopAnswering := context.WithCancel(context.WithoutCancel(ctx))
-	var wg sync.WaitGroup
-	wg.Go(func() { health.Watch(ctx) })
-	wg.Go(func() { keepHouse(ctx, e.Engine, tokens, logger) })
-	wg.Go(func() {
+	go func() {
 		defer stopAnswering()
-		defer context.AfterFunc(ctx, func() { logger.Info("draining", "timeout", f.drain) })()
-		d.Run(ctx, e.Engine)
-	})
-	err = server.Serve(answering, listener)
+		scheduler.Run(ctx)
+	}()
+	err = api.Serve(answering, listener)
 	stop()
-	wg.Wait()
-	if reconciler.Webhooks != nil {
-		last, giveUp := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-		defer giveUp()
-		reconciler.Webhooks.Close(last)
-	}
+	<-answering.Done()
+	stopWebhooks()
 	logger.Info("stopped")
 	return err
-}
-
-// readiness is for anyone to read, so it leaves the store's own words to the log.
-func readiness(ctx context.Context, health *location.Health, d dispatcher) error {
-	if ctx.Err() != nil {
-		return errors.New("the server is draining")
-	}
-	if err := health.Err(); err != nil {
-		return err
-	}
-	if d.Ready() != nil {
-		return errors.New("the scheduler has not read the store yet, or cannot; the log says why")
-	}
-	if shared, ok := d.(*cluster.Dispatcher); ok {
-		if err := shared.Connected(); err != nil {
-			return fmt.Errorf("%w; reads are answered, and writes are stored and run later", err)
-		}
-	}
-	return nil
 }
 
 // authenticator also issues the first token, unless the operator has set one.
@@ -224,17 +160,4 @@ func (a *app) authenticator(ctx context.Context, tokens *access.Tokens, issuers 
 		}
 	}
 	return access.NewAuthenticator(tokens, o)
-}
-
-// keepHouse applies the retention that no run's end does.
-func keepHouse(ctx context.Context, e *workspace.Engine, tokens *access.Tokens, logger *slog.Logger) {
-	upkeep.Run(ctx, e.Store(), func(ctx context.Context) error {
-		removed, err := e.Prune(ctx)
-		sessions, sessionsErr := tokens.Prune(ctx)
-		if err := errors.Join(err, sessionsErr); err != nil {
-			return err
-		}
-		logger.Info("pruned the store", "removed", removed+sessions)
-		return nil
-	}, logger)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -59,11 +60,11 @@ func (a *app) printSteps(steps []step) {
 	}
 	width := 0
 	for _, s := range steps {
-		width = max(width, terminal.Width(terminal.Inert(s.command)))
+		width = max(width, words.Width(words.Inert(s.command)))
 	}
 	a.out.Print("\nNext:\n")
 	for _, s := range steps {
-		padding := strings.Repeat(" ", width-terminal.Width(terminal.Inert(s.command)))
+		padding := strings.Repeat(" ", width-words.Width(words.Inert(s.command)))
 		a.out.Print("  " + a.out.Paint(terminal.Cyan, s.command) + padding + a.out.Paint(terminal.Faint, "  # "+s.purpose) + "\n")
 	}
 }

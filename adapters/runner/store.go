@@ -14,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/state"
 )
 
@@ -61,8 +62,8 @@ func (a *app) storeCheckCommand() *cobra.Command {
 			if report.Rekeying {
 				a.note(terminal.Yellow, "warning: a rekey was interrupted; run `nigari store rekey` again to finish it")
 			}
-			read := fmt.Sprintf("Checked %s, %s and %s", progress.Count(report.Records, "record"),
-				progress.Count(report.States, "state"), progress.Count(report.Blobs, "blob"))
+			read := fmt.Sprintf("Checked %s, %s and %s", words.Count(report.Records, "record"),
+				words.Count(report.States, "state"), words.Count(report.Blobs, "blob"))
 			if len(report.Damage) > 0 {
 				a.out.Say("%s: %d damaged.", read, len(report.Damage))
 				return exitFailed
@@ -197,7 +198,7 @@ What a current Workspace, a destroy or an orphan's restore needs always stays.`,
 		RunE: a.onStore(func(ctx context.Context, e engine, _ []string) error {
 			removed, err := e.Prune(ctx)
 			if err == nil {
-				a.out.Say("Removed %s.", progress.Count(removed, "object"))
+				a.out.Say("Removed %s.", words.Count(removed, "object"))
 			}
 			return err
 		}),

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -24,42 +22,6 @@ func (a *app) openEngine(ctx context.Context, o nigari.Options) (*nigari.Engine,
 		a.engines = append(a.engines, e.Engine)
 	}
 	return e, err
-}
-
-// rescueInterval is how often a server or a worker tries to store the states that it holds in memory.
-const rescueInterval = 10 * time.Second
-
-// keepRescuing does so until stop is called, and then once more.
-func keepRescuing(e *workspace.Engine, logger *slog.Logger) (stop func()) {
-	quit, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for last := false; !last; {
-			select {
-			case <-time.After(rescueInterval):
-			case <-quit:
-				last = true
-			}
-			rescue(e, logger)
-		}
-	}()
-	return func() {
-		close(quit)
-		<-done
-	}
-}
-
-func rescue(e *workspace.Engine, logger *slog.Logger) {
-	if len(e.Unstored()) == 0 {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), rescueInterval)
-	defer cancel()
-	_, err := e.Rescue(ctx, workspace.Caller{Name: "scheduler"})
-	for _, held := range e.Unstored() {
-		logger.Error("a state is only in this process's memory: make room for the store, and do not kill the process",
-			"workspace", held.Key, "run", held.RunID, "error", fmt.Sprint(err)) // as text, which an outage does not silence
-	}
 }
 
 // handOver gives a person each state that would end with this process, and reports whether there was one.
@@ -87,7 +49,7 @@ func (a *app) handOverState(held *workspace.UnstoredError) {
 	}
 	a.complain(fmt.Sprintf("%s, and no file could be written. It follows, with its secrets.\n"+
 		"Copy what is between the marks to a file. Once the store works, run %s before anything else.", lost, push("FILE")))
-	a.err.Print("-----BEGIN STATE-----\n" + terminal.InertJSON(strings.TrimSpace(string(held.State))) + "\n-----END STATE-----\n")
+	a.err.Print("-----BEGIN STATE-----\n" + words.InertJSON(strings.TrimSpace(string(held.State))) + "\n-----END STATE-----\n")
 }
 
 // savePrivately writes a new file that only its owner can read, durably or not at all.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/local"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -57,10 +57,10 @@ A reference to something that is not in the files is a warning, since a store ma
 		}
 		if len(faults) > 0 {
 			a.err.Say("%v", faults)
-			a.complain(progress.Count(len(faults), "problem") + " in the manifests")
+			a.complain(words.Count(len(faults), "problem") + " in the manifests")
 			return exitFailed
 		}
-		a.out.Say("Checked %s: no problem, %s.", progress.Count(len(bundle.Refs()), "object"), progress.Count(len(warnings), "warning"))
+		a.out.Say("Checked %s: no problem, %s.", words.Count(len(bundle.Refs()), "object"), words.Count(len(warnings), "warning"))
 		return nil
 	}
 	return cmd

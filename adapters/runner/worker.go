@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,13 +9,13 @@ import (
 	"os"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/metrics"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/watched"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 )
 
 // workerFlags are the settings of worker alone.
@@ -63,14 +62,14 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 }
 
 func (a *app) work(ctx context.Context, f workerFlags) error {
-	reconciler := watched.Engine{Logger: f.logger(a.process.Stderr), Metrics: metrics.New()}
-	logger := reconciler.Logger
+	logger, metrics := f.logger(a.process.Stderr), processMetrics()
 	broker, err := a.dialTemporal(f.temporal, logger)
 	if err != nil {
 		return err
 	}
 	defer broker.Close()
-	if reconciler.Webhooks, err = f.webhooks(a.getenv, reconciler); err != nil {
+	webhooks, err := f.webhooks(a.getenv, logger, metrics)
+	if err != nil {
 		return err
 	}
 	host, err := os.Hostname()
@@ -91,53 +90,37 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 		return explainStore(o.Store, err)
 	}
 	defer e.Close()
-	defer keepRescuing(e.Engine, logger)()
-	reconciler.Engine = e.Engine
 
 	_, directory := location.Path(o.Store)
-	w := cluster.NewWorker(cluster.WorkerOptions{
-		Broker: broker, Engine: e.Engine, Reconcile: reconciler.Reconcile,
-		Host: host, Version: a.version(), Pools: o.Pools, Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: o.Lease,
-		OneHost: directory, Drain: f.drain, Logger: logger,
+	w := schedule.NewWorker(e.Engine, schedule.WorkerOptions{
+		Broker: broker, Host: host, Version: a.version(), OneHost: directory, Drain: f.drain, Metrics: metrics, Logger: logger,
 	})
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	health := location.NewHealth(e.Store(), logger)
-	watching, stopWatching := context.WithCancel(ctx)
-	defer stopWatching()
-	go health.Watch(watching)
-	probes := &http.Server{Handler: workerProbes(ctx, w, health, reconciler.Metrics), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	probes := &http.Server{Handler: workerProbes(w, metrics), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	defer probes.Close()
 	go func() { _ = probes.Serve(listener) }() // it ends with Close
+	stopWebhooks, err := webhooks.Start(ctx, e.Engine)
+	if err != nil {
+		return err
+	}
 	logger.Info("working", "url", "http://"+listener.Addr().String(), "pools", o.Pools, "version", a.version())
 
 	err = w.Run(ctx)
-	if reconciler.Webhooks != nil {
-		last, giveUp := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-		defer giveUp()
-		reconciler.Webhooks.Close(last)
-	}
+	stopWebhooks()
 	logger.Info("stopped")
 	return explainStore(o.Store, err)
 }
 
-// workerProbes serves a worker's health and metrics. It drains once ctx ends.
-func workerProbes(ctx context.Context, worker *cluster.Worker, health *location.Health, m *metrics.Metrics) http.Handler {
-	m.Running(worker.Running)
-	m.ByPool("nigari_pool_backlog", "Workspaces that Temporal holds for a free worker of the pool.", func() map[string]int {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		return worker.Backlog(ctx)
-	})
+// workerProbes serves a worker's health and metrics.
+func workerProbes(worker *schedule.Worker, metrics prometheus.Gatherer) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", m)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if ctx.Err() != nil {
-			http.Error(w, "the worker is draining", http.StatusServiceUnavailable)
-		} else if err := cmp.Or(health.Err(), worker.Ready()); err != nil {
+		if err := worker.Ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		} else {
 			fmt.Fprintln(w, "ok")

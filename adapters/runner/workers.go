@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nigari-dev/nigari/adapters/runner/client"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/register"
 )
 
 func (a *app) workersCommand() *cobra.Command {
@@ -38,7 +38,7 @@ for its lease, and is then listed for an hour.`,
 		for i, w := range workers {
 			rows[i] = terminal.Row(w.ID, w.Host, cmp.Or(strings.Join(w.Pools, ","), "-"), w.Status,
 				fmt.Sprintf("%d/%d", w.Running, w.Parallelism), w.Version, ago(w.LastSeen))
-			if w.Status == cluster.Lost {
+			if w.Status == register.Lost {
 				rows[i][3].Style = terminal.Red
 			}
 		}
@@ -62,5 +62,5 @@ func (a *app) workers(ctx context.Context) ([]client.Worker, error) {
 		return nil, err
 	}
 	defer closer.Close()
-	return cluster.NewRegister(store).Workers(ctx)
+	return register.New(store).Workers(ctx)
 }

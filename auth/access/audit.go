@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
@@ -81,14 +82,7 @@ func NewAudit(store *state.Store, o Options) *Audit {
 // If ctx ends first, Append returns and the entry is still written, so a caller cannot stay out
 // of the log by hanging up.
 func (a *Audit) Append(ctx context.Context, e Entry) error {
-	e.Issuers = append([]string(nil), e.Issuers[:min(len(e.Issuers), maxDepth)]...)
-	for i := range e.Issuers {
-		e.Issuers[i] = a.clean(e.Issuers[i])
-	}
-	for _, text := range []*string{&e.Who, &e.Action, &e.Namespace, &e.Object, (*string)(&e.Outcome), &e.Detail} {
-		*text = a.clean(*text)
-	}
-
+	e = a.cleaned(e)
 	a.mu.Lock()
 	e.Time = a.now().UTC()
 	if len(a.queue) == 0 || len(a.queue[len(a.queue)-1].entries) == maxBatch {
@@ -108,6 +102,33 @@ func (a *Audit) Append(ctx context.Context, e Entry) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// AppendOnce adds entries that have their own times, as one write at that time. A call that repeats
+// the time, the number and the entries of an earlier one, by any process, adds nothing.
+func (a *Audit) AppendOnce(ctx context.Context, at time.Time, number int64, entries []Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	clean := make([]Entry, len(entries))
+	for i, e := range entries {
+		clean[i] = a.cleaned(e)
+	}
+	if err := a.write(ctx, at.UnixNano(), fmt.Sprintf("%010d", number%1e10), clean); err != nil && !errors.Is(err, state.ErrExists) {
+		return fmt.Errorf("writing the audit log: %w", err)
+	}
+	return nil
+}
+
+func (a *Audit) cleaned(e Entry) Entry {
+	e.Issuers = append([]string(nil), e.Issuers[:min(len(e.Issuers), maxDepth)]...)
+	for i := range e.Issuers {
+		e.Issuers[i] = a.clean(e.Issuers[i])
+	}
+	for _, text := range []*string{&e.Who, &e.Action, &e.Namespace, &e.Object, (*string)(&e.Outcome), &e.Detail} {
+		*text = a.clean(*text)
+	}
+	return e
 }
 
 func (a *Audit) clean(text string) string {
@@ -132,7 +153,7 @@ func (a *Audit) drain() {
 		at := a.last
 		a.mu.Unlock()
 
-		if err := a.write(at, b.entries); err != nil {
+		if err := a.write(context.Background(), at, strings.ToLower(rand.Text()[:10]), b.entries); err != nil {
 			b.err = fmt.Errorf("writing the audit log: %w", err)
 		}
 		close(b.done)
@@ -141,7 +162,7 @@ func (a *Audit) drain() {
 
 // write names a batch so that the newest is listed first, no directory grows large, and a search
 // for one namespace can pass over most others unread.
-func (a *Audit) write(at int64, entries []Entry) error {
+func (a *Audit) write(ctx context.Context, at int64, id string, entries []Entry) error {
 	data, err := json.Marshal(entries)
 	if err != nil {
 		return err
@@ -151,8 +172,8 @@ func (a *Audit) write(at int64, entries []Entry) error {
 		namespaces |= namespaceBits(e.Namespace)
 	}
 	age := fmt.Sprintf("%019d", math.MaxInt64-at)
-	name := fmt.Sprintf("%s%s/%s/%s-%s-%016x", auditPrefix, age[:4], age[4:7], age[7:], strings.ToLower(rand.Text()[:10]), namespaces)
-	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	name := fmt.Sprintf("%s%s/%s/%s-%s-%016x", auditPrefix, age[:4], age[4:7], age[7:], id, namespaces)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return a.store.PutBlob(ctx, name, bytes.NewReader(data))
 }

@@ -105,6 +105,7 @@ func (e *Engine) Reject(ctx context.Context, key manifest.Key, planID string, ca
 		if err := e.putRun(ctx, key, entry, true); err != nil {
 			return err
 		}
+		h.announce(Transition{Type: PlanRejected, Plan: &h.ledger.Plan.PlanStatus})
 		return h.release(state.Change{})
 	})
 }

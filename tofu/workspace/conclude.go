@@ -72,8 +72,9 @@ func wordsOf(err error) string {
 }
 
 // clip bounds a message, which is stored with every later status. The log has it whole.
-func clip(message string) string {
-	const most = 16 << 10
+func clip(message string) string { return clipTo(message, 16<<10) }
+
+func clipTo(message string, most int) string {
 	runes := []rune(message)
 	if len(runes) <= most {
 		return message

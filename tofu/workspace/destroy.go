@@ -138,6 +138,16 @@ func (h *hold) finishDeletion(a *assessment, result Result) (Result, error) {
 func (h *hold) remove(old *intent, meant func(*intent) bool, finish func(context.Context) error) error {
 	ctx, cancel := h.writing()
 	defer cancel()
+	// The record's transitions would go with it, so they are published first. The ledger is not
+	// saved with them: after a crash here, it must still show the deletion as unfinished.
+	if len(h.happened) > 0 {
+		if err := h.commitParts(h.lock.Write, state.Change{Parts: map[string][]byte{}}); err != nil {
+			return err
+		}
+	}
+	if err := h.publishFrom(ctx, h.lock.Record()); err != nil {
+		return err
+	}
 	if err := h.lock.Write(ctx, state.Change{Delete: true, Author: h.by, Run: h.id}); err != nil {
 		return err
 	}

@@ -17,12 +17,15 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/journal"
 )
 
 // Options are the parts of an [Engine]. Store, Modules and Executor are required.
@@ -111,6 +114,9 @@ type Engine struct {
 	store     *state.Store
 	unstored  unstoredStates
 	slots     slots
+	journal   *journal.Log[Transition]
+	auditLog  *access.Audit
+	listeners listeners
 }
 
 // New returns an engine. It does nothing until it is called.
@@ -124,7 +130,23 @@ func New(o Options) *Engine {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Engine{options: o, store: o.Store, slots: slots{room: fairshare.Slots{Common: o.Parallelism, Spare: max(o.SpareSlots, 0)}}}
+	o.SpareSlots = max(o.SpareSlots, 0)
+	e := &Engine{options: o, store: o.Store, slots: slots{room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}}}
+	e.journal, e.auditLog = journal.New(o.Store, e.now, e.audit), access.NewAudit(o.Store, access.Options{Now: o.Now})
+	e.Listen(Listener{Changed: o.Changed})
+	return e
+}
+
+// Capacity is the part of an engine's [Options] that a scheduler must respect, with the defaults filled in.
+type Capacity struct {
+	Parallelism, SpareSlots int
+	Pools                   []string
+	Lease                   time.Duration
+}
+
+// Capacity says which runs the engine makes, and how many at once.
+func (e *Engine) Capacity() Capacity {
+	return Capacity{e.options.Parallelism, e.options.SpareSlots, slices.Clone(e.options.Pools), e.options.Lease}
 }
 
 // Store returns the engine's store, for its upkeep.

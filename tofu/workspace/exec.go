@@ -79,6 +79,7 @@ func (r *run) exec(ctx context.Context, cmd Command) error {
 	defer r.session.Close()
 
 	l.Applying = &openApply{Run: r.entry, Inputs: r.digests}
+	h.announce(Transition{Type: ApplyStarted, RunID: h.id})
 	if err := h.save(state.Change{}); err != nil {
 		return err
 	}
@@ -100,6 +101,7 @@ func (r *run) exec(ctx context.Context, cmd Command) error {
 		h.edited(writing, r.request.Caller)
 	}
 	recorded := h.putRun(writing, r.key, r.entry, true)
+	h.announce(runEnded(r.entry, true))
 	if err := h.release(state.Change{}); err != nil {
 		return errors.Join(err, failure)
 	}

@@ -31,10 +31,8 @@ func (e *Engine) note(ctx context.Context, refs ...Ref) {
 	if len(refs) == 0 {
 		return
 	}
-	if changed := e.options.Changed; changed != nil {
-		for _, ref := range refs {
-			changed(ref)
-		}
+	for _, ref := range refs {
+		e.listeners.changed(ref)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), e.options.Lease)
 	defer cancel()

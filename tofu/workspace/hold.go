@@ -35,8 +35,14 @@ type hold struct {
 	leased   context.Context
 	stop     func()
 	released bool
+	// ran tells that a run was made under it.
+	ran bool
 	// warnings tell what recovery found.
 	warnings []string
+	// health is that of the ledger when the lock was taken, and happened holds the transitions that
+	// the next commit takes with it.
+	health   health
+	happened []Transition
 	// read is the state as Read last returned it.
 	read atomic.Pointer[readState]
 	// files is the archive that was last stored under this hold, if one was.
@@ -65,6 +71,7 @@ func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, oper
 	}
 	h.leased, h.stop = h.lock.Keep(context.WithoutCancel(ctx))
 	if h.ledger, err = loadLedger(ctx, h.lock.Record()); err == nil {
+		h.health = h.ledger.health(h.now())
 		err = h.recover()
 	}
 	if err != nil {
@@ -127,10 +134,19 @@ func (h *hold) save(change state.Change) error { return h.commit(h.lock.Write, c
 
 // release is save, and gives up the lock in the same step.
 func (h *hold) release(change state.Change) error {
+	for _, t := range healthTransitions(h.health, h.ledger.health(h.now())) {
+		if h.ran {
+			t.RunID = h.id
+		}
+		h.announce(t)
+	}
 	err := h.commit(h.lock.Release, change)
 	h.released = err == nil
 	return err
 }
+
+// announce has the next commit carry a transition.
+func (h *hold) announce(t Transition) { h.happened = append(h.happened, t) }
 
 func (h *hold) commit(write func(context.Context, state.Change) error, change state.Change) error {
 	data, err := h.ledger.encode(h.now())
@@ -139,10 +155,18 @@ func (h *hold) commit(write func(context.Context, state.Change) error, change st
 	}
 	parts := map[string][]byte{partLedger: data}
 	maps.Copy(parts, change.Parts)
-	change.Parts, change.Author = parts, h.by
+	change.Parts = parts
+	return h.commitParts(write, change)
+}
+
+// commitParts commits a change with the transitions that were announced.
+func (h *hold) commitParts(write func(context.Context, state.Change) error, change state.Change) error {
+	change.Author = h.by
 	ctx, cancel := h.writing()
 	defer cancel()
-	return write(ctx, change)
+	transitions := h.happened
+	h.happened = nil
+	return h.commitWith(ctx, h.lock.Record(), change, workspaceRef(h.key), transitions, func(change state.Change) error { return write(ctx, change) })
 }
 
 // close gives up all that is still held. A lock that cannot be given up expires.

@@ -210,13 +210,16 @@ func (e *Engine) noteIdle(ctx context.Context, a *assessment, edit func()) error
 	if err != nil {
 		return err
 	}
+	health := a.ledger.health(a.now)
 	edit()
 	after, err := a.ledger.encode(a.now)
 	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
-	_, err = e.store.Put(ctx, stateRecord(a.key), state.Change{
-		Parts: map[string][]byte{partLedger: after}, Author: a.request.Name, IfVersion: new(versionOf(a.record)),
+	change := state.Change{Parts: map[string][]byte{partLedger: after}, Author: a.request.Name, IfVersion: new(versionOf(a.record))}
+	err = e.commitWith(ctx, a.record, change, workspaceRef(a.key), healthTransitions(health, a.ledger.health(a.now)), func(change state.Change) error {
+		_, err := e.store.Put(ctx, stateRecord(a.key), change)
+		return err
 	})
 	if _, locked := errors.AsType[*state.LockedError](err); locked || errors.Is(err, state.ErrConflict) {
 		return nil

@@ -54,13 +54,14 @@ func stateRecord(key manifest.Key) string { return under("states", key) }
 
 // The parts of records.
 const (
-	partObject   = "object"   // of an object's own record
-	partLedger   = "ledger"   // the rest, of a state's
-	partOutputs  = "outputs"  // as published
-	partAttempt  = "attempt"  // the inputs of the last apply
-	partLockFile = "lockfile" // the provider versions in use
-	partDiff     = "diff"     // the last plan, for people
-	partReviewed = "reviewed" // the fingerprint of a reviewed plan whose apply has not succeeded
+	partTransitions = "transitions" // of any record: those of its last change that had any
+	partObject      = "object"      // of an object's own record
+	partLedger      = "ledger"      // the rest, of a state's
+	partOutputs     = "outputs"     // as published
+	partAttempt     = "attempt"     // the inputs of the last apply
+	partLockFile    = "lockfile"    // the provider versions in use
+	partDiff        = "diff"        // the last plan, for people
+	partReviewed    = "reviewed"    // the fingerprint of a reviewed plan whose apply has not succeeded
 )
 
 // readers bounds the requests that one call has under way, enough to hide a bucket's latency.
@@ -199,11 +200,40 @@ func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func
 	if !ref.valid() {
 		return e.missing(ctx, ref)
 	}
-	return updateRecord(ctx, e.store, ref.record(), by, edit)
+	var transitions []Transition
+	compare := func(old *T) (*T, error) {
+		before := e.factsOfObject(old) // edit may change old in place
+		edited, err := edit(old)
+		transitions = objectTransitions(before, e.factsOfObject(edited))
+		return edited, err
+	}
+	return editRecord(ctx, e.store, ref.record(), by, compare, func(record *state.Record, change state.Change) error {
+		// A deleted record could not hold its transitions, so it is emptied first.
+		removing := change.Delete
+		if removing {
+			change.Delete, change.Parts = false, map[string][]byte{partObject: nil}
+		}
+		var written *state.Record
+		err := e.commitWith(ctx, record, change, ref, transitions, func(change state.Change) (err error) {
+			written, err = e.store.Put(ctx, ref.record(), change)
+			return err
+		})
+		if err == nil && removing {
+			return e.finishRemoval(ctx, written, by)
+		}
+		return err
+	})
 }
 
-// updateRecord is update for any record that holds one value.
+// updateRecord is update for a record that holds one value, which is no object and has no transitions.
 func updateRecord[T any](ctx context.Context, store *state.Store, key, by string, edit func(*T) (*T, error)) error {
+	return editRecord(ctx, store, key, by, edit, func(_ *state.Record, change state.Change) error {
+		_, err := store.Put(ctx, key, change)
+		return err
+	})
+}
+
+func editRecord[T any](ctx context.Context, store *state.Store, key, by string, edit func(*T) (*T, error), put func(*state.Record, state.Change) error) error {
 	for {
 		record, err := getRecord(ctx, store, key)
 		if err != nil {
@@ -229,7 +259,7 @@ func updateRecord[T any](ctx context.Context, store *state.Store, key, by string
 		if edited != nil {
 			change.Parts = map[string][]byte{partObject: after}
 		}
-		if _, err := store.Put(ctx, key, change); !errors.Is(err, state.ErrConflict) {
+		if err := put(record, change); !errors.Is(err, state.ErrConflict) {
 			return err
 		}
 	}

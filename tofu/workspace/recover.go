@@ -176,5 +176,6 @@ func (h *hold) closeInterrupted(ctx context.Context, open *openApply, left *Left
 			return err
 		}
 	}
+	h.announce(runEnded(run, true))
 	return h.putRun(ctx, h.key, run, true)
 }

@@ -76,7 +76,8 @@ func (e *Engine) Prune(ctx context.Context) (removed int, err error) {
 		return sum(counts), err
 	}
 	news, err := e.pruneNews(ctx)
-	return sum(counts) + snapshots + news, err
+	transitions, journalErr := e.pruneJournal(ctx)
+	return sum(counts) + snapshots + news + transitions, errors.Join(err, journalErr)
 }
 
 // operationsKept is how long the progress of an operation can be asked for, and how long its

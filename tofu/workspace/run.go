@@ -77,6 +77,10 @@ func (r *run) perform(ctx context.Context) (Result, error) {
 	if err := h.putRun(writing, r.key, r.entry, r.applied); err != nil {
 		r.result.Warnings = append(r.result.Warnings, "the run is missing from the history: "+err.Error())
 	}
+	h.ran = true
+	if r.applied || r.result.Outcome == Deleted || len(healthTransitions(h.health, r.ledger.health(h.now()))) > 0 {
+		h.announce(runEnded(r.entry, r.applied))
+	}
 	if r.result.Outcome == Deleted {
 		_, err = h.finishDeletion(r.assessment, r.result)
 	} else {
@@ -228,6 +232,7 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 	if err := r.keepInputs(); err != nil {
 		return err
 	}
+	h.announce(Transition{Type: ApplyStarted, RunID: h.id, Plan: r.result.Plan, Approval: r.entry.Approval})
 	if err := h.save(state.Change{Parts: r.parts}); err != nil {
 		return fmt.Errorf("recording the start of an apply, which did not take place: %w", err)
 	}

@@ -36,6 +36,7 @@ func (e *Engine) PushState(ctx context.Context, key manifest.Key, doc []byte, fo
 	}
 	return e.holding(ctx, key, caller, "state push", func(h *hold) error {
 		h.edited(ctx, caller)
+		h.announce(Transition{Type: StateReplaced})
 		return h.release(state.Change{State: doc, Force: force})
 	})
 }

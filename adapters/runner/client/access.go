@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 

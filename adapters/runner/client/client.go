@@ -20,10 +20,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
+	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/internal/trust"
 )
 

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
 	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )

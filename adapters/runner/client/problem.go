@@ -7,6 +7,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -17,19 +18,19 @@ type Code string
 
 // The codes that callers act on. docs/server.md lists all.
 const (
-	CodeUnauthenticated    Code = "unauthenticated"
-	CodePermissionDenied   Code = Code(auth.LacksPermission)
-	CodeNamespaceDenied    Code = Code(auth.LacksNamespace)
-	CodeElevationRequired  Code = Code(auth.LacksElevation)
-	CodeNotFound           Code = "not_found"
-	CodeNotShared          Code = "outputs_not_shared"
-	CodeUnpublished        Code = "outputs_not_published"
-	CodeInvalidManifest    Code = "invalid_manifest"
-	CodePreconditionFailed Code = "precondition_failed"
-	CodeBusy               Code = "workspace_busy"
-	CodeRefused            Code = "refused"
-	CodeExists             Code = "already_exists"
-	CodeStaleState         Code = "stale_state"
+	CodeUnauthenticated    Code = Code(protocol.CodeUnauthenticated)
+	CodePermissionDenied   Code = Code(protocol.CodePermissionDenied)
+	CodeNamespaceDenied    Code = Code(protocol.CodeNamespaceDenied)
+	CodeElevationRequired  Code = Code(protocol.CodeElevationRequired)
+	CodeNotFound           Code = Code(protocol.CodeNotFound)
+	CodeNotShared          Code = Code(protocol.CodeNotShared)
+	CodeUnpublished        Code = Code(protocol.CodeUnpublished)
+	CodeInvalidManifest    Code = Code(protocol.CodeInvalidManifest)
+	CodePreconditionFailed Code = Code(protocol.CodePreconditionFailed)
+	CodeBusy               Code = Code(protocol.CodeBusy)
+	CodeRefused            Code = Code(protocol.CodeRefused)
+	CodeExists             Code = Code(protocol.CodeExists)
+	CodeStaleState         Code = Code(protocol.CodeStaleState)
 )
 
 // Problem is a server's refusal or failure, as RFC 9457 has it.

@@ -17,8 +17,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/protocol"
 )
 
 const (

@@ -3,7 +3,7 @@ package client
 import (
 	"context"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/protocol"
 )
 
 // Worker is a process that runs Workspaces for a cluster. The API's document describes its fields.

@@ -13,10 +13,10 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -77,16 +77,28 @@ func newMetered(b *testing.B, wait time.Duration) *metered {
 func (m *metered) workers(n, parallelism int) {
 	for range n {
 		o := m.workerOptions(parallelism)
-		reconcile := o.Reconcile
-		o.Reconcile = func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
-			result, err := reconcile(ctx, key)
-			if m.visits.Add(1); result.RunID != "" {
-				m.ran.Add(1)
-			}
-			return result, err
-		}
+		o.Broker = countingBroker{o.Broker, m}
 		m.start(o)
 	}
+}
+
+// countingBroker counts a worker's visits, and those that made a run.
+type countingBroker struct {
+	schedule.Broker
+	*metered
+}
+
+func (b countingBroker) Serve(ctx context.Context, q schedule.Queue, s schedule.Service) error {
+	visit := s.Visit
+	s.Visit = func(key manifest.Key) (schedule.Visit, error) {
+		v, err := visit(key)
+		b.visits.Add(1)
+		if v.Ran {
+			b.ran.Add(1)
+		}
+		return v, err
+	}
+	return b.Broker.Serve(ctx, q, s)
 }
 
 func (m *metered) fleet(size int, fields string) {
@@ -97,7 +109,7 @@ func (m *metered) fleet(size int, fields string) {
 	m.put(documents...)
 }
 
-func (m *metered) settle(d *cluster.Dispatcher, counter *atomic.Int64, want int) {
+func (m *metered) settle(d *schedule.Scheduler, counter *atomic.Int64, want int) {
 	eventually(m, "the fleet has settled", func() bool {
 		if counter.Load() < int64(want) {
 			return false
@@ -158,7 +170,7 @@ func BenchmarkWorkers(b *testing.B) {
 // Each count includes what both ask while idle.
 func BenchmarkCosts(b *testing.B) {
 	const size = 50
-	begin := func(b *testing.B, fields string) (*metered, *cluster.Dispatcher, func()) {
+	begin := func(b *testing.B, fields string) (*metered, *schedule.Scheduler, func()) {
 		m := newMetered(b, 0)
 		m.workers(1, 16)
 		d, stop := m.server()

@@ -18,7 +18,7 @@ import (
 	"go.temporal.io/api/history/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
+	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -110,7 +110,7 @@ func poolsKeepApart(r *rig) {
 	r.start(private)
 	r.await("pooled", manifest.ReasonApplied)
 	// As if it had left the pool just after the worker looked.
-	if result := must(private.Reconcile(r.Context(), key("plain"))); result.Reason != manifest.ReasonNoWorker {
+	if result := must(private.engine.Reconcile(r.Context(), key("plain"), workspace.Request{})); result.Reason != manifest.ReasonNoWorker {
 		r.Errorf("a pool's worker made %+v of a Workspace with no pool", result)
 	}
 	r.outcomes("plain")
@@ -247,10 +247,10 @@ func workerDrains(r *rig) {
 	g.await(r)
 
 	go stop()
-	register := cluster.NewRegister(r.user.Store())
+	known := register.New(r.user.Store())
 	eventually(r, "it is listed as draining", func() bool {
-		w := must(register.Workers(r.Context()))[0]
-		return w.Status == cluster.Draining && w.Running >= 1
+		w := must(known.Workers(r.Context()))[0]
+		return w.Status == register.Draining && w.Running >= 1
 	})
 	r.put(ws("late", ""))
 	r.await("late", manifest.ReasonNoWorker)
@@ -258,7 +258,7 @@ func workerDrains(r *rig) {
 	stop()
 	r.outcomes("a", workspace.Applied)
 	r.outcomes("late")
-	if left := must(register.Workers(r.Context())); len(left) > 0 {
+	if left := must(known.Workers(r.Context())); len(left) > 0 {
 		r.Errorf("still listed: %+v", left)
 	}
 }
@@ -284,12 +284,11 @@ func noSecretInHistory(r *rig) {
 	r.logger = slog.New(slog.NewTextHandler(sdkLog{r}, nil))
 	o := r.workerOptions(4)
 	var failed atomic.Bool
-	reconcile := o.Reconcile
-	o.Reconcile = func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
+	o.Admit = func(string) error {
 		if !failed.Swap(true) {
-			return workspace.Result{}, errors.New("the store says " + planted)
+			return errors.New("the store says " + planted)
 		}
-		return reconcile(ctx, key)
+		return nil
 	}
 	r.start(o)
 	r.server()
@@ -335,7 +334,7 @@ func TestWithTemporalWipedTheStoreRebuildsTheSchedule(t *testing.T) {
 	g.await(r)
 
 	server.Kill(true)
-	eventually(t, "the server says why", func() bool { return fmt.Sprint(d.Connected()) == "Temporal cannot be reached" })
+	eventually(t, "the server says why", func() bool { return strings.HasPrefix(fmt.Sprint(d.Ready()), "Temporal cannot be reached") })
 	r.put(ws("written", ""))
 	close(g.opened)
 	r.await("running", manifest.ReasonApplied)
@@ -350,6 +349,6 @@ func TestWithTemporalWipedTheStoreRebuildsTheSchedule(t *testing.T) {
 	server.Start()
 	r.await("written", manifest.ReasonApplied)
 	eventually(t, "the periodic run is made", func() bool { return len(r.runs("periodic")) == 2 })
-	eventually(t, "the server is connected", func() bool { return d.Connected() == nil })
+	eventually(t, "the server is connected", func() bool { return d.Ready() == nil })
 	r.outcomes("running", workspace.Applied)
 }

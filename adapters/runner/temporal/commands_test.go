@@ -31,8 +31,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -147,10 +147,10 @@ func TestAnUnfitWorkerTakesNoWork(t *testing.T) {
 	defer closer.Close()
 	contains(t, h.nigari(1, worker("--key", keyURL("b"))...), "does not open the store")
 
-	other := protocol.Worker{ID: "other", Host: "elsewhere", Status: cluster.Ready, Lease: manifest.Duration(time.Minute)}
+	other := protocol.Worker{ID: "other", Host: "elsewhere", Status: register.Ready, Lease: manifest.Duration(time.Minute)}
 	sign := func(ago time.Duration, lease manifest.Duration) {
 		other.LastSeen, other.Lease = time.Now().Add(-ago), lease
-		must(0, cluster.NewRegister(store).Sign(t.Context(), other))
+		must(0, register.New(store).Sign(t.Context(), other))
 	}
 	sign(time.Minute, manifest.Duration(time.Hour))
 	contains(t, h.nigari(1, worker("--key", keyURL("a"))...), "has a worker on the host elsewhere", "need a bucket")
@@ -159,7 +159,7 @@ func TestAnUnfitWorkerTakesNoWork(t *testing.T) {
 
 	// One that is at work leaves when its key is no longer the store's.
 	p := h.start("worker", worker("--key", keyURL("a"), "--lease", "2s")...)
-	eventually(t, "it has registered", func() bool { return len(must(cluster.NewRegister(store).Workers(t.Context()))) == 2 })
+	eventually(t, "it has registered", func() bool { return len(must(register.New(store).Workers(t.Context()))) == 2 })
 	h.nigari(0, "store", "rekey", "--key", keyURL("a"), "--new-key", keyURL("b"))
 	eventually(t, "it has said why it left", func() bool { return strings.Contains(p.log(), "\nerror: ") })
 	if status := p.stop(syscall.Signal(0)); status != 1 {

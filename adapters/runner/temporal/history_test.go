@@ -23,9 +23,9 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/adapters/runner/temporal"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 )
 
 var record = flag.String("record", "", "add this release's histories to testdata, with this prefix")
@@ -42,7 +42,7 @@ func count(h *history.History, kind enums.EventType) (n int) {
 // timersAndHistories takes the workflow down each of its paths.
 func timersAndHistories(r *rig) {
 	const periodic, woken = 6, 12
-	b, q := r.broker(), cluster.Queue{Store: r.user.Store().ID()}
+	b, q := r.broker(), schedule.Queue{Store: r.user.Store().ID()}
 	var ticks, storms, naps atomic.Int64
 	// A wake-up that is given up on has still been sent.
 	signal := func(k manifest.Key) {
@@ -57,11 +57,11 @@ func timersAndHistories(r *rig) {
 		defer stop()
 		eventually(r, "the signal has arrived", func() bool { return signals() > sent })
 	}
-	visit := func(k manifest.Key) (cluster.Visit, error) {
+	visit := func(k manifest.Key) (schedule.Visit, error) {
 		switch k.Name {
 		case "ticking":
 			if ticks.Add(1) < periodic {
-				return cluster.Visit{Ran: true, Next: time.Millisecond}, nil
+				return schedule.Visit{Ran: true, Next: time.Millisecond}, nil
 			}
 		case "stormy":
 			if storms.Add(1) < woken {
@@ -69,14 +69,14 @@ func timersAndHistories(r *rig) {
 			}
 		case "napping":
 			if naps.Add(1) == 1 {
-				return cluster.Visit{}, errors.New("not yet")
+				return schedule.Visit{}, errors.New("not yet")
 			}
-			return cluster.Visit{Ran: naps.Load() == 2, Next: time.Hour}, nil
+			return schedule.Visit{Ran: naps.Load() == 2, Next: time.Hour}, nil
 		}
-		return cluster.Visit{}, nil
+		return schedule.Visit{}, nil
 	}
 	background(r, func(ctx context.Context) {
-		if err := b.Serve(ctx, q, cluster.Service{Visit: visit, Parallelism: 4, Lease: time.Minute}); err != nil {
+		if err := b.Serve(ctx, q, schedule.Service{Visit: visit, Parallelism: 4, Lease: time.Minute}); err != nil {
 			r.Error(err)
 		}
 	})

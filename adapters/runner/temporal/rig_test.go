@@ -16,11 +16,15 @@ import (
 	sdk "go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/nigari-dev/nigari/adapters/runner/temporal"
+	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/workspace"
+	"github.com/nigari-dev/nigari/tofu/workspace/workspacetest"
 )
 
 // planted is in variables, secrets, outputs, logs and errors, and must be in no history.
@@ -85,43 +89,40 @@ func newRig(t testing.TB, address string) *rig {
 }
 
 func (r *rig) engine(o workspace.Options) *workspace.Engine {
-	machine := &fake{apply: r.apply}
+	machine := &workspacetest.Tofu{
+		Variables: []string{"v"}, OutputNames: []string{"out"}, OnApply: r.apply,
+		Outputs: func(workspace.Job) outputs.Set { return outputs.Set{"out": {Value: cty.StringVal(planted)}} },
+	}
 	o.Store = must(state.Open(r.Context(), r.backend, state.Options{Create: true}))
 	o.Modules, o.Executor, o.Restrict = machine, machine, true
 	return workspace.New(o)
 }
 
-func (r *rig) broker() cluster.Broker {
-	b := must(temporal.Dial(cluster.Connection{Address: r.address, Logger: r.logger}))
+func (r *rig) broker() schedule.Broker {
+	b := must(temporal.Dial(schedule.Connection{Address: r.address, Logger: r.logger}))
 	r.Cleanup(b.Close)
 	return b
 }
 
-func reconciler(e *workspace.Engine) func(context.Context, manifest.Key) (workspace.Result, error) {
-	return func(ctx context.Context, key manifest.Key) (workspace.Result, error) {
-		return e.Reconcile(ctx, key, workspace.Request{})
-	}
+func (r *rig) server() (s *schedule.Scheduler, stop func()) {
+	s = schedule.New(r.engine(workspace.Options{PoolsOnly: true}), schedule.Options{Broker: r.broker(), Sweep: 24 * time.Hour, Grace: r.grace, Logger: r.logger})
+	return s, background(r, s.Run)
 }
 
-func (r *rig) server() (d *cluster.Dispatcher, stop func()) {
-	e := r.engine(workspace.Options{PoolsOnly: true})
-	d = cluster.NewDispatcher(cluster.DispatcherOptions{
-		Broker: r.broker(), Store: e.Store, Unserved: reconciler(e), Sweep: 24 * time.Hour, Grace: r.grace, Logger: r.logger,
-	})
-	return d, background(r, func(ctx context.Context) { d.Run(ctx, e) })
+// workerParts are the arguments of [schedule.NewWorker].
+type workerParts struct {
+	engine *workspace.Engine
+	schedule.WorkerOptions
 }
 
-func (r *rig) workerOptions(parallelism int, pools ...string) cluster.WorkerOptions {
+func (r *rig) workerOptions(parallelism int, pools ...string) workerParts {
 	e := r.engine(workspace.Options{Pools: pools, PoolsOnly: len(pools) > 0, Parallelism: parallelism, SpareSlots: r.spare})
-	return cluster.WorkerOptions{
-		Broker: r.broker(), Engine: e, Reconcile: reconciler(e),
-		Host: "here", Pools: pools, Parallelism: parallelism, SpareSlots: r.spare, Lease: time.Minute, Logger: r.logger,
-	}
+	return workerParts{e, schedule.WorkerOptions{Broker: r.broker(), Host: "here", Logger: r.logger}}
 }
 
 // start returns once the worker is ready.
-func (r *rig) start(o cluster.WorkerOptions) (w *cluster.Worker, stop func()) {
-	w = cluster.NewWorker(o)
+func (r *rig) start(o workerParts) (w *schedule.Worker, stop func()) {
+	w = schedule.NewWorker(o.engine, o.WorkerOptions)
 	stop = background(r, func(ctx context.Context) {
 		if err := w.Run(ctx); err != nil {
 			r.Error(err)

@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 )
 
 // errVisit stands for every error in a history, since the real one could quote a module.
@@ -23,7 +23,7 @@ func errVisit() error {
 // partitions is how many a task queue has by default. With fewer pollers, tasks wait to be forwarded.
 const partitions = 4
 
-func (b *broker) Serve(ctx context.Context, q cluster.Queue, s cluster.Service) error {
+func (b *broker) Serve(ctx context.Context, q schedule.Queue, s schedule.Service) error {
 	failed := make(chan error, 1)
 	w := worker.New(b.client, taskQueue(q), worker.Options{
 		MaxConcurrentActivityExecutionSize: s.Parallelism,
@@ -50,9 +50,9 @@ func (b *broker) Serve(ctx context.Context, q cluster.Queue, s cluster.Service) 
 // reconcile returns the activity. It ignores the end of its context, which comes when Temporal
 // is down or has forgotten it: that is no reason to interrupt an apply, and a second try waits
 // for the store's lock.
-func reconcile(service cluster.Service) func(context.Context, standing) (standing, error) {
+func reconcile(service schedule.Service) func(context.Context, standing) (standing, error) {
 	return func(ctx context.Context, s standing) (standing, error) {
-		var visit cluster.Visit
+		var visit schedule.Visit
 		done := make(chan error)
 		// Apart from the SDK's goroutine, so that the text of a panic is not recorded either.
 		go func() {

@@ -26,12 +26,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 	"google.golang.org/grpc/codes"
 
-	"github.com/nigari-dev/nigari/adapters/runner/internal/cluster"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 )
 
 // Dial is for runner.WithTemporal. It does not wait for Temporal to answer.
-func Dial(c cluster.Connection) (cluster.Broker, error) {
+func Dial(c schedule.Connection) (schedule.Broker, error) {
 	o := client.Options{
 		HostPort: c.Address, Namespace: cmp.Or(c.Namespace, client.DefaultNamespace),
 		ConnectionOptions: client.ConnectionOptions{TLS: c.TLS},
@@ -78,7 +78,7 @@ func (o *outage) Error() string { return o.text }
 func (o *outage) Unwrap() error { return o.cause }
 
 // taskQueue has the store's ID, so that stores can share a namespace of Temporal's.
-func taskQueue(q cluster.Queue) string {
+func taskQueue(q schedule.Queue) string {
 	root := "nigari"
 	if q.Spare {
 		root = "nigari-spare"
@@ -87,7 +87,7 @@ func taskQueue(q cluster.Queue) string {
 }
 
 // Wake waits for the execution that takes the signal: that ends only after a later visit.
-func (b *broker) Wake(ctx context.Context, q cluster.Queue, key manifest.Key) (bool, error) {
+func (b *broker) Wake(ctx context.Context, q schedule.Queue, key manifest.Key) (bool, error) {
 	id := fmt.Sprintf("%s:%s", taskQueue(q), key)
 	execution, err := b.client.SignalWithStartWorkflow(ctx, id, wakeSignal, nil,
 		client.StartWorkflowOptions{TaskQueue: taskQueue(q)}, workflowName, standing{Namespace: key.Namespace, Name: key.Name})
@@ -100,12 +100,12 @@ func (b *broker) Wake(ctx context.Context, q cluster.Queue, key manifest.Key) (b
 		err = converter.GetDefaultDataConverter().FromPayloads(next.Input, &end)
 	}
 	if err == nil && end.Declined {
-		err = cluster.ErrDeclined
+		err = schedule.ErrDeclined
 	}
 	return end.Ran, err
 }
 
-func (b *broker) Backlog(ctx context.Context, q cluster.Queue) (int, error) {
+func (b *broker) Backlog(ctx context.Context, q schedule.Queue) (int, error) {
 	answer, err := b.client.WorkflowService().DescribeTaskQueue(ctx, &workflowservice.DescribeTaskQueueRequest{
 		Namespace: b.namespace, TaskQueue: &taskqueue.TaskQueue{Name: taskQueue(q)},
 		TaskQueueType: enums.TASK_QUEUE_TYPE_ACTIVITY, ReportStats: true,

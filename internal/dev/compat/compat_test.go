@@ -46,7 +46,7 @@ func TestManifestsKeepTheirBaseline(t *testing.T) {
 }
 
 func TestRunnerAPIKeepsItsBaseline(t *testing.T) {
-	doc, err := openapi3.NewLoader().LoadFromFile(filepath.Join(testenv.Root(), "adapters", "runner", "internal", "api", "openapi.yaml"))
+	doc, err := openapi3.NewLoader().LoadFromFile(filepath.Join(testenv.Root(), "tofu", "server", "openapi.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}

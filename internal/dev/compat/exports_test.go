@@ -73,10 +73,23 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// moved has the former and the present path of each internal package whose types showed in a
+// released signature. No program could name the former, so the move breaks none.
+var moved = strings.NewReplacer(
+	"/adapters/runner/internal/cluster.", "/tofu/schedule.",
+	"/adapters/runner/internal/protocol.", "/internal/protocol.",
+)
+
+func onlyMoved(message string) bool {
+	_, change, _ := strings.Cut(message, ": changed from ")
+	from, to, found := strings.Cut(change, " to ")
+	return found && moved.Replace(from) == to
+}
+
 func TestExportedAPIKeepsItsBaseline(t *testing.T) {
 	current := publicPackages(t)
 	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: readExports(t)}, &apidiff.Module{Path: module, Packages: current}).Changes {
-		if !change.Compatible {
+		if !change.Compatible && !onlyMoved(change.Message) {
 			t.Error(change.Message)
 		}
 	}

@@ -34,9 +34,15 @@ var mayImport = map[string][]string{
 	"tofu/module":     {"oci"},
 	"tofu/manifest":   {"outputs", "auth"},
 	"tofu/run":        {"tofu/broker", "tofu/cli", "tofu/module", "tofu/manifest", "state/httpstate"},
-	"tofu/workspace":  {"tofu/manifest", "tofu/cli", "dag", "state"},
+	"tofu/workspace":  {"tofu/manifest", "tofu/cli", "dag", "state", "auth/access"},
 
-	"tofu/local": {"tofu/workspace", "tofu/run"},
+	"tofu/local":                   {"tofu/workspace", "tofu/run"},
+	"tofu/workspace/workspacetest": {"tofu/local"},
+
+	"tofu/schedule": {"tofu/workspace"},
+	"tofu/notify":   {"tofu/workspace"},
+	"tofu/review":   {"tofu/workspace"},
+	"tofu/server":   {"tofu/workspace", "auth/oidc", "state/httpstate"},
 
 	"adapters/runner/client": {"tofu/workspace", "auth/oidc", "auth/access"},
 	"adapters/provider":      {"outputs/tftypes", "tofu/module", "adapters/runner/client"},

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -71,7 +73,7 @@ func (d *Display) frame() string {
 	finished := last(d.finished, room)
 	names := 0
 	for _, r := range slices.Concat(finished, active) {
-		names = max(names, terminal.Width(r.name))
+		names = max(names, words.Width(r.name))
 	}
 	names = min(names, 48, max(columns-24, 8)) // 24 is what the phase and the time take
 
@@ -90,7 +92,7 @@ func (d *Display) frame() string {
 		draw([]terminal.Cell{
 			{Text: spin + " ", Style: terminal.Cyan},
 			{Text: padded(r.name, names), Style: terminal.Bold},
-			{Text: fmt.Sprintf("%-11s", terminal.Line(string(r.phase))), Style: terminal.Cyan},
+			{Text: fmt.Sprintf("%-11s", words.Line(string(r.phase))), Style: terminal.Cyan},
 			{Text: fmt.Sprintf("%6s  ", Elapsed(time.Since(r.since)))},
 			{Text: r.activity, Style: terminal.Faint},
 		})
@@ -105,14 +107,14 @@ func (d *Display) frame() string {
 // padded fits a name to a column, and follows it with a gap. A width of 0 keeps it whole.
 func padded(name string, width int) string {
 	if width > 0 {
-		name = terminal.Clip(name, width)
+		name = words.Clip(name, width)
 	}
-	return name + strings.Repeat(" ", max(width-terminal.Width(name), 0)+2)
+	return name + strings.Repeat(" ", max(width-words.Width(name), 0)+2)
 }
 
 func finishedCells(r *row, names int) []terminal.Cell {
 	mark, style := Look(r.result.Outcome)
-	took, detail := "", Changes(r.result.Plan)
+	took, detail := "", review.Changes(r.result.Plan)
 	if r.result.Duration > 0 {
 		took = Elapsed(r.result.Duration)
 	}
@@ -122,9 +124,9 @@ func finishedCells(r *row, names int) []terminal.Cell {
 	return []terminal.Cell{
 		{Text: mark + " ", Style: style},
 		{Text: padded(r.name, names)},
-		{Text: fmt.Sprintf("%-11s", terminal.Line(Verb(r.result.Outcome))), Style: style},
+		{Text: fmt.Sprintf("%-11s", words.Line(review.Verb(r.result.Outcome))), Style: style},
 		{Text: fmt.Sprintf("%6s  ", took), Style: terminal.Faint},
-		{Text: terminal.Line(detail), Style: terminal.Faint},
+		{Text: words.Line(detail), Style: terminal.Faint},
 	}
 }
 

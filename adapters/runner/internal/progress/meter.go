@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 )
 
 // Meter shows how far one long job has come: on one line of a terminal, and elsewhere
@@ -27,9 +28,9 @@ func (m *Meter) Set(text string) {
 	switch since := time.Since(m.shown); {
 	case m.screen.Redraws && since >= frameInterval:
 		columns, _ := m.screen.Size()
-		m.screen.Print("\r" + terminal.Clip(terminal.Line(text), columns-1) + "\x1b[K")
+		m.screen.Print("\r" + words.Clip(words.Line(text), columns-1) + "\x1b[K")
 	case since >= 5*time.Second:
-		m.screen.Print(terminal.Line(text) + "\n")
+		m.screen.Print(words.Line(text) + "\n")
 	default:
 		return
 	}

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/review"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -69,7 +71,7 @@ func (d *Display) Observe(e workspace.Event) {
 	defer d.mu.Unlock()
 	r := d.rows[e.Key]
 	if r == nil {
-		r = &row{name: terminal.Line(d.name(e.Key)), phase: workspace.PhaseQueued}
+		r = &row{name: words.Line(d.name(e.Key)), phase: workspace.PhaseQueued}
 		d.rows[e.Key] = r
 	}
 	moved := r.phase != e.Phase
@@ -118,7 +120,7 @@ func activity(e workspace.Event) string {
 	if !strings.Contains(line, e.Resource) {
 		line = e.Resource + " " + line
 	}
-	return terminal.Line(line)
+	return words.Line(line)
 }
 
 // plainLines returns what an event adds to a log.
@@ -127,14 +129,14 @@ func plainLines(r *row, e workspace.Event, moved bool) string {
 	switch {
 	case e.Result != nil:
 		if e.Result.Outcome != workspace.Unchanged {
-			out.WriteString(r.name + ": " + Verb(e.Result.Outcome) + "\n")
+			out.WriteString(r.name + ": " + review.Verb(e.Result.Outcome) + "\n")
 		}
 	case e.Message != "":
-		for line := range strings.Lines(terminal.Inert(e.Message)) {
+		for line := range strings.Lines(words.Inert(e.Message)) {
 			out.WriteString(strings.TrimRight(r.name+": "+line, " \n") + "\n")
 		}
 	case moved && e.Phase != workspace.PhaseQueued:
-		out.WriteString(r.name + ": " + terminal.Line(string(e.Phase)) + "\n")
+		out.WriteString(r.name + ": " + words.Line(string(e.Phase)) + "\n")
 	}
 	return out.String()
 }

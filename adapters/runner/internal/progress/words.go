@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
-	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -27,43 +26,6 @@ func Look(o workspace.Outcome) (mark string, style terminal.Style) {
 		return "…", terminal.Cyan
 	}
 	return "·", terminal.Faint
-}
-
-// Verb returns an outcome as it reads in a sentence.
-func Verb(o workspace.Outcome) string {
-	if o == workspace.NoChanges {
-		return "up to date"
-	}
-	return strings.ToLower(string(o))
-}
-
-// Changes counts a plan's changes in short, as in "+2 ~1 -0". It is empty if there are none.
-func Changes(p *manifest.PlanStatus) string {
-	if p == nil || p.Add+p.Change+p.Destroy+p.Import+p.Move+p.Forget+p.Outputs == 0 {
-		return ""
-	}
-	text := fmt.Sprintf("+%d ~%d -%d", p.Add, p.Change, p.Destroy)
-	if p.Import > 0 {
-		text += ", " + Count(p.Import, "import")
-	}
-	if p.Move > 0 {
-		text += ", " + Count(p.Move, "move")
-	}
-	if p.Forget > 0 {
-		text += ", " + Count(p.Forget, "forget")
-	}
-	if p.Outputs > 0 && p.Add+p.Change+p.Destroy == 0 {
-		text += ", " + Count(p.Outputs, "output")
-	}
-	return text
-}
-
-// Count returns a number with a noun, as in "1 import" and "2 imports".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Elapsed returns a length of time, as in "0.4s", "12s", "3m07s" and "1h02m".

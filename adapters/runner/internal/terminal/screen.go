@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/nigari-dev/nigari/internal/words"
 )
 
 // Style is a look that text can have. The zero Style is plain.
@@ -82,12 +84,12 @@ func (s *Screen) Print(text string) { _, _ = io.WriteString(s, text) }
 
 // Say formats a line and writes it inert.
 func (s *Screen) Say(format string, args ...any) {
-	s.Print(Inert(fmt.Sprintf(format, args...)) + "\n")
+	s.Print(words.Inert(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // Paint makes text inert and gives it a style, if the screen shows styles.
 func (s *Screen) Paint(style Style, text string) string {
-	text = Inert(text)
+	text = words.Inert(text)
 	if !s.Color || style == Plain || text == "" {
 		return text
 	}

@@ -1,6 +1,10 @@
 package terminal
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nigari-dev/nigari/internal/words"
+)
 
 // Cell is one field of a table. Its text may hold anything.
 type Cell struct {
@@ -23,8 +27,8 @@ func (s *Screen) Table(header []string, rows [][]Cell) {
 	widths := make([]int, len(header))
 	for _, row := range rows {
 		for i := range row {
-			row[i].Text = Line(row[i].Text)
-			widths[i] = max(widths[i], Width(row[i].Text))
+			row[i].Text = words.Line(row[i].Text)
+			widths[i] = max(widths[i], words.Width(row[i].Text))
 		}
 	}
 	top, used := make([]Cell, len(header)), 0
@@ -45,8 +49,8 @@ func (s *Screen) Table(header []string, rows [][]Cell) {
 		var line strings.Builder
 		for i, cell := range row {
 			if widths[i] > 0 {
-				text := Clip(cell.Text, widths[i])
-				line.WriteString(s.Paint(cell.Style, text) + strings.Repeat(" ", widths[i]-Width(text)) + gap)
+				text := words.Clip(cell.Text, widths[i])
+				line.WriteString(s.Paint(cell.Style, text) + strings.Repeat(" ", widths[i]-words.Width(text)) + gap)
 			}
 		}
 		out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
@@ -61,9 +65,9 @@ const gap = "  "
 func (s *Screen) Fit(columns int, cells ...Cell) (line string, width int) {
 	var out strings.Builder
 	for _, cell := range cells {
-		text := Clip(cell.Text, columns-width)
+		text := words.Clip(cell.Text, columns-width)
 		out.WriteString(s.Paint(cell.Style, text))
-		width += Width(text)
+		width += words.Width(text)
 		if text != cell.Text {
 			break
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 )
 
 func TestInertSpellsOutWhatATerminalWouldActOn(t *testing.T) {
@@ -21,7 +22,7 @@ func TestInertSpellsOutWhatATerminalWouldActOn(t *testing.T) {
 		"\u009b\x9b":     `\u009b\x9b`,
 		"a\u202eb":       `a\u202eb`,
 	} {
-		if got := terminal.Inert(text); got != want {
+		if got := words.Inert(text); got != want {
 			t.Errorf("Inert(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -30,13 +31,13 @@ func TestInertSpellsOutWhatATerminalWouldActOn(t *testing.T) {
 func FuzzInert(f *testing.F) {
 	f.Add("東京\r\n\x1b[0m\u009b\xe2\x80\r", uint8(0))
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		inert := terminal.Inert(text)
+		inert := words.Inert(text)
 		if !utf8.ValidString(inert) || strings.ContainsFunc(inert, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 			t.Errorf("Inert(%q) = %q", text, inert)
 		}
 
 		var streamed strings.Builder
-		w := &terminal.InertWriter{To: &streamed}
+		w := &words.InertWriter{To: &streamed}
 		for rest := text; rest != ""; {
 			n, _ := w.Write([]byte(rest[:min(len(rest), int(size)+1)]))
 			rest = rest[n:]
@@ -45,13 +46,13 @@ func FuzzInert(f *testing.F) {
 			t.Errorf("in pieces: %q, %v; want %q", &streamed, err, inert)
 		}
 
-		if clipped := terminal.Clip(terminal.Line(text), int(size)); terminal.Width(clipped) > int(size) {
+		if clipped := words.Clip(words.Line(text), int(size)); words.Width(clipped) > int(size) {
 			t.Errorf("Clip to %d = %q", size, clipped)
 		}
 
 		document, _ := json.Marshal(text)
 		var back string
-		if err := json.Unmarshal([]byte(terminal.InertJSON(string(document))), &back); err != nil || utf8.ValidString(text) && back != text {
+		if err := json.Unmarshal([]byte(words.InertJSON(string(document))), &back); err != nil || utf8.ValidString(text) && back != text {
 			t.Errorf("InertJSON changed %q to %q: %v", text, back, err)
 		}
 	})
