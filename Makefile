@@ -70,7 +70,7 @@ docs: tools
 	go test ./adapters/provider -count 1 -run TestTheRegistryPagesAreCurrent -generate
 
 baseline:
-	NIGARI_WRITE=baseline go test -count 1 -run Baseline ./internal/dev/compat ./adapters/runner ./adapters/gateway ./adapters/provider
+	NIGARI_WRITE=baseline go test -count 1 -run Baseline ./internal/dev/compat ./tofu/gateway ./adapters/runner ./adapters/gateway ./adapters/provider
 
 # Without optimisation, a platform takes half the time.
 QUICKLY := GOGC=400 GOFLAGS="$(GOFLAGS) '-gcflags=all=-N -l -dwarf=false'"

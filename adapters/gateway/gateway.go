@@ -78,5 +78,4 @@ func (p Process) flagsFromEnv(cmd *cobra.Command) (err error) {
 	return err
 }
 
-func (p Process) lookupEnv(name string) (string, bool) { return environ.Lookup(p.Env, name) }
-func (p Process) getenv(name string) string            { return environ.Get(p.Env, name) }
+func (p Process) getenv(name string) string { return environ.Get(p.Env, name) }

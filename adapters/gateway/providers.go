@@ -1,105 +1,46 @@
 package gateway
 
 import (
-	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/contract"
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/model"
-	"github.com/nigari-dev/nigari/internal/environ"
-	"github.com/nigari-dev/nigari/tofu"
-	"github.com/nigari-dev/nigari/tofu/install"
+	"github.com/nigari-dev/nigari/tofu/gateway"
 )
-
-// sources are the flags that say which providers to serve.
-type sources struct {
-	files, providers []string
-	cacheDir         string
-}
 
 func (s *sources) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&s.files, "config", nil, "a `FILE` that describes one provider; may be repeated")
-	flags.StringArrayVar(&s.providers, "provider", nil, "serve every type of `SOURCE[@VERSION]`, such as hashicorp/random; may be repeated")
-	flags.StringVar(&s.cacheDir, "cache-dir", "", "the `DIR` of downloaded providers (default: nigari in the user's cache)")
+	flags.StringArrayVar(&s.Files, "config", nil, "a `FILE` that describes one provider; may be repeated")
+	flags.StringArrayVar(&s.Providers, "provider", nil, "serve every type of `SOURCE[@VERSION]`, such as hashicorp/random; may be repeated")
+	flags.StringVar(&s.CacheDir, "cache-dir", "", "the `DIR` of downloaded providers (default: nigari in the user's cache)")
 }
 
-// read takes the arguments for more files, as a shell expands --config *.yaml.
-func (s *sources) read(args []string) (files []*config.File, err error) {
-	var errs []error
-	for _, path := range append(s.files, args...) {
-		file, err := config.Load(path)
-		files, errs = append(files, file), append(errs, err)
-	}
-	for _, source := range s.providers {
-		file, err := config.ForProvider(source)
-		files, errs = append(files, file), append(errs, err)
-	}
-	if len(files) == 0 {
-		return nil, errors.New("name a provider with --config FILE or --provider SOURCE")
-	}
-	return files, errors.Join(errs...)
-}
+// sources are the flags that say which providers to serve.
+type sources struct{ gateway.Sources }
 
-func (p Process) installer(s sources, log *slog.Logger) *install.Installer {
-	if s.cacheDir = cmp.Or(s.cacheDir, environ.CacheDir(p.Env)); s.cacheDir != "" {
-		s.cacheDir = filepath.Join(s.cacheDir, "install")
+// with takes the arguments for more files, as a shell expands --config *.yaml.
+func (s *sources) with(args, env []string) (gateway.Sources, error) {
+	all := s.Sources
+	all.Files, all.Env = slices.Concat(s.Files, args), env
+	if len(all.Files)+len(all.Providers) == 0 {
+		return all, errors.New("name a provider with --config FILE or --provider SOURCE")
 	}
-	return install.New(install.Options{CacheDir: s.cacheDir, Env: p.Env, DockerConfig: true, Logger: log})
-}
-
-// describe installs a file's provider, and checks the file against its schema. It configures nothing.
-func describe(ctx context.Context, installer *install.Installer, file *config.File) (api *model.API, binary string, err error) {
-	field, version := "provider.binary_path", ""
-	if file.Provider.Source == "" {
-		if binary, err = filepath.Abs(file.Provider.BinaryPath); err != nil {
-			return nil, "", err
-		}
-	} else {
-		field = "provider.source"
-		installed, err := installer.Provider(ctx, install.Request{Source: file.Provider.Source, Version: file.Provider.Version})
-		if err != nil {
-			return nil, "", file.Errorf(field, "%w", err)
-		}
-		binary, version = installed.Path, installed.Version
-	}
-	provider, err := tofu.Start(ctx, binary, tofu.Options{})
-	if err != nil {
-		return nil, "", file.Errorf(field, "%w", err)
-	}
-	defer provider.Close()
-	api, err = model.Build(file, provider.Schema(), version)
-	return api, binary, err
+	return all, nil
 }
 
 func (p Process) openAPICommand() *cobra.Command {
 	var from sources
 	var store string
-	var options contract.Options
+	var noAuth bool
 	cmd := &cobra.Command{
 		Use: "openapi (--config FILE | --provider SOURCE)", Short: "Check a file, and print its contract",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			files, err := from.read(args)
-			if err != nil {
-				return err
-			} else if len(files) > 1 {
-				return fmt.Errorf("a contract describes one provider, not %d", len(files))
-			}
-			installer := p.installer(from, nil)
-			defer installer.Close()
-			api, _, err := describe(cmd.Context(), installer, files[0])
+			named, err := from.with(args, p.Env)
 			if err != nil {
 				return err
 			}
-			options.Stateless = store == noStore
-			document, err := contract.Generate(api, options)
+			document, err := gateway.Contract(cmd.Context(), named, gateway.Access{Stateless: store == noStore, NoAuth: noAuth})
 			if err == nil {
 				_, err = p.Stdout.Write(document)
 			}
@@ -108,6 +49,6 @@ func (p Process) openAPICommand() *cobra.Command {
 	}
 	from.addFlags(cmd)
 	cmd.Flags().StringVar(&store, "store", "", "with `none`, describe a gateway that keeps no records")
-	cmd.Flags().BoolVar(&options.NoAuth, "no-auth", false, "describe a gateway that asks for no token")
+	cmd.Flags().BoolVar(&noAuth, "no-auth", false, "describe a gateway that asks for no token")
 	return cmd
 }

@@ -1,10 +1,8 @@
 package gateway
 
 import (
-	"reflect"
 	"testing"
 
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
 	"github.com/nigari-dev/nigari/internal/dev/compat"
 	"github.com/nigari-dev/nigari/internal/dev/reference"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
@@ -16,5 +14,4 @@ func TestTheCommandsReferenceIsCurrent(t *testing.T) {
 
 func TestFlagsAndFileKeepTheirBaseline(t *testing.T) {
 	compat.Check(t, "gateway-flags", compat.Flags(Process{}.rootCommand()))
-	compat.Check(t, "gateway-file", compat.Fields("", reflect.TypeFor[config.File]()))
 }

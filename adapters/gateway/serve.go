@@ -7,18 +7,15 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/config"
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/service"
-	"github.com/nigari-dev/nigari/adapters/gateway/internal/web"
+	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/listen"
 	"github.com/nigari-dev/nigari/internal/outage"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
-	"github.com/nigari-dev/nigari/tofu/install"
+	"github.com/nigari-dev/nigari/tofu/gateway"
 )
 
 type serving struct {
@@ -32,9 +29,6 @@ type serving struct {
 	maxBody     int64
 	grace       time.Duration
 	logLevel    string
-
-	log     *slog.Logger
-	metrics *web.Metrics
 }
 
 func (p Process) serveCommand() *cobra.Command {
@@ -68,109 +62,70 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 	case s.noAuth && s.oidcFile != "":
 		return errors.New("--oidc cannot go with --no-auth")
 	}
-	s.log = outage.Logger(slog.New(slog.NewTextHandler(s.Stderr, &slog.HandlerOptions{Level: level})))
-	s.metrics = web.NewMetrics()
-	files, err := s.read(args)
+	log := outage.Logger(slog.New(slog.NewTextHandler(s.Stderr, &slog.HandlerOptions{Level: level})))
+	named, err := s.with(args, s.Env)
 	if err != nil {
 		return err
 	}
-	listener, url, err := s.listening.Open(ctx, s.log)
+	listener, url, err := s.listening.Open(ctx, log)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	installer := s.installer(s.sources, s.log)
-	defer installer.Close()
-	options := web.Options{Metrics: s.metrics, MaxRequests: s.maxRequests, MaxBody: s.maxBody, Log: s.log}
-	for _, file := range files {
-		one, err := s.newService(ctx, installer, file)
-		if err != nil {
-			return err
-		}
-		defer one.Pool.Close()
-		options.Services = append(options.Services, one)
+	g, err := gateway.New(ctx, gateway.Options{Sources: named, MaxRequests: s.maxRequests, MaxBody: s.maxBody, Logger: log})
+	if err != nil {
+		return err
 	}
+	defer g.Close(ctx)
+
 	// The store comes last, so that a mistake in a file leaves none behind.
-	kept, err := s.keep(ctx, s.log)
+	place := s.storage
+	if s.store == noStore {
+		place = storage{store: "mem://"} // for the first token
+	}
+	store, closer, err := place.openStore(ctx, true)
 	if err != nil {
 		return err
 	}
-	defer kept.close()
-	for _, one := range options.Services {
-		one.Records, one.Audit = kept.records, kept.audit
-	}
-	options.Healthy = kept.health.Err
+	defer closer.Close()
+	tokens := access.NewTokens(store, access.Options{})
+	callers := gateway.Access{Store: store, Stateless: s.store == noStore, NoAuth: s.noAuth}
 	if !s.noAuth {
-		if options.Authenticator, err = s.authenticator(kept.tokens); err != nil {
+		if callers.Authenticator, err = s.authenticator(tokens); err != nil {
 			return err
 		}
 	}
-	handler, err := web.New(options)
+	handler, err := g.Handler(callers)
 	if err != nil {
 		return err
 	}
-	if err := s.bootstrap(ctx, kept.tokens); err != nil {
+	if err := s.bootstrap(ctx, tokens); err != nil {
 		return err
 	}
 	fmt.Fprintf(s.Stdout, "Listening on %s; try it at /-/docs\n", url)
-	return s.run(ctx, listener, handler, options.Services, kept)
+	return s.run(ctx, listener, handler, g, log)
 }
 
-func (s *serving) newService(ctx context.Context, installer *install.Installer, file *config.File) (*service.Service, error) {
-	api, binary, err := describe(ctx, installer, file)
-	if err != nil {
-		return nil, err
-	}
-	processes, err := s.newPool(ctx, api, binary, func(event string) {
-		s.metrics.Process(api.Name, event)
-		s.log.Debug("process", "provider", api.Name, "event", event)
-	})
-	if err != nil {
-		return nil, err
-	}
-	log := s.log.With("provider", api.Name)
-	return service.New(service.Options{
-		API: api, Pool: processes, Log: log, MaxChanges: s.maxRequests,
-		Observe: func(r service.Request, status int, took time.Duration) {
-			s.metrics.Request(api.Name, r, status, took)
-			log.Info("request", "who", r.Who.Name, "action", r.Action, "type", r.Type.Name,
-				"namespace", fmt.Sprintf("%.128s", r.Namespace), "dryRun", r.DryRun, "status", status, "took", took)
-		},
-	}), nil
-}
-
-func (s *serving) run(ctx context.Context, listener net.Listener, handler http.Handler, services []*service.Service, kept *kept) error {
+func (s *serving) run(ctx context.Context, listener net.Listener, handler http.Handler, g *gateway.Gateway, log *slog.Logger) error {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		WriteTimeout: g.Timeout() + 2*time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	for _, one := range services {
-		server.WriteTimeout = max(server.WriteTimeout, time.Duration(one.API.File.Provider.Timeout)+2*time.Minute)
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	var background sync.WaitGroup
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
 	var failure error
-	background.Go(func() { kept.prune(ctx) })
-	background.Go(func() { kept.health.Watch(ctx) })
-	background.Go(func() {
-		defer stop()
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			failure = err
-		}
-	})
-	<-ctx.Done()
+	select {
+	case failure = <-failed:
+	case <-ctx.Done():
+	}
 
-	s.log.Info("stopping once the changes in progress are recorded")
+	log.Info("stopping once the changes in progress are recorded")
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.grace)
 	defer cancel()
 	late := server.Shutdown(grace)
-	for _, one := range services {
-		background.Go(func() { one.Close(grace) })
-	}
-	background.Wait()
+	g.Close(grace)
 	if late != nil {
-		s.log.Warn("requests were interrupted", "after", s.grace)
+		log.Warn("requests were interrupted", "after", s.grace)
 	}
 	return errors.Join(failure, server.Close())
 }

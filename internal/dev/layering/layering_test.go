@@ -42,6 +42,7 @@ var mayImport = map[string][]string{
 	"tofu/schedule": {"tofu/workspace"},
 	"tofu/notify":   {"tofu/workspace"},
 	"tofu/review":   {"tofu/workspace"},
+	"tofu/gateway":  {"tofu", "tofu/install", "auth/access", "outputs", "tofu/manifest"},
 	"tofu/server":   {"tofu/workspace", "auth/oidc", "state/httpstate"},
 
 	"adapters/runner/client": {"tofu/workspace", "auth/oidc", "auth/access"},
@@ -55,8 +56,8 @@ var heavy = map[string][]string{
 	"github.com/Azure/":           nil,
 	"github.com/jackc/":           {"state/pgstate"},
 	"go.temporal.io/":             {"adapters/runner/temporal"},
-	"cel.dev/cel-go":              {"adapters/gateway"},
-	"github.com/hashicorp/vault":  {"adapters/gateway"},
+	"cel.dev/cel-go":              {"adapters/gateway", "tofu/gateway"},
+	"github.com/hashicorp/vault":  {"adapters/gateway", "tofu/gateway"},
 }
 
 // onlyFrom names all that some packages may link from outside the standard library.
