@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/outage"
@@ -91,6 +93,8 @@ type Options struct {
 	Lease       time.Duration
 	Retention   workspace.Retention
 	Logger      *slog.Logger
+	// TracerProvider is given the spans of runs, their stages and their requests to the store.
+	TracerProvider trace.TracerProvider
 }
 
 // Engine is a [workspace.Engine] that holds its store open.
@@ -143,6 +147,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
 		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, PoolsOnly: o.PoolsOnly, Changed: o.Changed,
 		Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
+		TracerProvider: o.TracerProvider,
 	})}, nil
 }
 
@@ -185,7 +190,11 @@ func OpenStore(ctx context.Context, o Options) (*state.Store, io.Closer, error) 
 	if o.Store != "" && o.Backend != nil || o.Key != "" && o.Keeper != nil {
 		return nil, nil, errors.New("give either Store or Backend, and either Key or Keeper")
 	}
-	return location.StoreOf(ctx, cmp.Or(o.Store, ".nigari"), o.Key, o.Backend, state.Options{Create: o.Create, Keeper: o.Keeper})
+	parts := location.Parts{Location: cmp.Or(o.Store, ".nigari"), KeyURL: o.Key, Backend: o.Backend, Keeper: o.Keeper, Create: o.Create}
+	if o.TracerProvider != nil {
+		parts.Wrap = func(b state.Backend) state.Backend { return tracedBackend{b} }
+	}
+	return parts.Open(ctx)
 }
 
 // OpenBackend opens the place that [Options.Store] would name. A bucket is an [io.Closer].

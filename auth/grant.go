@@ -80,6 +80,8 @@ func (g Grant) Principal(who Identity) Principal {
 		p.Name = "oidc:" + who.Issuer + "#" + who.Subject
 	case Workspace:
 		p.Name = "workspace:" + who.Namespace + "/" + who.Name
+	case User:
+		p.Name = "user:" + who.Name
 	default:
 		p.Name = "token:" + who.Name
 	}

@@ -8,6 +8,7 @@ const (
 	Workspace Kind = "workspace" // a Workspace, through its inputs or its run's token
 	Token     Kind = "token"     // the holder of an issued token
 	OIDC      Kind = "oidc"      // the holder of another issuer's ID token
+	User      Kind = "user"      // somebody whom an embedder's own [Authenticator] knows by Name
 )
 
 // Identity is an authenticated caller. The zero Identity matches no [Reader].

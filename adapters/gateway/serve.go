@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/internal/telemetry"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/listen"
 	"github.com/nigari-dev/nigari/internal/outage"
@@ -72,7 +73,12 @@ func (s *serving) serve(ctx context.Context, args []string) error {
 		return err
 	}
 	defer listener.Close()
-	g, err := gateway.New(ctx, gateway.Options{Sources: named, MaxRequests: s.maxRequests, MaxBody: s.maxBody, Logger: log})
+	tracing, stopTracing, err := telemetry.Start(ctx, "nigari-gateway", s.getenv)
+	if err != nil {
+		log.Warn(err.Error())
+	}
+	defer stopTracing()
+	g, err := gateway.New(ctx, gateway.Options{Sources: named, MaxRequests: s.maxRequests, MaxBody: s.maxBody, Logger: log, TracerProvider: tracing})
 	if err != nil {
 		return err
 	}

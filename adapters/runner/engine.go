@@ -59,7 +59,8 @@ type engine interface {
 func (a *app) options() nigari.Options {
 	s := a.settings
 	o := nigari.Options{
-		Store: s.store, Key: s.key, Tofu: s.tofu, TofuKeyFile: s.tofuKey, CacheDir: s.cacheDir, NoShortcuts: s.noShortcuts,
+		TracerProvider: a.tracing,
+		Store:          s.store, Key: s.key, Tofu: s.tofu, TofuKeyFile: s.tofuKey, CacheDir: s.cacheDir, NoShortcuts: s.noShortcuts,
 		Env: a.process.Env, InheritEnv: true, Helpers: s.helpers.helpers(a.process.Env), Pools: s.pools, Provider: a.process.Provider,
 		Parallelism: s.parallelism, GracePeriod: s.gracePeriod, PlainHTTP: s.plainHTTP, CAFiles: s.registryCA,
 		Logger: slog.New(slog.NewTextHandler(logLines{a}, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutTimeAndLevel})),

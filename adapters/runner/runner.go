@@ -14,6 +14,9 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/nigari-dev/nigari/adapters/internal/telemetry"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/environ"
@@ -76,6 +79,13 @@ func Run(ctx context.Context, p Process) int {
 	defer stop()
 	go a.watchSignals(stop, ended)
 
+	tracing, stopTracing, err := telemetry.Start(ctx, "nigari", a.getenv)
+	if err != nil {
+		a.note(terminal.Yellow, "warning: "+err.Error())
+	}
+	defer stopTracing()
+	a.tracing = tracing
+
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, p.Args...)) // cobra takes nil for os.Args
 	status := a.finish(ctx, root.ExecuteContext(ctx))
@@ -91,6 +101,7 @@ type app struct {
 	out, err *terminal.Screen
 	prompt   *terminal.Prompt // nil if there is nobody to ask
 	settings settings
+	tracing  trace.TracerProvider             // nil if no spans are sent
 	engines  []*workspace.Engine              // all that were opened
 	display  atomic.Pointer[progress.Display] // set while Workspaces run
 }

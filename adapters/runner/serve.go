@@ -114,6 +114,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	scheduler := schedule.New(e.Engine, scheduling)
 	api, err := server.New(server.Options{
 		Engine: e.Engine, Authenticator: authenticator, Scheduler: scheduler, Admit: sole.admit, Metrics: metrics, Logger: logger, Limits: f.limits,
+		TracerProvider: a.tracing,
 	})
 	if err != nil {
 		return err

@@ -10,25 +10,39 @@ import (
 
 // Store opens the store at a location with the key at keyURL, which may be empty.
 func Store(ctx context.Context, location, keyURL string, create bool) (*state.Store, io.Closer, error) {
-	return StoreOf(ctx, location, keyURL, nil, state.Options{Create: create})
+	return Parts{Location: location, KeyURL: keyURL, Create: create}.Open(ctx)
 }
 
-// StoreOf is [Store] for a caller that may have the backend or the key already, and goes on owning them.
-func StoreOf(ctx context.Context, location, keyURL string, backend state.Backend, o state.Options) (_ *state.Store, _ io.Closer, err error) {
+// Parts are what a store is opened from.
+type Parts struct {
+	Location, KeyURL string
+	// Backend and Keeper, if set, take the place of those, and stay the caller's to close.
+	Backend state.Backend
+	Keeper  state.Keeper
+	Create  bool
+	// Wrap, if set, is put round the backend.
+	Wrap func(state.Backend) state.Backend
+}
+
+// Open returns the store, and what closes all that was opened for it.
+func (p Parts) Open(ctx context.Context) (_ *state.Store, _ io.Closer, err error) {
 	var open closers
-	if o.Keeper == nil {
-		if o.Keeper, err = Key(ctx, keyURL); err != nil {
+	if p.Keeper == nil {
+		if p.Keeper, err = Key(ctx, p.KeyURL); err != nil {
 			return nil, nil, err
 		}
-		open = append(open, o.Keeper)
+		open = append(open, p.Keeper)
 	}
-	if backend == nil {
-		if backend, err = Backend(ctx, location); err != nil {
+	if p.Backend == nil {
+		if p.Backend, err = Backend(ctx, p.Location); err != nil {
 			return nil, nil, errors.Join(err, open.Close())
 		}
-		open = append(open, backend)
+		open = append(open, p.Backend)
 	}
-	store, err := state.Open(ctx, backend, o)
+	if p.Wrap != nil {
+		p.Backend = p.Wrap(p.Backend)
+	}
+	store, err := state.Open(ctx, p.Backend, state.Options{Create: p.Create, Keeper: p.Keeper})
 	if err != nil {
 		return nil, nil, errors.Join(err, open.Close())
 	}

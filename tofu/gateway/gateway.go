@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/environ"
@@ -34,6 +36,8 @@ type Options struct {
 	MaxRequests int
 	// MaxBody bounds a request's body, in bytes. The default is 1 MiB.
 	MaxBody int64
+	// TracerProvider, if set, is given a span for each request to a provider's API.
+	TracerProvider trace.TracerProvider
 	// Logger hears of each request. The default discards it.
 	Logger *slog.Logger
 }
@@ -137,7 +141,7 @@ func (g *Gateway) Handler(a Access) (http.Handler, error) {
 	}
 	return web.New(web.Options{
 		Services: g.services, Authenticator: a.Authenticator, Metrics: g.metrics, Healthy: healthy,
-		MaxRequests: o.MaxRequests, MaxBody: o.MaxBody, Log: o.Logger,
+		MaxRequests: o.MaxRequests, MaxBody: o.MaxBody, Log: o.Logger, TracerProvider: o.TracerProvider,
 	})
 }
 

@@ -42,7 +42,7 @@ func BundleFS(fsys fs.FS, workspaces ...*manifest.Workspace) *workspace.Bundle {
 		set := &manifest.Set{}
 		for _, given := range workspaces {
 			ws := *given
-			ws.Origin.Dir = root
+			ws.APIVersion, ws.Kind, ws.Origin.Dir = manifest.APIVersion, manifest.KindWorkspace, root
 			set.Workspaces = append(set.Workspaces, &ws)
 		}
 		return set, nil

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
@@ -36,6 +37,8 @@ type Options struct {
 	// Metrics is given the figures of requests, and is served at /metrics to anyone. The default is
 	// a registry of the server's own.
 	Metrics *prometheus.Registry
+	// TracerProvider, if set, is given a span for each request that has a permission or a token to check.
+	TracerProvider trace.TracerProvider
 	// Logger hears of each request. The default discards it.
 	Logger *slog.Logger
 	Limits Limits

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/httpspan"
 	"github.com/nigari-dev/nigari/internal/mount"
 	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/server/internal/console"
@@ -126,7 +127,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	c := &call{ctx: r.Context(), w: w.(*pacedWriter), route: route, server: s}
+	paced := w.(*pacedWriter)
+	if route.Permission != needsNothing { // probes would drown the rest
+		var end func(status int)
+		r, end = httpspan.Start(s.options.TracerProvider, r, route.method+" "+route.path)
+		defer func() { end(paced.status) }()
+	}
+	c := &call{ctx: r.Context(), w: paced, route: route, server: s}
 	c.r = c.w.paceBody(r)
 	err := s.admit(c)
 	if err == nil && c.who.Name != "" {

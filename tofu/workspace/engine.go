@@ -20,6 +20,9 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/fairshare"
@@ -62,6 +65,8 @@ type Options struct {
 	// Changed, if set, is told at once of each change that this engine notes for
 	// [Engine.Changes]. It must not block.
 	Changed func(Ref)
+	// TracerProvider, if set, is given a span for each run, and within it one for each [Phase].
+	TracerProvider trace.TracerProvider
 	// Logger hears of failed housekeeping. The default discards it.
 	Logger *slog.Logger
 }
@@ -117,6 +122,7 @@ type Engine struct {
 	journal   *journal.Log[Transition]
 	auditLog  *access.Audit
 	listeners listeners
+	tracer    trace.Tracer
 }
 
 // New returns an engine. It does nothing until it is called.
@@ -134,6 +140,10 @@ func New(o Options) *Engine {
 	e := &Engine{options: o, store: o.Store, slots: slots{room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}}}
 	e.journal, e.auditLog = journal.New(o.Store, e.now, e.audit), access.NewAudit(o.Store, access.Options{Now: o.Now})
 	e.Listen(Listener{Changed: o.Changed})
+	e.tracer = noop.Tracer{}
+	if o.TracerProvider != nil {
+		e.tracer = o.TracerProvider.Tracer("github.com/nigari-dev/nigari")
+	}
 	return e
 }
 

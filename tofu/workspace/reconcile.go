@@ -68,6 +68,15 @@ func (v *view) assessAndRun(ctx context.Context, key manifest.Key, req Request, 
 	if a.reviewed && a.inStep() { // a command ended before it could lift them
 		v.liftTerms(ctx, key, "")
 	}
+	ctx, end := v.startRunSpan(ctx, key, a.trigger)
+	result, err := v.lockAndRun(ctx, a, place)
+	end(result, err)
+	return result, err
+}
+
+// lockAndRun makes the run that seemed due, if it still is once the lock is held.
+func (v *view) lockAndRun(ctx context.Context, a *assessment, place position) (Result, error) {
+	key, req := a.key, a.request
 	free, err := v.takeSlot(ctx, a, place)
 	if err != nil {
 		return Result{}, err

@@ -26,6 +26,7 @@ type run struct {
 	entry  Run
 	result Result
 	phase  Phase
+	stages stages
 	// parts commit with the ledger.
 	parts map[string][]byte
 	// applied tells that an apply was started.
@@ -48,7 +49,8 @@ func (r *run) perform(ctx context.Context) (Result, error) {
 	ctx, stop := r.supervise(ctx)
 	defer stop()
 	h := r.hold
-	r.log = h.openLog()
+	r.log, r.stages = h.openLog(), r.view.stagesOf(ctx)
+	defer r.stages.end()
 	if !r.unchanged() {
 		r.ledger.backoff = backoff{}
 	}
@@ -258,6 +260,7 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 
 func (r *run) enter(phase Phase) {
 	r.phase = phase
+	r.stages.enter(phase)
 	r.request.tell(Event{Key: r.key, Phase: phase})
 }
 

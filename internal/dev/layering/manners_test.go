@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
@@ -72,30 +73,12 @@ func imports(file *ast.File, name string) bool {
 }
 
 func TestAnotherModuleLinksNoHeavyDependency(t *testing.T) {
-	dir, program := t.TempDir(), "package main\n"
+	program := "package main\n"
 	for name := range strings.FieldsSeq("dag outputs oci state tofu") {
 		program += "import _ \"" + module + "/" + name + "\"\n"
 	}
-	read := func(name string) string {
-		data, err := os.ReadFile(filepath.Join(testenv.Root(), name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(data)
-	}
-	// It has the same requirements, since nothing can be downloaded to work them out.
-	for name, text := range map[string]string{
-		"main.go": program + "func main() {}\n",
-		"go.sum":  read("go.sum"),
-		"go.mod": strings.Replace(read("go.mod"), module, "example.com/platform", 1) +
-			"require " + module + " v0.0.0\nreplace " + module + " => " + filepath.Clean(testenv.Root()) + "\n",
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	goCommand(t, dir, "build", "-o", "platform")
-	linked := goCommand(t, dir, "version", "-m", "platform")
+	binary := testenv.BuildAsAnotherModule(t, fstest.MapFS{"main.go": {Data: []byte(program + "func main() {}\n")}})
+	linked := goCommand(t, ".", "version", "-m", binary)
 	if !strings.Contains(linked, "dep\t"+module) {
 		t.Fatalf("it does not link nigari:\n%s", linked)
 	}

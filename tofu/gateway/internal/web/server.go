@@ -11,8 +11,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/felixge/httpsnoop"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/httpspan"
 	mounted "github.com/nigari-dev/nigari/internal/mount"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/contract"
@@ -32,6 +36,8 @@ type Options struct {
 	MaxRequests int
 	MaxBody     int64
 	Log         *slog.Logger
+	// TracerProvider may be nil.
+	TracerProvider trace.TracerProvider
 }
 
 type server struct {
@@ -101,7 +107,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		handler(w, r)
 		return
 	}
-	s.guarded(s.rest)(w, r)
+	if s.TracerProvider == nil {
+		s.guarded(s.rest)(w, r)
+		return
+	}
+	r, end := httpspan.Start(s.TracerProvider, r, "gateway "+r.Method)
+	end(httpsnoop.CaptureMetrics(s.guarded(s.rest), w, r).Code)
 }
 
 type guardedFunc func(http.ResponseWriter, *http.Request, auth.Principal)
