@@ -46,7 +46,7 @@ func TestItMountsBelowTheRootBehindAnEmbeddersAuthenticator(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.Handle("/tools/", http.StripPrefix("/tools", must(g.Handler(gateway.Access{Store: store, Authenticator: byCookie{}}))))
 
-	const pets = "/tools/v1/shop/random_pet"
+	const pets = "/tools/v1/shop/pet"
 	for _, c := range []struct {
 		request, user, site string
 		status              int
