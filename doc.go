@@ -5,6 +5,9 @@
 // Each of those parts is a package that is useful alone:
 //
 //   - [github.com/nigari-dev/nigari/tofu/workspace] is the engine, and documents its methods.
+//   - [github.com/nigari-dev/nigari/tofu/schedule] keeps Workspaces reconciled.
+//   - [github.com/nigari-dev/nigari/tofu/server] serves the API and the console.
+//   - [github.com/nigari-dev/nigari/tofu/local] loads manifests and modules, also from an fs.FS.
 //   - [github.com/nigari-dev/nigari/tofu/manifest] defines what users write.
 //   - [github.com/nigari-dev/nigari/tofu/run] and [github.com/nigari-dev/nigari/tofu/cli] run the binary.
 //   - [github.com/nigari-dev/nigari/tofu/module] and [github.com/nigari-dev/nigari/oci] fetch modules.

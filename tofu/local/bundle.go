@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/internal/modpaths"
@@ -74,13 +77,25 @@ func bundle(set *manifest.Set, err error, within reach) *workspace.Bundle {
 		files.workspace(ws)
 	}
 
-	type packed struct {
-		digest string
-		err    error
-	}
-	seen := map[string]packed{}
-	for _, ws := range b.Set.Workspaces {
-		m := &ws.Spec.Module
+	packModules(b, o)
+	return b
+}
+
+// packed is the digest of one local module, for all the Workspaces that take the same files of it.
+type packed struct {
+	source  string
+	options module.PackOptions
+	digest  string
+	err     error
+}
+
+// packModules gives each Workspace with a local module its digest, and the bundle its snapshot.
+func packModules(b *workspace.Bundle, o module.PackOptions) {
+	var packing errgroup.Group
+	packing.SetLimit(runtime.GOMAXPROCS(0))
+	distinct, modules := map[string]*packed{}, make([]*packed, len(b.Set.Workspaces))
+	for i, ws := range b.Set.Workspaces {
+		m := ws.Spec.Module
 		if !namesFolder(ws) {
 			continue
 		}
@@ -90,24 +105,30 @@ func bundle(set *manifest.Set, err error, within reach) *workspace.Bundle {
 				"%s is a folder here, and a local module has no version or tag; for the remote module write %s", m.Source, address))
 			continue
 		}
-		source := sourceFrom(ws.Origin.Dir, m.Source)
-		o := o
-		o.Given = modpaths.Given(*m, specvars.Of(ws.Spec, b.Files[ws.Metadata.Key()].Vars))
-		key := fmt.Sprintf("%q %#v", source, o.Given)
-		p, ok := seen[key]
-		if !ok {
-			p.digest, p.err = module.Pack(io.Discard, source, o)
-			seen[key] = p
+		p := &packed{source: sourceFrom(ws.Origin.Dir, m.Source), options: o}
+		p.options.Given = modpaths.Given(m, specvars.Of(ws.Spec, b.Files[ws.Metadata.Key()].Vars))
+		key := fmt.Sprintf("%q %#v", p.source, p.options.Given)
+		if distinct[key] == nil {
+			distinct[key] = p
+			packing.Go(func() error {
+				p.digest, p.err = module.Pack(io.Discard, p.source, p.options)
+				return nil
+			})
 		}
-		switch {
+		modules[i] = distinct[key]
+	}
+	_ = packing.Wait() // each error is its module's
+
+	for i, ws := range b.Set.Workspaces {
+		switch p, m := modules[i], &ws.Spec.Module; {
+		case p == nil:
 		case m.Digest != "" && m.Digest != p.digest: // it names a stored snapshot
 		case p.err != nil:
 			b.Faults = append(b.Faults, ws.Errorf("spec.module.source", "%v", p.err))
 		default:
-			m.Digest, b.Snapshots[p.digest] = p.digest, snapshot(source, p.digest, o)
+			m.Digest, b.Snapshots[p.digest] = p.digest, snapshot(p.source, p.digest, p.options)
 		}
 	}
-	return b
 }
 
 func namesFolder(ws *manifest.Workspace) bool {
