@@ -116,6 +116,7 @@ func (r *Register) Sign(ctx context.Context, w protocol.Worker) error {
 	return r.remove(ctx, folder, func(_ string, fromEnd int) bool { return fromEnd > 2 })
 }
 
+// SignOff removes a worker from the list.
 func (r *Register) SignOff(ctx context.Context, id string) error {
 	return r.remove(ctx, registerFolder+id+"/", func(string, int) bool { return true })
 }

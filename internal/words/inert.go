@@ -1,5 +1,3 @@
-// Package terminal writes for people: colour where it is welcome, tables that fit the
-// window, questions, and text from elsewhere made harmless.
 package words
 
 import (

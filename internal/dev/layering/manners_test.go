@@ -1,6 +1,8 @@
 package layering_test
 
 import (
+	"bytes"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -73,11 +75,11 @@ func imports(file *ast.File, name string) bool {
 }
 
 func TestAnotherModuleLinksNoHeavyDependency(t *testing.T) {
-	program := "package main\n"
+	program := bytes.NewBufferString("package main\n")
 	for name := range strings.FieldsSeq("dag outputs oci state tofu") {
-		program += "import _ \"" + module + "/" + name + "\"\n"
+		fmt.Fprintf(program, "import _ %q\n", module+"/"+name)
 	}
-	binary := testenv.BuildAsAnotherModule(t, fstest.MapFS{"main.go": {Data: []byte(program + "func main() {}\n")}})
+	binary := testenv.BuildAsAnotherModule(t, fstest.MapFS{"main.go": {Data: []byte(program.String() + "func main() {}\n")}})
 	linked := goCommand(t, ".", "version", "-m", binary)
 	if !strings.Contains(linked, "dep\t"+module) {
 		t.Fatalf("it does not link nigari:\n%s", linked)

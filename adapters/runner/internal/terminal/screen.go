@@ -1,3 +1,4 @@
+// Package terminal writes for people: colour where it is welcome, tables that fit the window, and questions.
 package terminal
 
 import (
