@@ -27,7 +27,8 @@ type frontier struct {
 func (g *Graph[K]) newFrontier() *frontier {
 	f := &frontier{children: g.children, waiting: make([]int32, g.Len())}
 	for n, parents := range g.parents {
-		if f.waiting[n] = int32(len(parents)); len(parents) == 0 {
+		f.waiting[n] = int32(len(parents))
+		if len(parents) == 0 {
 			f.add(id(n))
 		}
 	}
@@ -36,7 +37,8 @@ func (g *Graph[K]) newFrontier() *frontier {
 
 func (f *frontier) finish(n id) {
 	for _, child := range f.children[n] {
-		if f.waiting[child]--; f.waiting[child] == 0 {
+		f.waiting[child]--
+		if f.waiting[child] == 0 {
 			f.add(child)
 		}
 	}

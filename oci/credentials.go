@@ -50,7 +50,8 @@ func bestEntry(keys []string, ref Reference) (best string, found bool) {
 	bestScore := 0
 	for _, key := range keys {
 		host, prefix, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(key, "https://"), "http://"), "/")
-		if prefix = strings.Trim(prefix, "/"); prefix == "v1" || prefix == "v2" {
+		prefix = strings.Trim(prefix, "/")
+		if prefix == "v1" || prefix == "v2" {
 			prefix = ""
 		}
 		if prefix != "" && !strings.HasPrefix(ref.Repository+"/", prefix+"/") {

@@ -42,7 +42,8 @@ func (r *repository) download(ctx context.Context, digest, dir, scratch string) 
 			if filetree.NeverTaken(name) {
 				return true
 			}
-			if hasConfig = hasConfig || filetree.IsConfig(path.Base(name)); !hasConfig && name != "." {
+			hasConfig = hasConfig || filetree.IsConfig(path.Base(name))
+			if !hasConfig && name != "." {
 				names = append(names, name)
 			}
 			return false

@@ -40,7 +40,8 @@ func ParseReference(address string) (Reference, error) {
 	var r Reference
 	rest, query, _ := strings.Cut(rest, "?")
 	rest, dir, _ := strings.Cut(rest, "//")
-	if dir = path.Clean("./" + dir); dir != "." {
+	dir = path.Clean("./" + dir)
+	if dir != "." {
 		r.Dir = dir
 	}
 	r.Registry, rest, _ = strings.Cut(strings.TrimSuffix(rest, "/"), "/")

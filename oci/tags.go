@@ -54,7 +54,8 @@ func (r *repository) tags(ctx context.Context) ([]string, error) {
 			if err := json.Unmarshal(data, &answer); err != nil {
 				return nil, fmt.Errorf("reading the list of tags: %w", err)
 			}
-			if tags = append(tags, answer.Tags...); len(tags) > maxTags {
+			tags = append(tags, answer.Tags...)
+			if len(tags) > maxTags {
 				return nil, fmt.Errorf("%w: the repository has more than %d tags", ErrTooLarge, maxTags)
 			}
 			if page, err = nextPage(page, header); err != nil {

@@ -94,7 +94,8 @@ type capped struct {
 
 func (c *capped) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if c.left -= int64(n); c.left < 0 {
+	c.left -= int64(n)
+	if c.left < 0 {
 		return 0, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, c.limit)
 	}
 	return n, err

@@ -52,7 +52,8 @@ func (s *Store) Put(ctx context.Context, key string, c Change) (*Record, error) 
 		if cur.Lock.live(next.Time) {
 			return &LockedError{key, cur.Lock.info()}
 		}
-		if next.Lock = nil; c.Delete && c.State == nil && cur.Seq == 0 && d.check(cur) == nil {
+		next.Lock = nil
+		if c.Delete && c.State == nil && cur.Seq == 0 && d.check(cur) == nil {
 			return errUnchanged
 		}
 		return d.apply(ctx, cur, next)
@@ -180,7 +181,8 @@ func (d *draft) setParts(ctx context.Context, cur, next *entry) error {
 	}
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(d.Parts)) {
-		if delete(next.Parts, name); d.Parts[name] != nil {
+		delete(next.Parts, name)
+		if d.Parts[name] != nil {
 			names = append(names, name)
 		}
 	}

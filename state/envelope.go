@@ -209,7 +209,8 @@ func (u *unsealer) next() (chunk []byte, err error) {
 	u.left -= int64(n)
 	last, extra := n < chunkSize, tagSize
 	if u.aead == nil {
-		if last, extra = u.left == 0, 0; last {
+		last, extra = u.left == 0, 0
+		if last {
 			extra = trailerSize
 		}
 	}

@@ -211,7 +211,8 @@ func (l *Lock) commit(ctx context.Context, release bool, do step) error {
 			lost = lostTo(l.key, cur)
 			return lost
 		}
-		if next.Lock = cur.Lock.renewed(next.Time); release {
+		next.Lock = cur.Lock.renewed(next.Time)
+		if release {
 			next.Lock = nil
 		}
 		return do(cur, next)

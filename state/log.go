@@ -98,14 +98,16 @@ func (s *Store) commit(ctx context.Context, key string, known *entry, repeat rep
 	}()
 	for attempt := range maxAttempts {
 		cur, fresh := known, known == nil
-		if known = nil; fresh {
+		known = nil
+		if fresh {
 			if cur, err = s.head(ctx, key); err != nil {
 				return nil, err
 			}
 		}
 		if lost > 0 && lost <= cur.Pruned.Floor {
 			// The entry that held the number may have been a successor of our own, since pruned.
-			if uncertain = true; repeat == once {
+			uncertain = true
+			if repeat == once {
 				return nil, errOvertaken(key)
 			}
 		}

@@ -14,7 +14,8 @@ func each(ctx context.Context, n int, do func(ctx context.Context, i int) error)
 	var wg sync.WaitGroup
 	slots := make(chan struct{}, parallelism)
 	for i := range n {
-		if slots <- struct{}{}; ctx.Err() != nil {
+		slots <- struct{}{}
+		if ctx.Err() != nil {
 			break
 		}
 		wg.Go(func() {

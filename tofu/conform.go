@@ -63,7 +63,8 @@ type conformer struct {
 
 func conformBlock(b *Block, v cty.Value) (cty.Value, []Diagnostic) {
 	var c conformer
-	if v, _ = v.Unmark(); v.IsNull() {
+	v, _ = v.Unmark()
+	if v.IsNull() {
 		v = cty.EmptyObjectVal
 	}
 	v = c.block(b, v, nil)
@@ -84,7 +85,8 @@ func (c *conformer) admit(v cty.Value, path cty.Path) (cty.Value, bool) {
 	if !c.spend(1, path) {
 		return cty.DynamicVal, false
 	}
-	if v, _ = v.Unmark(); !v.IsKnown() {
+	v, _ = v.Unmark()
+	if !v.IsKnown() {
 		return c.refuse(path, "the value is not known yet"), false
 	}
 	if len(path) > ctyjson.MaxDepth {
@@ -97,7 +99,8 @@ func (c *conformer) spend(values int, path cty.Path) bool {
 	if c.exhausted() {
 		return false
 	}
-	if c.values += values; c.values > maxValues {
+	c.values += values
+	if c.values > maxValues {
 		c.refuse(path, "the configuration has more than %d values", maxValues)
 	}
 	return !c.exhausted()

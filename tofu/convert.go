@@ -181,7 +181,8 @@ func unify(values []cty.Value) bool {
 	var types []cty.Type
 	for _, v := range values {
 		if !slices.ContainsFunc(types, v.Type().Equals) {
-			if types = append(types, v.Type()); len(types) > maxMixedTypes {
+			types = append(types, v.Type())
+			if len(types) > maxMixedTypes {
 				return false
 			}
 		}

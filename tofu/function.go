@@ -57,7 +57,8 @@ func (op *operation) arguments(f *Function, args []cty.Value) ([]plugin.Field, e
 		if arg.IsNull() && !parameter.AllowNull {
 			c.refuse(cty.IndexIntPath(i), "%s must not be null", parameter.Name)
 		}
-		if arg = c.value(arg, parameter.Type, cty.IndexIntPath(i)); len(c.problems) == 0 {
+		arg = c.value(arg, parameter.Type, cty.IndexIntPath(i))
+		if len(c.problems) == 0 {
 			fields = append(fields, op.typed("arguments", arg, parameter.Type))
 		}
 	}

@@ -177,7 +177,8 @@ func (op *operation) planChange(ctx context.Context, prior *Object, config cty.V
 	// The older SDK cannot keep to these rules, and says so.
 	if !response.Bool("legacy_type_system") {
 		var check checker
-		if check.planned(op.schema.Block, before, visible, c.planned, nil); len(check.faults) > 0 {
+		check.planned(op.schema.Block, before, visible, c.planned, nil)
+		if len(check.faults) > 0 {
 			return c, nil, op.failAll(StepPlan, check.faults)
 		}
 	}

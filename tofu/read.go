@@ -60,7 +60,8 @@ func (p *Provider) Import(ctx context.Context, resourceType, id string) (*Object
 	}
 	defer op.end()
 	var c conformer
-	if c.primitive(cty.StringVal(id), cty.String, nil); id == "" || len(c.problems) > 0 {
+	c.primitive(cty.StringVal(id), cty.String, nil)
+	if id == "" || len(c.problems) > 0 {
 		return nil, op.fail(StepConform, nil, "the ID is empty or not valid UTF-8", "")
 	}
 	return op.adopt(ctx, plugin.Set("id", id))

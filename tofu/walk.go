@@ -171,7 +171,8 @@ func (b *Block) AttributeAt(path cty.Path) *Attribute {
 			continue
 		}
 		nested := b.Blocks[name.Name]
-		if found = b.Attributes[name.Name]; found != nil {
+		found = b.Attributes[name.Name]
+		if found != nil {
 			nested = found.Nested
 		}
 		if nested == nil {

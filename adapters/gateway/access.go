@@ -154,7 +154,8 @@ func (p Process) auditCommand() *cobra.Command {
 						return err
 					}
 				}
-				if query.After, left = page.Next, left-len(page.Entries); page.Next == "" {
+				query.After, left = page.Next, left-len(page.Entries)
+				if page.Next == "" {
 					break
 				}
 			}

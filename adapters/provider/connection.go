@@ -50,7 +50,8 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 		namespace: cmp.Or(setting("namespace", "NIGARI_NAMESPACE"), manifest.DefaultNamespace),
 	}
 	if getenv("NIGARI_RUN") != "" {
-		if c.inRun = config.text("server_url") == ""; !c.inRun {
+		c.inRun = config.text("server_url") == ""
+		if !c.inRun {
 			c.token = config.text("token") // the run's own is for no other server
 		}
 	}

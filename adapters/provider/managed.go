@@ -67,7 +67,8 @@ func (n *namespaced) planKey(c change) (replace path.Paths) {
 	if c.config["namespace"].IsNull() {
 		c.plan["namespace"] = cty.StringVal(n.namespace)
 	}
-	if c.plan["id"] = cty.UnknownVal(cty.String); c.plan.known("name", "namespace") {
+	c.plan["id"] = cty.UnknownVal(cty.String)
+	if c.plan.known("name", "namespace") {
 		c.plan.setKey(c.plan.key())
 	}
 	return c.differing("name", "namespace")

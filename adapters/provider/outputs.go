@@ -113,7 +113,8 @@ func (c *connection) readOutputs(ctx context.Context, config tf.Value, diags *di
 			continue
 		}
 		name = cty.NormalizeString(name)
-		if all[name] = output.Value; !output.Sensitive {
+		all[name] = output.Value
+		if !output.Sensitive {
 			plain[name] = output.Value
 		}
 	}

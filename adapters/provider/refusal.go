@@ -102,7 +102,8 @@ func (c *connection) scrub(text string) string {
 }
 
 func sentence(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
 	if first, _, _ := strings.Cut(text, " "); strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" { // not a name or a path

@@ -164,7 +164,8 @@ func (s *secretResource) Read(ctx context.Context, req resource.ReadRequest, res
 	state.refreshMap("from_url", urls)
 	state.refreshMap("labels", secret.Metadata.Labels)
 	state.refreshMap("annotations", secret.Metadata.Annotations)
-	if state["keys"] = keysOf(secret); state.text("type") != secret.Type {
+	state["keys"] = keysOf(secret)
+	if state.text("type") != secret.Type {
 		state["type"] = textOrNull(secret.Type)
 	}
 	resp.State.Raw = state.raw(ctx, req.State.Schema, &resp.Diagnostics)

@@ -63,7 +63,8 @@ func statusOf(ws *manifest.Workspace) attributes {
 		a["last_apply_time"] = cty.StringVal(apply.Time.UTC().Format(time.RFC3339))
 	}
 	for name, texts := range map[string]map[string]string{"labels": ws.Metadata.Labels, "annotations": ws.Metadata.Annotations} {
-		if a[name] = textMapOrNull(texts); len(texts) == 0 {
+		a[name] = textMapOrNull(texts)
+		if len(texts) == 0 {
 			a[name] = cty.MapValEmpty(cty.String)
 		}
 	}
@@ -118,7 +119,8 @@ func (*workspacesData) Schema(_ context.Context, _ datasource.SchemaRequest, res
 func (d *workspacesData) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	a := attributesOf(req.Config.Raw, &resp.Diagnostics)
 	selector, err := selectorOf(a.text("selector"), a.textMap("labels"))
-	if reportInvalid(&resp.Diagnostics, err); !d.ready(&resp.Diagnostics) {
+	reportInvalid(&resp.Diagnostics, err)
+	if !d.ready(&resp.Diagnostics) {
 		return
 	}
 	namespace := cmp.Or(a.text("namespace"), d.namespace)

@@ -52,7 +52,8 @@ func requestOf(a attributes) (access.Request, error) {
 		r.Permissions = append(r.Permissions, auth.Permission(permission))
 	}
 	if text := a.text("lifetime"); text != "" {
-		if r.Lifetime, _ = time.ParseDuration(text); r.Lifetime <= 0 {
+		r.Lifetime, _ = time.ParseDuration(text)
+		if r.Lifetime <= 0 {
 			return r, errors.New(`lifetime must be a length of time above zero, such as "720h"`)
 		}
 	}
@@ -130,7 +131,8 @@ func (a attributes) refreshToken(token access.Token) {
 func (t *tokenResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	plan := attributesOf(req.Plan.Raw, &resp.Diagnostics)
 	r, err := requestOf(plan)
-	if reportInvalid(&resp.Diagnostics, err); !t.ready(&resp.Diagnostics) {
+	reportInvalid(&resp.Diagnostics, err)
+	if !t.ready(&resp.Diagnostics) {
 		return
 	}
 	token, secret, err := t.api.IssueToken(ctx, r)

@@ -45,7 +45,8 @@ func (w *workspaceResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 		w.refuseIfProtected(c.state, diags)
 		return
 	}
-	if resp.RequiresReplace = w.planKey(c); c.renames() {
+	resp.RequiresReplace = w.planKey(c)
+	if c.renames() {
 		resp.RequiresReplace = nil
 	}
 	if len(resp.RequiresReplace) > 0 {
@@ -66,7 +67,8 @@ func (w *workspaceResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 		refuseLocalState(c.plan, diags)
 	}
 	c.plan["snapshot"] = planSnapshot(c.plan, diags)
-	if c.plan["ready"] = c.state["ready"]; w.needsRun(c.state, c.plan) {
+	c.plan["ready"] = c.state["ready"]
+	if w.needsRun(c.state, c.plan) {
 		c.plan["ready"] = cty.UnknownVal(cty.Bool)
 	}
 	resp.Plan.Raw = c.plan.raw(ctx, req.Plan.Schema, diags)
@@ -145,7 +147,8 @@ func (w *workspaceResource) Read(ctx context.Context, req resource.ReadRequest, 
 	}
 	state["ready"], state["snapshot"] = readiness(ws), cty.NullVal(cty.String)
 	if m := &ws.Spec.Module; m.IsLocal() {
-		if state["snapshot"] = textOrNull(m.Digest); moduleOf(state).text("digest") == "" {
+		state["snapshot"] = textOrNull(m.Digest)
+		if moduleOf(state).text("digest") == "" {
 			m.Digest = ""
 		}
 	}

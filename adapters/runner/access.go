@@ -87,7 +87,8 @@ func (s storeAccess) Audit(ctx context.Context, namespace string, limit int) ([]
 			query.Limit = min(query.Limit, limit-len(entries))
 		}
 		page, err := s.audit.List(ctx, query)
-		if entries = append(entries, page.Entries...); err != nil || page.Next == "" || limit > 0 && len(entries) >= limit {
+		entries = append(entries, page.Entries...)
+		if err != nil || page.Next == "" || limit > 0 && len(entries) >= limit {
 			return entries, err
 		}
 		query.After = page.Next

@@ -37,7 +37,8 @@ What belongs to no namespace shows with -A.`,
 		}
 		rows := make([][]terminal.Cell, len(entries))
 		for i, e := range entries {
-			if rows[i] = terminal.Row(timestamp(e.Time), e.Who, e.Action, e.Namespace, e.Object, string(e.Outcome), e.Detail); e.Outcome != access.Succeeded {
+			rows[i] = terminal.Row(timestamp(e.Time), e.Who, e.Action, e.Namespace, e.Object, string(e.Outcome), e.Detail)
+			if e.Outcome != access.Succeeded {
 				rows[i][5].Style = terminal.Red
 			}
 		}

@@ -62,7 +62,8 @@ func (f *temporalFlags) tlsConfig(logger *slog.Logger) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--temporal-ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(trusted) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(trusted) {
 			return nil, fmt.Errorf("--temporal-ca: %s holds no PEM certificate", f.caFile)
 		}
 	}

@@ -68,7 +68,8 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 		for _, check := range checks {
 			ctx, cancel := context.WithTimeout(cmd.Context(), checkTime)
 			findings := check(ctx)
-			if cancel(); cmd.Context().Err() != nil {
+			cancel()
+			if cmd.Context().Err() != nil {
 				return cmd.Context().Err()
 			}
 			for _, f := range findings {

@@ -99,7 +99,8 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 		tried[[2]string{repository, credentials}] = true
 		fetching, cancel := context.WithTimeout(ctx, 4*checkTime)
 		err := e.CheckModule(fetching, bundle, key)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			findings = append(findings, finding{broken, subject, a.name(key) + ": " + err.Error(), fix})
 		} else {
 			findings = append(findings, finding{sound, subject, repository + ", with " + credentials, ""})

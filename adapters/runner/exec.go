@@ -43,7 +43,8 @@ failed, suspended or half-destroyed Workspace. The exit status is the command's.
 			key := a.key(args[0])
 			command := workspace.Command{Args: args[1:], Stdin: a.process.Stdin, Stdout: a.process.Stdout, Stderr: a.process.Stderr}
 			if len(command.Args) == 0 {
-				if command.Args = a.shell(); isTerminal(command.Stdin) {
+				command.Args = a.shell()
+				if isTerminal(command.Stdin) {
 					a.note(terminal.Faint, "This shell holds the lock of "+a.name(key)+" until you leave it with exit.")
 				}
 			}

@@ -70,7 +70,8 @@ func (a *app) warnUnused(plans *review.Plans, report workspace.Report) {
 	for key := range unused {
 		names = append(names, a.name(key))
 	}
-	if slices.Sort(names); names != nil {
+	slices.Sort(names)
+	if names != nil {
 		a.note(terminal.Yellow, "warning: approved, and not run: "+several(names)+"; either that was applied already, or plan was given other files or flags")
 	}
 }

@@ -86,7 +86,8 @@ func (l *lifetime) Set(text string) error {
 		n, err = strconv.ParseUint(days, 10, 16)
 		d = time.Duration(n) * 24 * time.Hour
 	}
-	if *l = lifetime(d); err != nil || d <= 0 {
+	*l = lifetime(d)
+	if err != nil || d <= 0 {
 		return errors.New("expected a length of time, such as 12h or 30d")
 	}
 	return nil

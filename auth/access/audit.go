@@ -133,7 +133,8 @@ func (a *Audit) cleaned(e Entry) Entry {
 
 func (a *Audit) clean(text string) string {
 	// Blanking comes before the cut, which could leave too little of a token to recognise.
-	if text = text[:min(len(text), 4*maxField)]; strings.Contains(text, "nigari_") || strings.Contains(text, "eyJ") {
+	text = text[:min(len(text), 4*maxField)]
+	if strings.Contains(text, "nigari_") || strings.Contains(text, "eyJ") {
 		text = a.tokens.ReplaceAllLiteralString(text, "[token]")
 	}
 	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), maxField)], "?"))

@@ -134,7 +134,8 @@ func (s *search) scan(ctx context.Context, blobs []state.BlobInfo) error {
 		}
 		for i := 0; i < len(batches) && s.page.Next == ""; i++ {
 			s.take(names[i], batches[i])
-			if s.read++; s.read == maxRead && s.page.Next == "" {
+			s.read++
+			if s.read == maxRead && s.page.Next == "" {
 				s.page.Next = cursor(names[i], 0)
 			}
 		}

@@ -135,7 +135,8 @@ func (t *Tokens) Prune(ctx context.Context) (int, error) {
 			}
 			more = len(blobs) == page
 			for _, b := range blobs {
-				if after = b.Name; after >= end {
+				after = b.Name
+				if after >= end {
 					more = false
 					break
 				}

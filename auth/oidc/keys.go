@@ -71,7 +71,8 @@ func (s *keySet) load(ctx context.Context, id string) error {
 	if s.now().Sub(k.tried) >= keysPause {
 		// The answer is everyone's, so one caller's leaving must not spoil it.
 		keys, err := s.fetch(context.WithoutCancel(ctx))
-		if k.tried, k.err = s.now(), err; err == nil {
+		k.tried, k.err = s.now(), err
+		if err == nil {
 			k.keys, k.fetched = keys, k.tried
 		}
 		s.known.Store(&k)

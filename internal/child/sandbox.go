@@ -123,7 +123,8 @@ func (m mounts) show(kind string, paths []string) error {
 		}
 		m[source] = mount{kind, source}
 		// Below another mount, the link that leads to it shows already.
-		if path = filepath.Clean(path); !m.covers(path) {
+		path = filepath.Clean(path)
+		if !m.covers(path) {
 			m[path] = mount{kind, source}
 		}
 	}

@@ -76,7 +76,8 @@ func (g *Group[K, V]) join(key K) *slot[V] {
 func (g *Group[K, V]) leave(key K, s *slot[V], maxAge time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if s.users--; s.users == 0 && maxAge <= 0 && g.slots[key] == s {
+	s.users--
+	if s.users == 0 && maxAge <= 0 && g.slots[key] == s {
 		delete(g.slots, key)
 	}
 	for other, s := range g.slots {

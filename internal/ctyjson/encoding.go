@@ -50,7 +50,8 @@ func (u *utf16Reader) Read(p []byte) (n int, err error) {
 			if err != nil && !errors.Is(err, io.EOF) {
 				return n, err
 			}
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+			r = utf16.DecodeRune(r, low)
+			if r == utf8.RuneError {
 				return n, invalid("the document is not valid UTF-16")
 			}
 		}

@@ -37,7 +37,8 @@ func (s *Scanner) node(depth int) (n Node, err error) {
 	if depth > maxNodeDepth {
 		return n, tooDeep()
 	}
-	if s.used.Values++; s.used.Values > s.limits.Values {
+	s.used.Values++
+	if s.used.Values > s.limits.Values {
 		return n, tooLarge("more than %d values", s.limits.Values)
 	}
 	add := func(key string) error {

@@ -71,7 +71,8 @@ func (s *Scanner) number(keep bool) error {
 }
 
 func (s *Scanner) charge(bytes int) error {
-	if s.used.Bytes += bytes; s.used.Bytes > s.limits.Bytes {
+	s.used.Bytes += bytes
+	if s.used.Bytes > s.limits.Bytes {
 		return tooLarge("more than %d MiB of text", s.limits.Bytes>>20)
 	}
 	return nil
@@ -122,7 +123,8 @@ func (s *Scanner) escape(keep bool) error {
 				return err
 			}
 		}
-		if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+		r = utf16.DecodeRune(r, low)
+		if r == utf8.RuneError {
 			return s.expected("both halves of a surrogate pair")
 		}
 	}

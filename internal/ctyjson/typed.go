@@ -26,7 +26,8 @@ type Decoder struct {
 func (d *Decoder) Typed(n Node) (cty.Value, error) { return d.typed(n, nesting{}) }
 
 func (d *Decoder) spend(work int64) error {
-	if d.work += work; d.work > maxWork {
+	d.work += work
+	if d.work > maxWork {
 		return tooLarge("too many elements of too large a type")
 	}
 	return nil

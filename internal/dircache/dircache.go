@@ -113,7 +113,8 @@ func (c *Cache) acquire(ctx context.Context, id string, h *hold, fill func(*Entr
 	if _, err := h.lock.TryRLockContext(ctx, lockPoll); err != nil {
 		return false, fmt.Errorf("locking the cache: %w", err)
 	}
-	if h.sound = c.intact(id); h.sound {
+	h.sound = c.intact(id)
+	if h.sound {
 		return false, nil
 	}
 	if fill == nil {
@@ -124,7 +125,8 @@ func (c *Cache) acquire(ctx context.Context, id string, h *hold, fill func(*Entr
 		return false, fmt.Errorf("locking the cache: %w", err)
 	}
 	defer work.Close()
-	if h.sound = c.intact(id); h.sound {
+	h.sound = c.intact(id)
+	if h.sound {
 		return false, nil
 	}
 	err = c.fill(id, fill)
@@ -175,7 +177,8 @@ func (c *Cache) join(id string) *hold {
 func (c *Cache) leave(id string, h *hold) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if h.users--; h.users == 0 {
+	h.users--
+	if h.users == 0 {
 		c.touch(id)
 		_ = h.lock.Close()
 		delete(c.holds, id)

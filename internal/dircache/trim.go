@@ -18,7 +18,8 @@ type usage struct {
 func (c *Cache) trimDue(added int64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.added += added; c.added < c.maxBytes()/100 && time.Since(c.trimmed) < time.Minute {
+	c.added += added
+	if c.added < c.maxBytes()/100 && time.Since(c.trimmed) < time.Minute {
 		return false
 	}
 	c.added, c.trimmed = 0, time.Now()

@@ -118,7 +118,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.text.Len()+len(p) > b.limit; b.full {
+	b.full = b.text.Len()+len(p) > b.limit
+	if b.full {
 		return 0, unpack.ErrTooLarge
 	}
 	return b.text.Write(p)

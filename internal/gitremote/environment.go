@@ -137,7 +137,8 @@ func writeBundle(file string, env, caFiles []string) error {
 	var bundle []byte
 	for _, system := range []string{environ.Get(env, "GIT_SSL_CAINFO"), environ.Get(env, "SSL_CERT_FILE"),
 		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"} {
-		if bundle, _ = os.ReadFile(system); len(bundle) > 0 {
+		bundle, _ = os.ReadFile(system)
+		if len(bundle) > 0 {
 			break
 		}
 	}

@@ -155,7 +155,8 @@ func (e *exporter) exportSubmodule(ctx context.Context, parent *Remote, address,
 	if address == "" {
 		return nil
 	}
-	if e.submodules++; e.submodules > maxSubmodules {
+	e.submodules++
+	if e.submodules > maxSubmodules {
 		return fmt.Errorf("%w: there are more than %d submodules", unpack.ErrTooLarge, maxSubmodules)
 	}
 	if strings.HasPrefix(address, "./") || strings.HasPrefix(address, "../") {

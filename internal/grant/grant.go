@@ -66,7 +66,8 @@ func (g *Gate) Get(ctx context.Context, r Request) (*dircache.Entry, string, err
 	id, err := r.Resolve(asking)
 	verdict := Unclear
 	if err != nil && ctx.Err() == nil {
-		if verdict = r.Judge(err); verdict == Unclear && asking.Err() != nil {
+		verdict = r.Judge(err)
+		if verdict == Unclear && asking.Err() != nil {
 			verdict = Unreachable
 		}
 	}

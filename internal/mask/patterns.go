@@ -48,10 +48,12 @@ func (p *patterns) matches(s string) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for start := 0; start < len(s) && len(p.children) > 0; start++ {
 			for node, end := p, start; end < len(s); {
-				if node = node.child(s[end]); node == nil || !strings.HasPrefix(s[end:], node.edge) {
+				node = node.child(s[end])
+				if node == nil || !strings.HasPrefix(s[end:], node.edge) {
 					break
 				}
-				if end += len(node.edge); node.final && !yield(span{start, end}) {
+				end += len(node.edge)
+				if node.final && !yield(span{start, end}) {
 					return
 				}
 			}
@@ -62,7 +64,8 @@ func (p *patterns) matches(s string) iter.Seq[span] {
 // continues reports whether a pattern starts with s and is longer.
 func (p *patterns) continues(s string) bool {
 	for s != "" {
-		if p = p.child(s[0]); p == nil {
+		p = p.child(s[0])
+		if p == nil {
 			return false
 		}
 		rest, ok := strings.CutPrefix(s, p.edge)

@@ -15,7 +15,8 @@ func DescribeCommand(args []string) string {
 		return i < len(args) && args[i] != "" && args[i][0] != '-' && strings.Trim(args[i], "abcdefghijklmnopqrstuvwxyz-") == ""
 	}
 	if args[0] == "tofu" && isWord(1) {
-		if words++; args[1] == "state" && isWord(2) {
+		words++
+		if args[1] == "state" && isWord(2) {
 			words++
 		}
 	}

@@ -63,7 +63,8 @@ func (r *Register) Workers(ctx context.Context) ([]protocol.Worker, error) {
 	var g errgroup.Group
 	g.SetLimit(16)
 	for i, name := range names {
-		if found[i] = r.read[name]; found[i].ID == "" {
+		found[i] = r.read[name]
+		if found[i].ID == "" {
 			g.Go(func() error { return r.open(ctx, name, &found[i]) })
 		}
 	}

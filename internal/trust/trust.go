@@ -16,7 +16,8 @@ import (
 func Roots(files ...string) (*x509.CertPool, error) {
 	var roots *x509.CertPool
 	if len(files) > 0 {
-		if roots, _ = x509.SystemCertPool(); roots == nil {
+		roots, _ = x509.SystemCertPool()
+		if roots == nil {
 			roots = x509.NewCertPool()
 		}
 	}

@@ -68,7 +68,8 @@ type meteredReader struct {
 }
 
 func (m *meteredReader) ReadAt(p []byte, offset int64) (int, error) {
-	if m.left -= int64(len(p)); m.left < 0 && !m.off {
+	m.left -= int64(len(p))
+	if m.left < 0 && !m.off {
 		return 0, fmt.Errorf("%w: it lists too many files", ErrTooLarge)
 	}
 	return m.r.ReadAt(p, offset)

@@ -67,7 +67,8 @@ func Clip(line string, columns int) string {
 	rest, state := line, -1
 	for used := 0; ; {
 		_, after, width, next := uniseg.FirstGraphemeClusterInString(rest, state)
-		if used += width; used >= columns {
+		used += width
+		if used >= columns {
 			return line[:len(line)-len(rest)] + "…"
 		}
 		rest, state = after, next

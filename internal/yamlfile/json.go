@@ -104,7 +104,8 @@ func (r *jsonReader) value(depth int) (*Node, *Error) {
 		if depth >= maxDepth {
 			return nil, tooDeep(r.line)
 		}
-		if n.Kind = List; token == '{' {
+		n.Kind = List
+		if token == '{' {
 			n.Kind = Map
 		}
 		for r.decoder.More() {

@@ -46,7 +46,8 @@ func blockKeys(document []byte) iter.Seq[[]byte] {
 		for line := range bytes.Lines(document) {
 			content := bytes.TrimLeft(line, " \t")
 			if indent := len(line) - len(content); indent <= top && !isBlank(content) && !isMarker(line) {
-				if top = indent; !yield(content) {
+				top = indent
+				if !yield(content) {
 					return
 				}
 			}

@@ -122,7 +122,8 @@ func (b *builder) syntaxError(err error, source []byte) *Error {
 func syntaxHint(source []byte, number int) string {
 	var previous []byte
 	for line := range bytes.Lines(source) {
-		if number--; number > 0 {
+		number--
+		if number > 0 {
 			previous = line
 			continue
 		}

@@ -85,7 +85,8 @@ func New(bucket *blob.Bucket, prefix string, o Options) (*Backend, error) {
 	if bucket.As(new(fs.FileInfo)) {
 		return nil, errFileBucket
 	}
-	if prefix = strings.Trim(prefix, "/"); prefix != "" {
+	prefix = strings.Trim(prefix, "/")
+	if prefix != "" {
 		if !fs.ValidPath(prefix) || prefix == "." {
 			return nil, fmt.Errorf("%w prefix %q: it has an empty, . or .. segment", state.ErrInvalid, prefix)
 		}

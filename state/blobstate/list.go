@@ -62,12 +62,14 @@ func (b *Backend) list(ctx context.Context, prefix string, size int, want select
 		var name string
 		for _, o := range page {
 			// Consoles show folders as objects.
-			if name = strings.TrimPrefix(o.Key, b.prefix); name > after && strings.HasPrefix(name, want.prefix) && !strings.HasSuffix(name, "/") {
+			name = strings.TrimPrefix(o.Key, b.prefix)
+			if name > after && strings.HasPrefix(name, want.prefix) && !strings.HasSuffix(name, "/") {
 				found = append(found, object(name, o.Size, o.ModTime))
 			}
 		}
 		if limit > 0 && len(found) >= limit {
-			if found = sorted(found)[:limit]; found[limit-1].Name <= settled(prefix, name) {
+			found = sorted(found)[:limit]
+			if found[limit-1].Name <= settled(prefix, name) {
 				break
 			}
 		}

@@ -51,7 +51,8 @@ func (s *Session) Promote(ctx context.Context) {
 			}
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			if delete(s.attached, address); err != nil {
+			delete(s.attached, address)
+			if err != nil {
 				s.declined[address] = err
 			} else {
 				s.attached[address] = s.attachment(p.protocol, p.socket, p.pid)

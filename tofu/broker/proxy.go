@@ -93,7 +93,8 @@ func (x *proxy) processFor(c *client, configure bool) (*process, error) {
 		if x.spare == nil {
 			x.spare = &starting{sync.OnceValues(func() (*process, error) { return x.start(x.session.ctx) })}
 		}
-		if chosen = x.spare; configure {
+		chosen = x.spare
+		if configure {
 			c.own, x.latest, x.spare = chosen, chosen, nil
 			x.configurations.Add(1)
 		}

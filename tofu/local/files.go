@@ -72,7 +72,8 @@ func (r *fileReader) secret(s *manifest.Secret) (files []string) {
 		var err error
 		switch {
 		case from.Env != "":
-			if value = []byte(environ.Get(r.env, from.Env)); len(value) == 0 {
+			value = []byte(environ.Get(r.env, from.Env))
+			if len(value) == 0 {
 				err = fmt.Errorf("the environment variable %s is empty or not set", from.Env)
 			}
 		case from.File != "":

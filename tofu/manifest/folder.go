@@ -115,7 +115,8 @@ func likenessOf(data []byte) likeness {
 		return likeOurs
 	}
 	for apiVersion := range outline.Values("apiVersion") {
-		if best = likeAnObject; strings.Contains(apiVersion, "nigari") {
+		best = likeAnObject
+		if strings.Contains(apiVersion, "nigari") {
 			return likeOurs
 		}
 	}

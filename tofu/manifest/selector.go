@@ -50,7 +50,8 @@ func parseTerm(text string) (term, bool) {
 	if parts := setTerm.FindStringSubmatch(text); parts != nil {
 		t.key, t.negated, t.values = parts[1], parts[2] == "notin", strings.Split(parts[3], ",")
 	} else if key, value, ok := strings.Cut(text, "="); ok {
-		if t.key, t.negated = strings.CutSuffix(key, "!"); !t.negated {
+		t.key, t.negated = strings.CutSuffix(key, "!")
+		if !t.negated {
 			value = strings.TrimPrefix(value, "=")
 		}
 		t.values = []string{value}
@@ -60,7 +61,8 @@ func parseTerm(text string) (term, bool) {
 	t.key = strings.TrimSpace(t.key)
 	for i, value := range t.values {
 		// "a!=b c=d" must not pass for one term, which everything would match.
-		if t.values[i] = strings.TrimSpace(value); strings.ContainsAny(value, "=,()") {
+		t.values[i] = strings.TrimSpace(value)
+		if strings.ContainsAny(value, "=,()") {
 			return t, false
 		}
 	}

@@ -48,7 +48,8 @@ type claims map[claim]header
 
 // take gives the thing to h, unless it has an owner already.
 func (c claims) take(what string, key Key, h header) (owner header, taken bool) {
-	if owner, taken = c[claim{what, key}]; !taken {
+	owner, taken = c[claim{what, key}]
+	if !taken {
 		c[claim{what, key}] = h
 	}
 	return owner, taken

@@ -48,7 +48,8 @@ type tokenMeter struct {
 }
 
 func (m *tokenMeter) count(t hclsyntax.TokenType) {
-	if m.pieces++; t != hclsyntax.TokenStringLit && t != hclsyntax.TokenQuotedLit {
+	m.pieces++
+	if t != hclsyntax.TokenStringLit && t != hclsyntax.TokenQuotedLit {
 		m.pieces = 0
 	}
 	switch t {

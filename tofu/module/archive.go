@@ -156,7 +156,8 @@ func (r *retrieval) openTree(ctx context.Context, key, dir string) (*Module, fun
 		return nil, nil, err
 	}
 	digest, _ := entry.Note("digest")
-	if dir, err = expandDir(entry.Path, cmp.Or(dir, ".")); digest == "" {
+	dir, err = expandDir(entry.Path, cmp.Or(dir, "."))
+	if digest == "" {
 		err = damaged(entry)
 	}
 	if err != nil {

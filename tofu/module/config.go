@@ -219,7 +219,8 @@ func (c *config) text(expr hcl.Expression, paths map[string]string) (string, boo
 	steps := 0
 	var lookup func(hcl.Traversal) (string, bool)
 	lookup = func(reference hcl.Traversal) (string, bool) {
-		if steps++; steps > 32 { // Locals may refer to each other in a circle.
+		steps++
+		if steps > 32 { // Locals may refer to each other in a circle.
 			return "", false
 		}
 		if dir, ok := paths[member(reference, "path")]; ok {

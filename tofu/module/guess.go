@@ -81,7 +81,8 @@ func (g *guesser) either(all ...guess) guess {
 // fewer drops repeats and, of too many texts, all but the folders of those that climb.
 func fewer(texts []string) []string {
 	slices.Sort(texts)
-	if texts = slices.Compact(texts); len(texts) <= maxGuesses {
+	texts = slices.Compact(texts)
+	if len(texts) <= maxGuesses {
 		return texts
 	}
 	folders := []string{unknown}
@@ -153,7 +154,8 @@ func (g *guesser) joined(parts ...guess) guess {
 func (g *guesser) mapped(from guess, f func(string) string) guess {
 	texts := make([]string, len(from.texts))
 	for i, text := range from.texts {
-		if texts[i] = f(text); !g.affords(len(text)) {
+		texts[i] = f(text)
+		if !g.affords(len(text)) {
 			return anything
 		}
 	}

@@ -107,7 +107,8 @@ func Inspect(root, dir string) (Declarations, error) {
 		}
 		d.WorkspaceUse = cmp.Or(d.WorkspaceUse, c.workspaceUse(start, queue[0]))
 		for _, r := range c.requirements() {
-			if r.Root = isRoot; !required[r] {
+			r.Root = isRoot
+			if !required[r] {
 				required[r] = true
 				d.Providers = append(d.Providers, r)
 			}

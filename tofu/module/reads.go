@@ -174,12 +174,14 @@ func (c *config) origin(expr hcl.Expression) (text, variable string) {
 			}
 			expr = c.locals[member(e.Traversal, "local")]
 		case hclsyntax.Expression:
-			if text, _ = c.text(e, nil); strings.Contains(text, "{") {
+			text, _ = c.text(e, nil)
+			if strings.Contains(text, "{") {
 				return "", ""
 			}
 			return text, ""
 		default: // In JSON, a string is a template.
-			if text, _ = literal(e); text == "" || len(text) > 1000 {
+			text, _ = literal(e)
+			if text == "" || len(text) > 1000 {
 				return "", ""
 			}
 			template, diags := hclsyntax.ParseTemplate([]byte(text), "", hcl.InitialPos)

@@ -35,7 +35,8 @@ func (r *retrieval) askPage(ctx context.Context, page *location) (*location, err
 	var source string
 	var from *url.URL
 	err := r.site(page).Get(ctx, &u, r.limits().ArchiveBytes(), func(a download.Answer) (err error) {
-		if source, from = a.Header.Get(sourceHeader), a.URL; source == "" {
+		source, from = a.Header.Get(sourceHeader), a.URL
+		if source == "" {
 			source, err = sourceInPage(io.LimitReader(a.Body, download.MaxAnswerBytes))
 		}
 		return err
@@ -86,7 +87,8 @@ func (r *retrieval) downloadArchive(ctx context.Context, at *location) (key stri
 		key = ""
 		if etag := a.Header.Get("ETag"); strings.HasPrefix(etag, `"`) {
 			key = r.treeKey(at, etag, a.Header.Get("Last-Modified"))
-			if cached = r.hasTree(ctx, key); cached {
+			cached = r.hasTree(ctx, key)
+			if cached {
 				return nil
 			}
 		}

@@ -81,7 +81,8 @@ func guardsSection(changes []workspace.GuardChange, room int) string {
 	}
 	heading := "\n**" + words.Count(len(changes), "change") + " to guards:**\n\n"
 	body, fence, cut := lines.String(), fenceFor(lines.String()), ""
-	if room -= len(heading) + 2*len(fence) + cutRoom; len(body) > room {
+	room -= len(heading) + 2*len(fence) + cutRoom
+	if len(body) > room {
 		kept := strings.LastIndexByte(body[:max(room, 0)], '\n') + 1
 		body, cut = body[:kept], "\n**"+words.Count(strings.Count(body[kept:], "\n"), "more line")+" cut.**\n"
 		fence = fenceFor(body)

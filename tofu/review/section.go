@@ -40,7 +40,8 @@ func newSection(who string, r workspace.Result) section {
 
 	var body strings.Builder
 	for _, part := range parts {
-		if part = strings.Trim(words.Inert(part), "\n"); part != "" {
+		part = strings.Trim(words.Inert(part), "\n")
+		if part != "" {
 			body.WriteString("\n" + part + "\n")
 		}
 	}
@@ -64,7 +65,8 @@ func symbolsFirst(diff string) string {
 func fenceFor(text string) string {
 	longest, run := 2, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

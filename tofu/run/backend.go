@@ -158,7 +158,8 @@ func (b *backend) write(doc []byte) (status int) {
 		patience = laterPatience
 		j.keep(doc) // so that what is on disk is never older than what is stored
 	}
-	if j.fault = b.store(doc, patience); j.fault != nil {
+	j.fault = b.store(doc, patience)
+	if j.fault != nil {
 		j.keep(doc)
 		return http.StatusFailedDependency
 	}

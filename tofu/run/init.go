@@ -102,7 +102,8 @@ func (r *Run) pins() (*pins, error) {
 	if r.spec.FixedLockFile != nil {
 		own = r.spec.FixedLockFile
 	}
-	if own = r.withoutBuiltin(own); r.spec.Upgrade {
+	own = r.withoutBuiltin(own)
+	if r.spec.Upgrade {
 		return newPins(own, nil)
 	}
 	return newPins(own, r.withoutBuiltin(r.spec.LockFile))

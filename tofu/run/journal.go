@@ -110,7 +110,8 @@ func (d *Dir) readRecord() (rec *record, committed bool, err error) {
 		}
 		return rec, true, nil
 	}
-	if data, err = readIfExists(d.path(draftFile)); json.Unmarshal(data, &rec) != nil {
+	data, err = readIfExists(d.path(draftFile))
+	if json.Unmarshal(data, &rec) != nil {
 		rec = nil
 	}
 	return rec, false, err

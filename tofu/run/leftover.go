@@ -127,7 +127,8 @@ func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence, error) {
 		errored = e.dump
 	}
 	left := &Leftover{RunID: rec.RunID, State: unsaved, InMemory: inMemory && !d.hasUnsaved()}
-	if e.rescued = isState(errored); e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
+	e.rescued = isState(errored)
+	if e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
 		left.State, left.InMemory = storable(errored), false
 	}
 	left.Files = d.leftFiles(rec, left.State != nil)

@@ -134,7 +134,8 @@ func (p *pins) loosen(err error) bool {
 func withHashes(data []byte, e lockEntry, more []string) []byte {
 	all := slices.Concat(e.Hashes, more)
 	slices.Sort(all)
-	if all = slices.Compact(all); len(all) == len(e.Hashes) || e.hashes.Empty() {
+	all = slices.Compact(all)
+	if len(all) == len(e.Hashes) || e.hashes.Empty() {
 		return data
 	}
 	list := []byte("[\n")

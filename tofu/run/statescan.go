@@ -93,7 +93,8 @@ func (s *stateFacts) secrets() []string {
 				for _, step := range path {
 					v = follow(v, step.Value)
 				}
-				if v = untyped(v); r.Type == "nigari_outputs" {
+				v = untyped(v)
+				if r.Type == "nigari_outputs" {
 					v = without(v, untyped(follow(attributes, json.RawMessage(`"nonsensitive_values"`))))
 				}
 				texts = append(texts, mask.Texts(v)...)

@@ -226,7 +226,8 @@ func (b backstop) Schedule(ctx context.Context, key manifest.Key) (*workspace.Sc
 	d := b.dispatcher
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if delete(d.stranded, key); err != nil {
+	delete(d.stranded, key)
+	if err != nil {
 		return nil, err
 	}
 	switch {

@@ -34,7 +34,8 @@ func (h *health) watch(ctx context.Context, b Broker, logger *slog.Logger) {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
 		err := b.Check(attempt)
-		if cancel(); ctx.Err() != nil {
+		cancel()
+		if ctx.Err() != nil {
 			return
 		}
 		h.mu.Lock()

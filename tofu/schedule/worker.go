@@ -180,7 +180,8 @@ func (w *Worker) sign(ctx context.Context, status string) error {
 	self := w.self
 	self.Status, self.Running, self.LastSeen = status, w.Running(), time.Now().UTC()
 	err := w.register.Sign(attempt, self)
-	if w.unsigned.Store(err != nil); err != nil && ctx.Err() == nil {
+	w.unsigned.Store(err != nil)
+	if err != nil && ctx.Err() == nil {
 		w.options.Logger.Error("the worker is not registered", "error", err)
 	}
 	return err

@@ -67,7 +67,8 @@ func measure(data []byte) error {
 			quoted = !quoted
 		case quoted:
 		case b == '[' || b == '{':
-			if values, depth = values+1, depth+1; depth > maxNesting {
+			values, depth = values+1, depth+1
+			if depth > maxNesting {
 				return invalid("the body nests more than %d levels deep", maxNesting)
 			}
 		case b == ']' || b == '}':

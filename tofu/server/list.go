@@ -66,7 +66,8 @@ func (s *Server) list(c *call, kind string) error {
 			if set, after, err = s.engine.Page(c.ctx, kind, namespace, selector, after, limit-len(page.Items)); err != nil {
 				return err
 			}
-			if page.Items = append(page.Items, c.itemsOf(set)...); after == "" {
+			page.Items = append(page.Items, c.itemsOf(set)...)
+			if after == "" {
 				continue
 			}
 		}

@@ -102,7 +102,8 @@ func (s *Server) putObject(c *call, ref workspace.Ref) (err error) {
 	if err := s.engine.Put(c.ctx, b, c.caller()); err != nil {
 		return err
 	}
-	if s.tagWritten(c, b); difference.Action == "create" {
+	s.tagWritten(c, b)
+	if difference.Action == "create" {
 		status = http.StatusCreated
 	}
 	return c.reply(status, difference)

@@ -45,7 +45,8 @@ func (c *call) sendOutputs(answer workspace.Shared, sensitive bool) error {
 			withheld = append(withheld, name)
 			continue
 		}
-		if sent[name] = output; output.Sensitive {
+		sent[name] = output
+		if output.Sensitive {
 			revealed = append(revealed, name)
 		}
 	}

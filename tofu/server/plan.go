@@ -22,7 +22,8 @@ func (s *Server) mayPlan(c *call, b *workspace.Bundle, upgrade bool) error {
 		c.touch(ref, "")
 		if denied := c.need(auth.PlanUnstored, namespaceOf(ref)); denied != nil {
 			// A Secret is refused uncompared, or the answer would confirm a guess of its values.
-			if compare = true; upgrade || ref.Kind == manifest.KindSecret {
+			compare = true
+			if upgrade || ref.Kind == manifest.KindSecret {
 				return denied
 			}
 		}

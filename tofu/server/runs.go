@@ -65,7 +65,8 @@ func (s *Server) getLog(c *call) error {
 	id := c.r.PathValue("id")
 	if id == protocol.LatestRun {
 		runs, err := s.engine.Runs(c.ctx, c.key(), 1)
-		if id = ""; err != nil {
+		id = ""
+		if err != nil {
 			return err
 		} else if len(runs) > 0 {
 			id = runs[0].ID

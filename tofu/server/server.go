@@ -66,7 +66,8 @@ func New(o Options) (*Server, error) {
 	}
 	handlers, methods := s.handlers(), map[string][]string{}
 	for _, route := range routes {
-		if route.handle = handlers[route.ID]; route.handle == nil {
+		route.handle = handlers[route.ID]
+		if route.handle == nil {
 			return nil, fmt.Errorf("operation %s has no handler", route.ID)
 		}
 		delete(handlers, route.ID)

@@ -73,7 +73,8 @@ func (e *Engine) viewWith(ctx context.Context, b *Bundle) (*view, error) {
 		next := b.intentOver(stored, ws)
 		overlay(v, workspaceRef(key), next)
 		if err == nil && ws.Spec.MovedFrom != nil {
-			if next.MovingFrom, err = v.stored.formerName(ctx, ws); next.MovingFrom != "" {
+			next.MovingFrom, err = v.stored.formerName(ctx, ws)
+			if next.MovingFrom != "" {
 				overlay[intent](v, workspaceRef(sibling(key, next.MovingFrom)), nil)
 			}
 		}

@@ -65,7 +65,8 @@ func (v *view) assessSource(ctx context.Context, a *assessment) error {
 			return setbackf(manifest.ReasonStateSourceUnavailable,
 				"stateFrom cannot be read: %v; correct it or, if its state was adopted already, remove it", err)
 		}
-		if a.source = sourceOf(doc); adopting {
+		a.source = sourceOf(doc)
+		if adopting {
 			a.adopt = doc
 		}
 	}

@@ -282,7 +282,8 @@ func (c *checker) references(ctx context.Context, object faulter, from manifest.
 		case manifest.KindSecret:
 			var s *storedSecret
 			s, err = v.secret(ctx, ref.Key)
-			if found = s != nil; found && s.Secret != nil && ref.secretKey != "" && !hasKey(s.Secret, ref.secretKey) {
+			found = s != nil
+			if found && s.Secret != nil && ref.secretKey != "" && !hasKey(s.Secret, ref.secretKey) {
 				c.fault(object, ref.field, "%s", noSuchKey(ref.Key.Name, ref.secretKey, s.Secret))
 			}
 		default:

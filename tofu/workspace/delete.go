@@ -52,7 +52,8 @@ func (e *Engine) deleteAgenda(ctx context.Context, refs []Ref) (*agenda, error) 
 		switch i := f.intents[ref.Key]; {
 		case ref.Kind != manifest.KindWorkspace:
 			version, err := f.deletable(ctx, ref, refs)
-			if refusals = append(refusals, err); version != "" {
+			refusals = append(refusals, err)
+			if version != "" {
 				a.objects = append(a.objects, object{ref, version})
 			}
 		case i == nil:

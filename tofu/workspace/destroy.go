@@ -35,7 +35,8 @@ func (v *view) assessDeletion(ctx context.Context, a *assessment, place position
 		return err
 	}
 	a.digests.Spec, a.digests.State = a.intent.digest(), stateVersion(a.record)
-	if a.step = a.next(); a.trigger == "" {
+	a.step = a.next()
+	if a.trigger == "" {
 		return nil
 	}
 	if !a.unchanged() {
@@ -153,7 +154,8 @@ func (h *hold) remove(old *intent, meant func(*intent) bool, finish func(context
 	}
 	gone := false
 	err := update(ctx, h.Engine, workspaceRef(h.key), h.by, func(i *intent) (*intent, error) {
-		if gone = i == nil || meant(i); !gone {
+		gone = i == nil || meant(i)
+		if !gone {
 			return i, nil
 		}
 		return nil, errors.Join(finish(ctx), h.endRequests(ctx, i))

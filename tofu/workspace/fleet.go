@@ -67,7 +67,8 @@ func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error)
 	}
 	for len(keys) > 0 {
 		nodes, err := each(ctx, keys, func(ctx context.Context, key manifest.Key) (n node, err error) {
-			if n.intent, err = v.intent(ctx, key); n.intent != nil {
+			n.intent, err = v.intent(ctx, key)
+			if n.intent != nil {
 				n.uses, err = v.uses(ctx, n.intent)
 			}
 			return n, err
@@ -84,7 +85,8 @@ func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error)
 		unread := map[manifest.Key]bool{}
 		for i, n := range nodes {
 			for _, parent := range parentsAmong(n.uses) {
-				if f.graph.Add(keys[i], parent); f.intents[parent] == nil {
+				f.graph.Add(keys[i], parent)
+				if f.intents[parent] == nil {
 					unread[parent] = true
 				}
 			}

@@ -91,7 +91,8 @@ func (h *hold) acquire(ctx context.Context, operation string) error {
 		var err error
 		// Two workers may try one queued run, and asking twice with one ID would give both the lock.
 		lockID := newRunID(h.now())
-		if h.id = cmp.Or(given, lockID); given != "" {
+		h.id = cmp.Or(given, lockID)
+		if given != "" {
 			lockID = fmt.Sprintf("%s+%08x", given, rand.Uint32())
 		}
 		h.lock, err = h.store.Lock(ctx, stateRecord(h.key), state.LockInfo{

@@ -123,7 +123,8 @@ func addChosen(to, g *dag.Graph[manifest.Key], chosen keySet) {
 			above = append(above, nearest[parent]...)
 		}
 		slices.SortFunc(above, compareKeys)
-		if nearest[key] = slices.Compact(above); chosen[key] {
+		nearest[key] = slices.Compact(above)
+		if chosen[key] {
 			to.Add(key, nearest[key]...)
 			nearest[key] = []manifest.Key{key}
 		}
@@ -171,7 +172,8 @@ func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progres
 	// A cursor holds, for each Workspace, the number of the last batch that was read.
 	read := make([]int, len(op.Keys))
 	for i, field := range strings.SplitN(cursor, ".", len(read)) {
-		if read[i], _ = strconv.Atoi(field); field == "z" {
+		read[i], _ = strconv.Atoi(field)
+		if field == "z" {
 			read[i] = lastChunk
 		}
 	}
@@ -206,20 +208,23 @@ func (e *Engine) Poll(ctx context.Context, operationID, cursor string) (*Progres
 	fields := []string{}
 	p.Done = true
 	for _, n := range read {
-		if fields = append(fields, strconv.Itoa(n)); n == lastChunk {
+		fields = append(fields, strconv.Itoa(n))
+		if n == lastChunk {
 			fields[len(fields)-1] = "z"
 		} else {
 			p.Done = false
 		}
 	}
-	if p.Cursor = strings.Join(fields, "."); !p.Done {
+	p.Cursor = strings.Join(fields, ".")
+	if !p.Done {
 		return p, nil
 	}
 	report, err := e.results(ctx, op, len(op.Keys))
 	if err != nil {
 		return nil, err
 	}
-	if p.Done, err = e.cleanedUp(ctx, op, report[op.Runs:]); p.Done {
+	p.Done, err = e.cleanedUp(ctx, op, report[op.Runs:])
+	if p.Done {
 		p.Report = op.Remarks.addTo(append(report, op.Notes...))
 	}
 	return p, err

@@ -57,7 +57,8 @@ func (r *resolver) provider(ctx context.Context, name string) (providerInput, er
 		if err != nil {
 			return p, err
 		}
-		if p.Env[from.Name] = value.Value.AsString(); strings.ContainsRune(p.Env[from.Name], 0) {
+		p.Env[from.Name] = value.Value.AsString()
+		if strings.ContainsRune(p.Env[from.Name], 0) {
 			return p, setbackf(manifest.ReasonInvalidInput, "provider %s: %s holds a NUL byte, which no environment can", name, from.Name)
 		}
 	}

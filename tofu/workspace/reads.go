@@ -138,7 +138,8 @@ func (r *resolver) read(ctx context.Context, key manifest.Key) error {
 	}
 	// The provider reads what is published, which a parent's plan does not change.
 	if expected, exact := r.view.expected(key, p, ""); !exact || !sameJSON(expected, published) {
-		if r.inputs.provisional = true; published == nil {
+		r.inputs.provisional = true
+		if published == nil {
 			s := setbackf(manifest.ReasonDependencyNotReady, "it cannot be planned until %s has published its outputs", nameFrom(r.key.Namespace, key))
 			s.Waits = true
 			return s

@@ -79,7 +79,8 @@ func (v *view) uses(ctx context.Context, i *intent) ([]Ref, error) {
 			if err != nil {
 				return nil, err
 			}
-			if used = append(used, ref); p != nil {
+			used = append(used, ref)
+			if p != nil {
 				todo = append(todo, providerReferences(p.Provider)...)
 			}
 		case manifest.KindSecret:
@@ -87,7 +88,8 @@ func (v *view) uses(ctx context.Context, i *intent) ([]Ref, error) {
 			if err != nil {
 				return nil, err
 			}
-			if used = append(used, ref); s != nil && s.Owner != "" {
+			used = append(used, ref)
+			if s != nil && s.Owner != "" {
 				used = append(used, workspaceRef(sibling(key, s.Owner)))
 			}
 		default:

@@ -93,7 +93,8 @@ type Result struct {
 
 // after returns the result as it stands once reconciling has ended with err, which may be nil.
 func (r Result) after(key manifest.Key, err error) Result {
-	if r.Key = key; err != nil {
+	r.Key = key
+	if err != nil {
 		r.Outcome, r.Reason, r.Message = Failed, "", err.Error()
 	}
 	return r

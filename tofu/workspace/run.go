@@ -225,7 +225,8 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 		return err
 	}
 	h, l := r.hold, r.ledger
-	if r.entry.Plan = r.result.Plan; r.entry.Approval != nil {
+	r.entry.Plan = r.result.Plan
+	if r.entry.Approval != nil {
 		l.LastApproval = r.entry.Approval
 	}
 	l.use(l.Plan.ID)

@@ -30,7 +30,8 @@ func (f *fleet) bonds(ctx context.Context) *bonds {
 			_, l, err := f.view.readLedger(ctx, key)
 			return l, err
 		})
-		if b.graph, b.err = f.acyclic(), err; err != nil {
+		b.graph, b.err = f.acyclic(), err
+		if err != nil {
 			return
 		}
 		b.applied = map[manifest.Key][]manifest.Key{}

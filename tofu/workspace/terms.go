@@ -53,7 +53,8 @@ func (t *terms) replacing(old *terms) *terms {
 		return t
 	}
 	next := *t
-	if next.KeepUntil = old.KeepUntil; old.Storing && old.ID != t.ID {
+	next.KeepUntil = old.KeepUntil
+	if old.Storing && old.ID != t.ID {
 		next.KeepUntil = old.Time.Add(abandonedAfter)
 	}
 	return &next

@@ -149,7 +149,8 @@ func (o Objects[T]) Put(ctx context.Context, object *T, w WriteOptions) (written
 	r := w.request(http.MethodPut, o.path(key))
 	r.json = &complete
 	err = o.client.do(ctx, r, func(answer *http.Response) error {
-		if written.ETag = answer.Header.Get("ETag"); answer.StatusCode != http.StatusAccepted {
+		written.ETag = answer.Header.Get("ETag")
+		if answer.StatusCode != http.StatusAccepted {
 			return decode(answer.Body, &written.Difference)
 		}
 		written.Operation = &workspace.Operation{}

@@ -243,7 +243,8 @@ func list[T any](ctx context.Context, c *Client, path string, query url.Values, 
 		if err != nil {
 			return nil, err
 		}
-		if items = append(items, page.Items...); page.Next == "" || limit > 0 && len(items) >= limit {
+		items = append(items, page.Items...)
+		if page.Next == "" || limit > 0 && len(items) >= limit {
 			return items, nil
 		}
 		if page.Next == query.Get("after") {

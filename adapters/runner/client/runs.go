@@ -53,7 +53,8 @@ func (c *Client) Log(ctx context.Context, key manifest.Key, runID string, w io.W
 			runID = cmp.Or(runID, answer.Header.Get(protocol.RunHeader))
 			before := out.n
 			_, err := io.Copy(out, answer.Body)
-			if broken = err != nil; broken && out.err == nil && out.n == before && !follow {
+			broken = err != nil
+			if broken && out.err == nil && out.n == before && !follow {
 				return networkError{err}
 			}
 			return out.err

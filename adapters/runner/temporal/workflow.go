@@ -71,7 +71,8 @@ func follow(lease time.Duration) func(workflow.Context, standing) (standing, err
 			ran = ran || s.Ran
 		}
 
-		if s.Ran = ran; woken() {
+		s.Ran = ran
+		if woken() {
 			s.Next = 0 // a signal does not pass to the next execution, so that starts with a visit
 		} else if s.Next == 0 {
 			return s, nil

@@ -105,7 +105,8 @@ func (c *contender) do(ctx context.Context, row string) (measurement, error) {
 		if err == nil {
 			err = os.WriteFile(c.leafFile, regexp.MustCompile(`(out-[a-z]+)"`).ReplaceAll(text, []byte(`$1/."`)), 0o600)
 		}
-		if want = 1; err != nil {
+		want = 1
+		if err != nil {
 			return measurement{}, err
 		}
 	}

@@ -45,7 +45,8 @@ func main() {
 	} else {
 		err = s.run(ctx)
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

@@ -76,7 +76,8 @@ func (w *watcher) weigh() {
 		if len(s) == 0 {
 			delete(w.alive, id)
 		}
-		if total += s["RssAnon"]; id == w.root {
+		total += s["RssAnon"]
+		if id == w.root {
 			w.m.ownMemory = max(w.m.ownMemory, s["VmHWM"]/1024)
 		}
 	}

@@ -23,7 +23,8 @@ func (r results) spread(c cell, figure func(measurement) float64) (least, median
 	for _, m := range r[c] {
 		v = append(v, figure(m))
 	}
-	if slices.Sort(v); len(v) == 0 {
+	slices.Sort(v)
+	if len(v) == 0 {
 		return 0, 0, 0
 	}
 	return v[0], (v[(len(v)-1)/2] + v[len(v)/2]) / 2, v[len(v)-1]

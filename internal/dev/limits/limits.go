@@ -53,7 +53,8 @@ func watch() {
 	}
 	held := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(5 * time.Millisecond) {
-		if metrics.Read(held); held[0].Value.Uint64()-held[1].Value.Uint64() > memoryCap {
+		metrics.Read(held)
+		if held[0].Value.Uint64()-held[1].Value.Uint64() > memoryCap {
 			panic("the trial passed its cap on memory")
 		}
 		if processorTime() > allowed {

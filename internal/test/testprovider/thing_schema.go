@@ -110,7 +110,8 @@ func (thing) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequ
 	for i := range rules.Elements() {
 		var port types.Int64
 		at := path.Root("rules").AtListIndex(i).AtName("port")
-		if req.Config.GetAttribute(ctx, at, &port); port.ValueInt64() > 65535 {
+		req.Config.GetAttribute(ctx, at, &port)
+		if port.ValueInt64() > 65535 {
 			resp.Diagnostics.AddAttributeError(at, "Invalid port", "A port is at most 65535.")
 		}
 	}

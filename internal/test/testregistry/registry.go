@@ -143,7 +143,8 @@ func (m *Memory) put(method, path, mediaType string, data []byte) {
 	m.t.Helper()
 	request, response := httptest.NewRequest(method, path, bytes.NewReader(data)), httptest.NewRecorder()
 	request.Header.Set("Content-Type", mediaType)
-	if m.handler.ServeHTTP(response, request); response.Code != http.StatusCreated {
+	m.handler.ServeHTTP(response, request)
+	if response.Code != http.StatusCreated {
 		m.t.Fatalf("%s %s: %d %s", method, path, response.Code, response.Body)
 	}
 }

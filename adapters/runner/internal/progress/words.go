@@ -49,7 +49,8 @@ func Headline(message string) string {
 		message = rest
 	}
 	for line := range strings.Lines(message) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			return line
 		}
 	}

@@ -77,7 +77,8 @@ func Parse(path string, data []byte) (*File, error) {
 	if len(documents) > 1 {
 		faults = append(faults, &yamlfile.Error{Line: documents[1].Line, Message: "there must be only one document"})
 	} else if len(documents) == 1 && len(faults) == 0 {
-		if _, faults = yamlfile.Decode(documents[0], f, yamlfile.Options{Private: true}); len(faults) == 0 {
+		_, faults = yamlfile.Decode(documents[0], f, yamlfile.Options{Private: true})
+		if len(faults) == 0 {
 			faults = f.check(documents[0])
 		}
 	}

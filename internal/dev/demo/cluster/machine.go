@@ -94,7 +94,8 @@ func (m *machine) await(ctx context.Context, method, url string) error {
 			return err
 		}
 		if response, err := http.DefaultClient.Do(request); err == nil {
-			if response.Body.Close(); response.StatusCode < http.StatusMultipleChoices {
+			response.Body.Close()
+			if response.StatusCode < http.StatusMultipleChoices {
 				return nil
 			}
 		}

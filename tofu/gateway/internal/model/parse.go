@@ -85,7 +85,8 @@ func (t *Type) ParseQuery(query url.Values) (cty.Value, error) {
 					items[i] = null()
 				}
 			}
-			if spec[name] = items[0]; repeated {
+			spec[name] = items[0]
+			if repeated {
 				spec[name] = cty.TupleVal(items)
 			}
 		}

@@ -11,7 +11,8 @@ import (
 func (t *Type) Render(id string, object cty.Value, sensitive bool) ([]byte, error) {
 	result := members(shown(t.Outputs, object, sensitive))
 	if !t.Data {
-		if result["id"] = null(); id != "" {
+		result["id"] = null()
+		if id != "" {
 			result["id"] = cty.StringVal(id)
 		}
 	}

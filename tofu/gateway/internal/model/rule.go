@@ -82,7 +82,8 @@ func (r *Rule) eval(namespace string, spec map[string]cty.Value) (cty.Value, err
 		}
 	}
 	var c checker
-	if c.field(r.field, v, ""); len(c.faults) > 0 {
+	c.field(r.field, v, "")
+	if len(c.faults) > 0 {
 		return v, fmt.Errorf("the result%s %s", c.faults[0].Path, c.faults[0].Message)
 	}
 	return v, nil

@@ -94,7 +94,8 @@ func hasWord(text, word string) bool {
 		if i < 0 {
 			return false
 		}
-		if from += i; !joins(utf8.DecodeLastRuneInString(text[:from])) && !joins(utf8.DecodeRuneInString(text[from+len(word):])) {
+		from += i
+		if !joins(utf8.DecodeLastRuneInString(text[:from])) && !joins(utf8.DecodeRuneInString(text[from+len(word):])) {
 			return true
 		}
 	}

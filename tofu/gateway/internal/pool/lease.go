@@ -67,7 +67,8 @@ func take(ctx context.Context, from chan struct{}) error {
 }
 
 func (p *Pool) leave(s *slot) {
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		p.forget(s)
 		p.announce()
 	}
@@ -100,11 +101,13 @@ func (p *Pool) pick(ctx, waiting context.Context, s *slot) (*process, error) {
 func (p *Pool) join(s *slot) (c *process, due bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c = p.usable(s); c == nil {
+	c = p.usable(s)
+	if c == nil {
 		return nil, false
 	}
 	c.leases++
-	if due = time.Since(c.checked) > p.o.Refresh; due {
+	due = time.Since(c.checked) > p.o.Refresh
+	if due {
 		c.checked = time.Now()
 	}
 	return c, due
@@ -112,7 +115,8 @@ func (p *Pool) join(s *slot) (c *process, due bool) {
 
 func (p *Pool) drop(c *process) {
 	c.leases--
-	if c.used = time.Now(); c.reason != "" {
+	c.used = time.Now()
+	if c.reason != "" {
 		p.retire(c, c.reason)
 	}
 }
@@ -187,7 +191,8 @@ func (p *Pool) reserve(ctx context.Context, c *process) error {
 		case <-changed:
 		case <-ctx.Done():
 		}
-		if p.mu.Lock(); ctx.Err() != nil {
+		p.mu.Lock()
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
@@ -219,7 +224,8 @@ func (l *Lease) Release() {
 	<-c.slot.turns
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l.released = true; l.abandoned {
+	l.released = true
+	if l.abandoned {
 		c.stuck--
 	}
 	p.drop(c)

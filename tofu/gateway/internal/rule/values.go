@@ -36,7 +36,8 @@ func toCEL(v cty.Value) ref.Val {
 
 // fromCEL takes from room for each value, since CEL joins and repeats lists without copying them.
 func fromCEL(v ref.Val, room *int) (_ cty.Value, err error) {
-	if *room--; *room < 0 {
+	*room--
+	if *room < 0 {
 		return cty.NilVal, errors.New("the result is too large")
 	}
 	if r, ok := rational(v); ok {

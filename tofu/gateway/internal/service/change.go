@@ -67,7 +67,8 @@ func (c *call) change(ctx context.Context, left <-chan struct{}) (result records
 
 func matches(header, tag string) bool {
 	for candidate := range strings.SplitSeq(header, ",") {
-		if candidate = strings.TrimSpace(candidate); candidate == "*" || candidate == tag || `"`+candidate+`"` == tag {
+		candidate = strings.TrimSpace(candidate)
+		if candidate == "*" || candidate == tag || `"`+candidate+`"` == tag {
 			return true
 		}
 	}
@@ -172,7 +173,8 @@ func (c *call) alter(ctx context.Context, lease *pool.Lease, record *records.Rec
 		return c.planned(plan)
 	case plan.Action == tofu.Replace && !c.AllowReplace:
 		p := problem.New(http.StatusConflict, "replace_required", "the change needs the object to be deleted and created again")
-		if p.Attributes = c.Type.Forcing(plan); prior.Tainted {
+		p.Attributes = c.Type.Forcing(plan)
+		if prior.Tainted {
 			p.Detail = "the object's creation failed part of the way, so it must be deleted and created again"
 		}
 		return result, p.WithHint("repeat the request with allowReplace=true")
@@ -211,7 +213,8 @@ func (c *call) planUpdate(ctx context.Context, provider *tofu.Provider, record *
 			return nil, spec, err
 		}
 	}
-	if spec = c.input; c.Action == Patch {
+	spec = c.input
+	if c.Action == Patch {
 		base := prior.Spec
 		if record == nil {
 			if base, err = c.Type.SpecOf(object.Value); err != nil {

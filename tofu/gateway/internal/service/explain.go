@@ -38,7 +38,8 @@ func callerLeft() *problem.Problem { return problem.New(clientLeft, "cancelled",
 
 func timedOut(changing bool) *problem.Problem {
 	p := problem.New(http.StatusGatewayTimeout, "timeout", "the provider did not answer in time")
-	if p.Retryable = !changing; changing {
+	p.Retryable = !changing
+	if changing {
 		p.Hint = lookFirst
 	}
 	return p

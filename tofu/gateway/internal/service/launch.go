@@ -89,7 +89,8 @@ func (c *call) claim(ctx context.Context) (id string, earlier *records.Operation
 			// A claim that is cut short would block its key until the deadline.
 			claiming, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 			earlier, err = c.objects.Begin(claiming, id, own)
-			if cancel(); err != nil || earlier == nil {
+			cancel()
+			if err != nil || earlier == nil {
 				return id, nil, err
 			}
 		}

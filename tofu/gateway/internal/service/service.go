@@ -222,7 +222,8 @@ func (c *call) admit(ctx context.Context) (err error) {
 }
 
 func (c *call) readInput() (err error) {
-	if c.input = cty.EmptyObjectVal; c.Action != Create && c.Action != Update && c.Action != Patch && c.Action != Read {
+	c.input = cty.EmptyObjectVal
+	if c.Action != Create && c.Action != Update && c.Action != Patch && c.Action != Read {
 		return nil
 	}
 	if c.input, err = c.Input(); err != nil {

@@ -77,7 +77,8 @@ func (m *mount) route(w http.ResponseWriter, method string, rest []string, reque
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}
-	if request.Action, request.Type = actions[method], resource; request.Action == "" {
+	request.Action, request.Type = actions[method], resource
+	if request.Action == "" {
 		allowed := strings.Join(model.Sorted(actions), ", ")
 		w.Header().Set("Allow", allowed)
 		return problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes %s", allowed)
@@ -130,7 +131,8 @@ func readOptions(r *http.Request, request *service.Request) *problem.Problem {
 	}
 	request.IdempotencyKey = r.Header.Get("Idempotency-Key")
 	if tags := r.Header.Values("If-Match"); tags != nil && request.Action != service.Create {
-		if request.IfMatch = strings.Join(tags, ","); request.IfMatch == "" {
+		request.IfMatch = strings.Join(tags, ",")
+		if request.IfMatch == "" {
 			return problem.At("If-Match", "is empty")
 		}
 	}
@@ -152,7 +154,8 @@ func setOption(request *service.Request, name, value string) *problem.Problem {
 			request.AllowReplace = value == "true"
 		}
 	case "adopt":
-		if request.Adopt = value; value == "" {
+		request.Adopt = value
+		if value == "" {
 			return problem.At(name, "must be an import ID")
 		}
 	case "limit":

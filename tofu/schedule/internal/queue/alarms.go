@@ -39,7 +39,8 @@ func (a *alarms) set(n *node, at time.Time) {
 	if !n.alarm.at.IsZero() {
 		heap.Remove(a, n.alarm.index)
 	}
-	if n.alarm.at = at; !at.IsZero() {
+	n.alarm.at = at
+	if !at.IsZero() {
 		heap.Push(a, n)
 	}
 }

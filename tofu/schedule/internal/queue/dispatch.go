@@ -14,7 +14,8 @@ func (s *Scheduler) nextToRun() *node {
 	for n := s.nextInLine(); n != nil; n = s.nextInLine() {
 		if first := s.blocker(n); first != nil {
 			n.behind, first.waiting = first, append(first.waiting, n)
-			if s.hurry(first, n.want); first.want != idle {
+			s.hurry(first, n.want)
+			if first.want != idle {
 				s.enqueue(first, n.want)
 			}
 			continue
@@ -75,7 +76,8 @@ func (s *Scheduler) reconcile(ctx context.Context, n *node) {
 		if result.RunID != "" {
 			n.futile, n.noticed = 0, true
 		}
-		if n.postpone(); err != nil {
+		n.postpone()
+		if err != nil {
 			n.sweepAt = n.retryAt // what it was woken for may not make it due
 		}
 		// Until it is read again it holds back its descendants, and its slot, for which

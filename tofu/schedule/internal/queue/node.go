@@ -130,7 +130,8 @@ func (s *Scheduler) wakeDeletingParents(n *node) {
 
 func (s *Scheduler) setUses(n *node, uses []workspace.Ref) {
 	for _, ref := range n.uses {
-		if delete(s.users[ref], n); len(s.users[ref]) == 0 {
+		delete(s.users[ref], n)
+		if len(s.users[ref]) == 0 {
 			delete(s.users, ref)
 		}
 	}

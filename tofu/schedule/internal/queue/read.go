@@ -44,7 +44,8 @@ func (s *Scheduler) nextToRead() *node {
 			break
 		}
 		// One that is running or being read comes back when that ends.
-		if n.hurried = false; n.stale && !n.reading && !n.running && !n.gone {
+		n.hurried = false
+		if n.stale && !n.reading && !n.running && !n.gone {
 			n.stale, n.reading = false, true
 			s.reading++
 			return n
