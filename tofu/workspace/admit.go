@@ -69,23 +69,23 @@ func (e *Engine) viewWith(ctx context.Context, b *Bundle) (*view, error) {
 	}
 	return v, all(ctx, b.Set.Workspaces, func(ctx context.Context, ws *manifest.Workspace) error {
 		key := ws.Metadata.Key()
-		stored, err := v.stored.intent(ctx, key)
-		next := b.intentOver(stored, ws)
+		stored, err := v.stored.desired(ctx, key)
+		next := b.desiredOver(stored, ws)
 		overlay(v, workspaceRef(key), next)
 		if err == nil && ws.Spec.MovedFrom != nil {
 			next.MovingFrom, err = v.stored.formerName(ctx, ws)
 			if next.MovingFrom != "" {
-				overlay[intent](v, workspaceRef(sibling(key, next.MovingFrom)), nil)
+				overlay[desired](v, workspaceRef(sibling(key, next.MovingFrom)), nil)
 			}
 		}
 		return err
 	})
 }
 
-// intentOver returns what storing ws makes of an intent, which may be nil. It calls off a
+// desiredOver returns what storing ws makes of a desired state, which may be nil. It calls off a
 // deletion that has not taken place, and lifts no suspension.
-func (b *Bundle) intentOver(old *intent, ws *manifest.Workspace) *intent {
-	next, stored := intent{}, *ws
+func (b *Bundle) desiredOver(old *desired, ws *manifest.Workspace) *desired {
+	next, stored := desired{}, *ws
 	stored.Status, stored.Metadata.Generation = manifest.Status{}, 0
 	if old != nil {
 		next, stored.Metadata.Generation = *old, old.Workspace.Metadata.Generation
@@ -121,8 +121,8 @@ func (f *fleet) leftovers(files *Bundle, selector manifest.Selector) []manifest.
 			given[sibling(key, from.Name)] = true
 		}
 	}
-	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(f.intents), compareKeys), func(key manifest.Key) bool {
-		i := f.intents[key]
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(f.desired), compareKeys), func(key manifest.Key) bool {
+		i := f.desired[key]
 		if selector.Empty() && (files.Source == "" || i.Source != files.Source) {
 			return true
 		}

@@ -37,7 +37,7 @@ func sourceOf(doc []byte) *source {
 func isURL(location string) bool { return strings.Contains(location, "://") }
 
 // keepStateFile stores a state from the caller's machine until a run, on any machine, adopts it.
-func (v *view) keepStateFile(ctx context.Context, i *intent) error {
+func (v *view) keepStateFile(ctx context.Context, i *desired) error {
 	key := i.Workspace.Metadata.Key()
 	doc := v.bundle.Files[key].State
 	if doc == nil {
@@ -58,11 +58,11 @@ func (v *view) assessSource(ctx context.Context, a *assessment) error {
 		return nil
 	}
 	adopting := stateVersion(a.record) == 0
-	a.source = a.intent.StateFile
+	a.source = a.desired.StateFile
 	if adopting || isURL(from) {
 		doc, err := v.readSource(ctx, a)
 		if err != nil {
-			return setbackf(manifest.ReasonStateSourceUnavailable,
+			return blockerf(manifest.ReasonStateSourceUnavailable,
 				"stateFrom cannot be read: %v; correct it or, if its state was adopted already, remove it", err)
 		}
 		a.source = sourceOf(doc)
@@ -71,7 +71,7 @@ func (v *view) assessSource(ctx context.Context, a *assessment) error {
 		}
 	}
 	if a.source == nil || a.source.Lineage == "" {
-		return setbackf(manifest.ReasonStateSourceUnavailable, "stateFrom does not name an OpenTofu state")
+		return blockerf(manifest.ReasonStateSourceUnavailable, "stateFrom does not name an OpenTofu state")
 	}
 	if adopting {
 		return nil
@@ -81,11 +81,11 @@ func (v *view) assessSource(ctx context.Context, a *assessment) error {
 		adopted = &source{Serial: a.record.State.Serial, Lineage: a.record.State.Lineage}
 	}
 	if a.source.Lineage != adopted.Lineage {
-		return setbackf(manifest.ReasonStateSourceAdvanced, "it has a state already, and stateFrom names one of another lineage; "+
+		return blockerf(manifest.ReasonStateSourceAdvanced, "it has a state already, and stateFrom names one of another lineage; "+
 			"remove stateFrom, or replace the state with `%s`", command("state push", a.key, "FILE", "--force"))
 	}
 	if a.source.Serial > adopted.Serial {
-		return setbackf(manifest.ReasonStateSourceAdvanced, "the state that stateFrom names has gone from serial %d to %d since it was adopted, "+
+		return blockerf(manifest.ReasonStateSourceAdvanced, "the state that stateFrom names has gone from serial %d to %d since it was adopted, "+
 			"so something else still applies it; stop that, take the newer state with `%s` if it is the right one, and remove stateFrom",
 			adopted.Serial, a.source.Serial, command("state push", a.key, "FILE"))
 	}
@@ -100,10 +100,10 @@ func (v *view) readSource(ctx context.Context, a *assessment) ([]byte, error) {
 		r, err = v.openObject(ctx, a.rules, from)
 	case v.bundle != nil && v.bundle.Files[a.key].State != nil:
 		return v.bundle.Files[a.key].State, nil
-	case a.intent.StateFile == nil:
+	case a.desired.StateFile == nil:
 		return nil, errors.New("its file did not come with the manifest")
 	default:
-		r, err = v.store.OpenBlob(ctx, under("adoptions", a.key, a.intent.StateFile.SHA256))
+		r, err = v.store.OpenBlob(ctx, under("adoptions", a.key, a.desired.StateFile.SHA256))
 	}
 	if err != nil {
 		return nil, err
@@ -166,10 +166,10 @@ func (r *run) adoptSource() error {
 	if r.adopt == nil {
 		return nil
 	}
-	if err := r.hold.save(state.Change{State: r.adopt, Run: r.hold.id}); err != nil {
+	if err := r.heldLock.save(state.Change{State: r.adopt, Run: r.heldLock.id}); err != nil {
 		return err
 	}
-	r.record = r.hold.lock.Record()
+	r.record = r.heldLock.lock.Record()
 	r.digests.State = stateVersion(r.record)
 	return nil
 }

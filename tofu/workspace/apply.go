@@ -35,7 +35,7 @@ func (e *Engine) Apply(ctx context.Context, b *Bundle, o ApplyOptions) (Report, 
 	return e.Do(ctx, Work{Apply: &ApplyWork{b, o}}, o.Caller)
 }
 
-func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, reviewed bool) (*agenda, error) {
+func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, reviewed bool) (*workList, error) {
 	b = b.orEmpty()
 	v, err := e.admit(ctx, b, o)
 	if err != nil {
@@ -49,7 +49,7 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, rev
 	for _, ws := range v.bundle.Set.Workspaces {
 		key := ws.Metadata.Key()
 		keys = append(keys, key)
-		if i, _ := v.intent(ctx, key); !reviewed {
+		if i, _ := v.desired(ctx, key); !reviewed {
 			i.Terms = nil
 		}
 	}
@@ -63,7 +63,7 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, rev
 	if err != nil {
 		return nil, err
 	}
-	a := &agenda{fleet: f, named: setOf(keys), run: setOf(keys), reviewed: reviewed, alters: changes.altered}
+	a := &workList{fleet: f, named: setOf(keys), run: setOf(keys), reviewed: reviewed, alters: changes.altered}
 	a.remarks.Guards = changes.guards
 	users := f.usersOf(changes.altered, manifest.Selector{})
 	if !o.NoDependents && len(o.Targets) == 0 {
@@ -71,7 +71,7 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, rev
 	}
 	if reviewed {
 		// It also replaces the terms of earlier reviews.
-		bound := filter(a.run.sorted(), func(key manifest.Key) bool { return f.intents[key].Terms != nil })
+		bound := filter(a.run.sorted(), func(key manifest.Key) bool { return f.desired[key].Terms != nil })
 		a.setsOff = f.setOffBy(changes.altered, slices.Concat(users, bound))
 	}
 	expects, err := f.expectations(ctx, keys, changes.given)
@@ -94,11 +94,11 @@ func (e *Engine) applyAgenda(ctx context.Context, b *Bundle, o ApplyOptions, rev
 }
 
 // addLeftovers has the stored Workspaces that the files no longer hold pruned, or else noted.
-func (a *agenda) addLeftovers(b *Bundle, o ApplyOptions) {
+func (a *workList) addLeftovers(b *Bundle, o ApplyOptions) {
 	f := a.fleet
 	a.remove = keySet{}
 	for _, key := range f.leftovers(b, o.Selector) {
-		why := f.intents[key].deletionRefusal()
+		why := f.desired[key].deletionRefusal()
 		switch {
 		case !o.Prune:
 			a.notes = append(a.notes, Result{Key: key, Outcome: Unchanged, Reason: manifest.ReasonLeftover,
@@ -125,7 +125,7 @@ func (f *fleet) usersOf(objects map[Ref]bool, selector manifest.Selector) []mani
 	for key, used := range f.uses {
 		ruled := objects[namespaceRef(key.Namespace)]
 		uses := ruled || slices.ContainsFunc(used, func(ref Ref) bool { return objects[ref] && ref.Kind != manifest.KindWorkspace })
-		if uses && selector.Matches(f.intents[key].Workspace.Metadata.Labels) {
+		if uses && selector.Matches(f.desired[key].Workspace.Metadata.Labels) {
 			keys = append(keys, key)
 		}
 	}
@@ -138,22 +138,22 @@ func (e *Engine) Refresh(ctx context.Context, keys []manifest.Key, caller Caller
 	return e.Do(ctx, Work{Refresh: keys}, caller)
 }
 
-func (e *Engine) refreshAgenda(ctx context.Context, keys []manifest.Key, noDependents bool) (*agenda, error) {
+func (e *Engine) refreshList(ctx context.Context, keys []manifest.Key, noDependents bool) (*workList, error) {
 	f, err := e.view().fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var correcting []manifest.Key
 	for _, key := range keys {
-		if f.intents[key] == nil {
+		if f.desired[key] == nil {
 			return nil, e.missing(ctx, workspaceRef(key))
 		}
-		if f.intents[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !noDependents {
+		if f.desired[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !noDependents {
 			correcting = append(correcting, key)
 		}
 	}
 	named := setOf(keys)
-	return &agenda{
+	return &workList{
 		fleet: f, named: named, run: setOf(append(f.graph.Descendants(correcting...), keys...)),
 		request: func(key manifest.Key) Request { return Request{Refresh: named[key]} },
 	}, nil

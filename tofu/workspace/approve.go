@@ -15,7 +15,7 @@ func (e *Engine) Approve(ctx context.Context, key manifest.Key, planID string, c
 	return e.Do(ctx, Work{Approve: &ApproveWork{key, planID}}, caller)
 }
 
-func (e *Engine) approveAgenda(ctx context.Context, key manifest.Key, planID string, caller Caller) (*agenda, error) {
+func (e *Engine) approveList(ctx context.Context, key manifest.Key, planID string, caller Caller) (*workList, error) {
 	approval, err := e.approval(ctx, key, planID, caller)
 	if err != nil {
 		return nil, err
@@ -24,13 +24,13 @@ func (e *Engine) approveAgenda(ctx context.Context, key manifest.Key, planID str
 	if err != nil {
 		return nil, err
 	}
-	a := &agenda{fleet: f, named: keySet{key: true}, request: func(k manifest.Key) Request {
+	a := &workList{fleet: f, named: keySet{key: true}, request: func(k manifest.Key) Request {
 		if k == key {
 			return Request{Approval: approval}
 		}
 		return Request{}
 	}}
-	if i := f.intents[key]; i != nil && i.Deleting != nil {
+	if i := f.desired[key]; i != nil && i.Deleting != nil {
 		a.remove = f.withWaitingParents(ctx, []manifest.Key{key})
 	} else {
 		a.run = f.withDependents([]manifest.Key{key})
@@ -82,7 +82,7 @@ func (e *Engine) Reject(ctx context.Context, key manifest.Key, planID string, ca
 	if err != nil {
 		return err
 	}
-	return e.holding(ctx, key, caller, "reject", func(h *hold) error {
+	return e.holding(ctx, key, caller, "reject", func(h *heldLock) error {
 		l, now := h.ledger, e.now()
 		if l.Plan == nil || !l.Plan.Open || l.Plan.ID != planID {
 			return refused("workspace %s: plan %q does not wait%s", key.Name, planID, l.offer())
@@ -96,7 +96,7 @@ func (e *Engine) Reject(ctx context.Context, key manifest.Key, planID string, ca
 			l.backoff = backoff{}
 		}
 		if i.Deleting != nil && l.Last.Inputs.Spec == i.digest() {
-			if err := e.amend(ctx, key, caller.Name, (*intent).callOffDeletion); err != nil {
+			if err := e.amend(ctx, key, caller.Name, (*desired).callOffDeletion); err != nil {
 				return err
 			}
 			e.finishCleanups(ctx)

@@ -19,11 +19,11 @@ import (
 type assessment struct {
 	situation
 	step
-	key    manifest.Key
-	intent *intent
-	record *state.Record // nil before the first write
-	// setback is why there is no step, if something is wrong.
-	setback *setback
+	key     manifest.Key
+	desired *desired
+	record  *state.Record // nil before the first write
+	// blocker is why there is no step, if something is wrong.
+	blocker *blocker
 	inputs  *inputs
 	pin     *pin
 	// module is set if there is a step, but for a deletion with nothing to destroy.
@@ -43,59 +43,59 @@ func (v *view) assess(ctx context.Context, key manifest.Key, record *state.Recor
 		return nil, err
 	}
 	switch {
-	case a.intent.suspended():
-	case a.intent.MovingTo != "":
+	case a.desired.suspended():
+	case a.desired.MovingTo != "":
 		err = v.inPlace(a)
-	case a.intent.MovingFrom != "" && v.forecasts == nil:
+	case a.desired.MovingFrom != "" && v.mode == live:
 		a.trigger = "rename"
-	case a.intent.Deleting != nil:
+	case a.desired.Deleting != nil:
 		err = v.assessDeletion(ctx, a, place)
 	case place.cycle != nil:
-		err = cycleSetback(key, place.cycle)
+		err = cycleBlocker(key, place.cycle)
 	default:
 		err = v.assessChange(ctx, a, earlier)
 	}
 	if err == nil && a.module != nil && a.trigger != "" {
 		err = v.inPlace(a)
 	}
-	if s, ok := asSetback(err); ok && s.passing() {
+	if s, ok := asBlocker(err); ok && s.passing() {
 		err = cmp.Or(v.inPlace(a), err) // what is out of reach here may not be where it runs
 	}
-	if s, ok := asSetback(err); ok && ctx.Err() == nil {
-		a.setback, a.step, err = s, step{}, nil
+	if s, ok := asBlocker(err); ok && ctx.Err() == nil {
+		a.blocker, a.step, err = s, step{}, nil
 	}
 	return a, err
 }
 
 // begin reads the manifest and the rules.
 func (v *view) begin(ctx context.Context, key manifest.Key, record *state.Record, l *ledger, req Request) (*assessment, error) {
-	i, err := v.intent(ctx, key)
+	i, err := v.desired(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	if i == nil {
 		return nil, v.missing(ctx, workspaceRef(key))
 	}
-	a := &assessment{key: key, intent: i, record: record}
+	a := &assessment{key: key, desired: i, record: record}
 	a.situation = situation{spec: i.Workspace.Spec, ledger: l, request: req, reviewed: i.Terms != nil, now: v.now()}
 	a.rules, err = v.rules(ctx, key.Namespace)
 	return a, err
 }
 
-// inPlace returns a setback unless this engine may run the Workspace under this name.
+// inPlace returns a blocker unless this engine may run the Workspace under this name.
 func (v *view) inPlace(a *assessment) error {
-	s := &setback{Reason: manifest.ReasonNoWorker, Waits: true}
+	s := &blocker{Reason: manifest.ReasonNoWorker, Waits: true}
 	switch pool := a.spec.Pool; {
-	case a.intent.MovingTo != "":
-		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed to "+a.intent.MovingTo
-	case a.intent.MovingFrom != "" && v.forecasts == nil:
-		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed from "+a.intent.MovingFrom
-	case pool == "" && v.options.PoolsOnly && v.forecasts == nil:
+	case a.desired.MovingTo != "":
+		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed to "+a.desired.MovingTo
+	case a.desired.MovingFrom != "" && v.mode == live:
+		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed from "+a.desired.MovingFrom
+	case pool == "" && v.options.PoolsOnly && v.mode == live:
 		s.Message = "no worker serves it; it runs once one is started with no --pool"
 	case pool == "":
 		return nil
 	case !v.allows(a.rules.Allow.Pools, pool):
-		return setbackf(manifest.ReasonInvalidInput, "its namespace does not allow the pool %s; an admin can add it to allow.pools", pool)
+		return blockerf(manifest.ReasonInvalidInput, "its namespace does not allow the pool %s; an admin can add it to allow.pools", pool)
 	case !slices.Contains(v.options.Pools, pool):
 		s.Message = fmt.Sprintf("nothing here serves its pool; it runs once a worker or a server is started with --pool %s", pool)
 	default:
@@ -104,9 +104,9 @@ func (v *view) inPlace(a *assessment) error {
 	return s
 }
 
-func asSetback(err error) (*setback, bool) { return errors.AsType[*setback](err) }
+func asBlocker(err error) (*blocker, bool) { return errors.AsType[*blocker](err) }
 
-func cycleSetback(key manifest.Key, cycle []manifest.Key) *setback {
+func cycleBlocker(key manifest.Key, cycle []manifest.Key) *blocker {
 	const most = 50
 	var names []string
 	for _, member := range cycle[:min(len(cycle), most)] {
@@ -115,7 +115,7 @@ func cycleSetback(key manifest.Key, cycle []manifest.Key) *setback {
 	if len(cycle) > most {
 		names = append(names, "...", key.Name)
 	}
-	return setbackf(manifest.ReasonDependencyCycle, "it depends on itself: %s", strings.Join(names, " -> "))
+	return blockerf(manifest.ReasonDependencyCycle, "it depends on itself: %s", strings.Join(names, " -> "))
 }
 
 func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
@@ -136,17 +136,17 @@ func (v *view) assessChange(ctx context.Context, a, earlier *assessment) error {
 			return err
 		}
 	}
-	files, err := r.resolveWith(ctx, a.intent, a.pin)
+	files, err := r.resolveWith(ctx, a.desired, a.pin)
 	if err != nil {
 		return err
 	}
-	a.inputs.edits[ownEdits] = a.intent.Edits
+	a.inputs.edits[ownEdits] = a.desired.Edits
 	a.digests = r.digests()
-	a.digests.Spec, a.digests.Files = specDigest(a.intent.Workspace), files
+	a.digests.Spec, a.digests.Files = specDigest(a.desired.Workspace), files
 	a.digests.Module, a.digests.State = a.pin.Digest, stateVersion(a.record)
 
 	a.step = a.next()
-	if a.trigger != "" || a.request.Asked || a.ledger.Setback != nil {
+	if a.trigger != "" || a.request.Asked || a.ledger.Blocker != nil {
 		if err := v.assessSource(ctx, a); err != nil {
 			return err
 		}
@@ -200,7 +200,7 @@ func (v *view) module(ctx context.Context, a *assessment, named manifest.Module)
 		},
 	})
 	if err != nil {
-		return nil, setbackf(manifest.ReasonModuleUnavailable, "%v", err)
+		return nil, blockerf(manifest.ReasonModuleUnavailable, "%v", err)
 	}
 	return module, nil
 }

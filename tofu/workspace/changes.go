@@ -44,8 +44,8 @@ func (v *view) changes(ctx context.Context) (*bundleChanges, error) {
 // alters reports whether one of the bundle's objects is stored, and whether the bundle changes it.
 func (v *view) alters(ctx context.Context, ref Ref) (existed, altered bool, err error) {
 	if ref.Kind == manifest.KindWorkspace {
-		stored, err := v.stored.intent(ctx, ref.Key)
-		next, _ := v.intent(ctx, ref.Key)
+		stored, err := v.stored.desired(ctx, ref.Key)
+		next, _ := v.desired(ctx, ref.Key)
 		return stored != nil, stored == nil || stored.digest() != next.digest() || stored.Source != next.Source ||
 			stored.MovingFrom != next.MovingFrom || !sameJSON(stored.Workspace.Metadata, next.Workspace.Metadata), err
 	}
@@ -67,7 +67,7 @@ func (f *fleet) setOffBy(altered map[Ref]bool, others []manifest.Key) keySet {
 			continue
 		}
 		keys = append(keys, ref.Key)
-		if from := f.intents[ref.Key].MovingFrom; from != "" {
+		if from := f.desired[ref.Key].MovingFrom; from != "" {
 			formerNames = append(formerNames, sibling(ref.Key, from))
 		}
 	}

@@ -30,7 +30,7 @@ func (e *Engine) CheckModule(ctx context.Context, b *Bundle, key manifest.Key) e
 	if err != nil {
 		return err
 	}
-	i, err := v.intent(ctx, key)
+	i, err := v.desired(ctx, key)
 	if i == nil {
 		return cmp.Or(err, v.missing(ctx, workspaceRef(key)))
 	}
@@ -106,7 +106,7 @@ func (c *checker) url(ctx context.Context, object faulter, namespace, field, url
 // files checks that what a Workspace names on the caller's machine is at hand.
 func (c *checker) files(ctx context.Context, ws *manifest.Workspace) error {
 	key, spec, b := ws.Metadata.Key(), ws.Spec, c.view.bundle
-	stored, err := c.view.stored.intent(ctx, key)
+	stored, err := c.view.stored.desired(ctx, key)
 	_, given := b.Files[key]
 	needed := len(spec.VarFiles) > 0 || spec.LockFile != "" || spec.StateFrom != "" && !isURL(spec.StateFrom)
 	if needed && !given && len(b.Faults) == 0 && (stored == nil || !sameFiles(stored.Workspace.Spec, spec)) {
@@ -135,7 +135,7 @@ func (c *checker) adoptions() {
 // rename checks both sides of one that this Workspace is part of.
 func (c *checker) rename(ctx context.Context, ws *manifest.Workspace) error {
 	key, v := ws.Metadata.Key(), c.view
-	i, _ := v.intent(ctx, key)
+	i, _ := v.desired(ctx, key)
 	if i == nil {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (c *checker) rename(ctx context.Context, ws *manifest.Workspace) error {
 	if i.MovingFrom == "" {
 		return nil
 	}
-	former, err := v.stored.intent(ctx, sibling(key, i.MovingFrom))
+	former, err := v.stored.desired(ctx, sibling(key, i.MovingFrom))
 	if former == nil || former.MovingTo == key.Name {
 		return err
 	}
@@ -212,7 +212,7 @@ func (c *checker) secret(ctx context.Context, s *manifest.Secret) error {
 }
 
 func (c *checker) remoteState(ctx context.Context, r *manifest.RemoteState) error {
-	ws, err := c.view.stored.intent(ctx, r.Metadata.Key())
+	ws, err := c.view.stored.desired(ctx, r.Metadata.Key())
 	if ws != nil {
 		c.fault(r, "metadata.name", "a Workspace has that name, and a reference could mean either")
 	}
@@ -306,7 +306,7 @@ func hasKey(s *manifest.Secret, key string) bool {
 }
 
 func (v *view) producerExists(ctx context.Context, key manifest.Key) (bool, error) {
-	if i, err := v.intent(ctx, key); i != nil || err != nil {
+	if i, err := v.desired(ctx, key); i != nil || err != nil {
 		return i != nil, err
 	}
 	remote, err := v.remoteState(ctx, key)

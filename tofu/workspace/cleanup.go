@@ -23,9 +23,9 @@ type cleanup struct {
 	Objects []object       `json:"objects"`
 }
 
-// cleanUpAfter deletes an agenda's objects, now or once its Workspaces have gone. Each of those
+// cleanUpAfter deletes a work list's objects, now or once its Workspaces have gone. Each of those
 // must be marked for deletion, or have its request.
-func (e *Engine) cleanUpAfter(ctx context.Context, a *agenda) error {
+func (e *Engine) cleanUpAfter(ctx context.Context, a *workList) error {
 	if len(a.objects) == 0 {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (e *Engine) finishCleanup(ctx context.Context, c cleanup) error {
 		})
 	}
 	for _, key := range c.After {
-		switch i, err := load[intent](ctx, e.store, workspaceRef(key)); {
+		switch i, err := load[desired](ctx, e.store, workspaceRef(key)); {
 		case err != nil:
 			return err
 		case i == nil:
@@ -112,7 +112,7 @@ func (e *Engine) finishCleanup(ctx context.Context, c cleanup) error {
 	}
 	// An object stays for a Workspace that was stored with it in use since.
 	needed := map[Ref]bool{}
-	for key, i := range f.intents {
+	for key, i := range f.desired {
 		for _, ref := range f.uses[key] {
 			needed[ref] = needed[ref] || i.Edits.last().After(c.Time)
 		}

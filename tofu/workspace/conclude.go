@@ -14,7 +14,7 @@ func (r *run) conclude(outcome Outcome, reason manifest.Reason, message string) 
 	r.report(outcome, reason, message)
 	declined := r.reportOnly && r.declined() && outcome != NoChanges
 	r.ledger.Last = &verdict{Inputs: r.digests, Reason: reason, Message: message, Declined: declined}
-	r.ledger.Last.Inputs.State = stateVersion(r.hold.lock.Record())
+	r.ledger.Last.Inputs.State = stateVersion(r.heldLock.lock.Record())
 }
 
 // report sets the result alone, and leaves Ready as it is.

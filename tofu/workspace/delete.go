@@ -19,18 +19,18 @@ type Deletion struct {
 
 // Deletions returns what [Engine.Delete] would delete, in that order, or its refusal.
 func (e *Engine) Deletions(ctx context.Context, refs []Ref) ([]Deletion, error) {
-	a, err := e.deleteAgenda(ctx, refs)
+	a, err := e.deleteList(ctx, refs)
 	if err != nil {
 		return nil, err
 	}
 	return a.deletions(ctx), nil
 }
 
-func (a *agenda) deletions(ctx context.Context) []Deletion {
+func (a *workList) deletions(ctx context.Context) []Deletion {
 	var deletions []Deletion
 	order, _ := a.fleet.teardown(ctx, a.remove).Order()
 	for _, key := range order {
-		if i := a.fleet.intents[key]; a.remove[key] {
+		if i := a.fleet.desired[key]; a.remove[key] {
 			deletions = append(deletions, Deletion{workspaceRef(key), policyOf(i.Workspace.Spec), !a.named[key] && i.Deleting != nil})
 		}
 	}
@@ -40,16 +40,16 @@ func (a *agenda) deletions(ctx context.Context) []Deletion {
 	return deletions
 }
 
-func (e *Engine) deleteAgenda(ctx context.Context, refs []Ref) (*agenda, error) {
+func (e *Engine) deleteList(ctx context.Context, refs []Ref) (*workList, error) {
 	f, err := e.view().fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	a := &agenda{fleet: f, request: func(manifest.Key) Request { return Request{Asked: true} }}
+	a := &workList{fleet: f, request: func(manifest.Key) Request { return Request{Asked: true} }}
 	var keys []manifest.Key
 	var refusals []error
 	for _, ref := range refs {
-		switch i := f.intents[ref.Key]; {
+		switch i := f.desired[ref.Key]; {
 		case ref.Kind != manifest.KindWorkspace:
 			version, err := f.deletable(ctx, ref, refs)
 			refusals = append(refusals, err)
@@ -81,7 +81,7 @@ func policyOf(spec manifest.WorkspaceSpec) manifest.DeletionPolicy {
 	return manifest.DeletionOrphan
 }
 
-func (i *intent) deletionRefusal() string {
+func (i *desired) deletionRefusal() string {
 	switch spec := i.Workspace.Spec; {
 	case spec.DeletionProtection:
 		return "deletionProtection is set; apply the manifest without it first"
@@ -107,7 +107,7 @@ func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (string, e
 			return "", err
 		}
 	case manifest.KindNamespace:
-		for key := range f.intents {
+		for key := range f.desired {
 			if key.Namespace == ref.Key.Name && !slices.Contains(others, workspaceRef(key)) {
 				return "", refused("%s still sets the rules for workspace %s", ref, key.Name)
 			}
@@ -128,7 +128,7 @@ func (e *Engine) Delete(ctx context.Context, refs []Ref, caller Caller) (Report,
 // markDeleting asks for a deletion, on the terms of a review if that has any. A deletion that was
 // asked for earlier, and is not named now, keeps the terms that it has.
 func (e *Engine) markDeleting(ctx context.Context, key manifest.Key, r *review, named bool) error {
-	return e.amend(ctx, key, r.caller.Name, func(i *intent) {
+	return e.amend(ctx, key, r.caller.Name, func(i *desired) {
 		if i.Deleting == nil {
 			i.ManifestTerms = i.Terms
 		}

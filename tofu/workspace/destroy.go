@@ -16,8 +16,8 @@ func (v *view) assessDeletion(ctx context.Context, a *assessment, place position
 	if len(a.request.Targets)+len(a.request.Replace) > 0 {
 		return refused("workspace %s is being deleted, which takes no address to target or replace", a.key.Name)
 	}
-	if why := a.intent.deletionRefusal(); why != "" {
-		return setbackf(manifest.ReasonDeletionRefused, "%s", why)
+	if why := a.desired.deletionRefusal(); why != "" {
+		return blockerf(manifest.ReasonDeletionRefused, "%s", why)
 	}
 	if err := v.childrenGone(ctx, a.key, place.fleet); err != nil {
 		return err
@@ -25,7 +25,7 @@ func (v *view) assessDeletion(ctx context.Context, a *assessment, place position
 	if policyOf(a.spec) == manifest.DeletionOrphan || stateVersion(a.record) == 0 {
 		// A refresh only looks.
 		if a.request.Refresh {
-			return &setback{Reason: manifest.ReasonPending, Message: "it is to be deleted; `" + command("delete", a.key) + "` goes on with that", Waits: true}
+			return &blocker{Reason: manifest.ReasonPending, Message: "it is to be deleted; `" + command("delete", a.key) + "` goes on with that", Waits: true}
 		}
 		a.trigger = "deletion"
 		return nil
@@ -34,7 +34,7 @@ func (v *view) assessDeletion(ctx context.Context, a *assessment, place position
 	if err := v.destroyInputs(ctx, a); err != nil {
 		return err
 	}
-	a.digests.Spec, a.digests.State = a.intent.digest(), stateVersion(a.record)
+	a.digests.Spec, a.digests.State = a.desired.digest(), stateVersion(a.record)
 	a.step = a.next()
 	if a.trigger == "" {
 		return nil
@@ -54,7 +54,7 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 	}
 	r := v.resolver(a.key)
 	r.anyOutputs = true
-	r.inputs.edits[ownEdits] = a.intent.Edits
+	r.inputs.edits[ownEdits] = a.desired.Edits
 	if last == nil { // the state was pushed, and never run
 		a.inputs = &r.inputs
 		if err := r.resolve(ctx, a.spec); err != nil {
@@ -63,7 +63,7 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 		if err := v.fetch(ctx, a, a.spec.Module); err != nil {
 			return err
 		}
-		_, err := r.resolveWith(ctx, a.intent, a.pin)
+		_, err := r.resolveWith(ctx, a.desired, a.pin)
 		a.restoreSpellings()
 		a.digests, a.inputs.imports = r.digests(), nil
 		return err
@@ -74,7 +74,7 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 	r.inputs.Providers = slices.Clone(last.Providers)
 	for i, old := range last.Providers {
 		fresh, err := r.provider(ctx, old.Name)
-		if _, gone := asSetback(err); err != nil && !gone {
+		if _, gone := asBlocker(err); err != nil && !gone {
 			return err
 		} else if !gone && fresh.Source == old.Source {
 			fresh.Version, fresh.Alias = old.Version, old.Alias
@@ -82,7 +82,7 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 		}
 	}
 	if err := r.pullSecret(ctx, a.spec.Module.PullSecretRef); err != nil {
-		if _, gone := asSetback(err); !gone {
+		if _, gone := asBlocker(err); !gone {
 			return err
 		}
 	}
@@ -92,11 +92,11 @@ func (v *view) destroyInputs(ctx context.Context, a *assessment) error {
 
 // calledOff ends a destroy whose manifest was stored again while it planned or asked.
 func (r *run) calledOff(ctx context.Context) (bool, error) {
-	if r.intent.Deleting == nil {
+	if r.desired.Deleting == nil {
 		return false, nil
 	}
-	i, err := load[intent](ctx, r.view.store, workspaceRef(r.key))
-	if err != nil || i != nil && i.digest() == r.intent.digest() {
+	i, err := load[desired](ctx, r.view.store, workspaceRef(r.key))
+	if err != nil || i != nil && i.digest() == r.desired.digest() {
 		return false, err
 	}
 	r.ledger.Plan.Open, r.entry.Approval = false, nil
@@ -105,7 +105,7 @@ func (r *run) calledOff(ctx context.Context) (bool, error) {
 }
 
 // orphaned is the result of a deletion that destroys nothing.
-func (h *hold) orphaned() Result {
+func (h *heldLock) orphaned() Result {
 	result := Result{Key: h.key, Outcome: Deleted, Message: "it had no state", Warnings: h.warnings}
 	if version := stateVersion(h.lock.Record()); version != 0 {
 		result.Message = fmt.Sprintf("its resources are left as they are; to manage them again, run `%s` and apply its manifest",
@@ -118,14 +118,14 @@ func (h *hold) orphaned() Result {
 }
 
 // finishDeletion ends a Workspace whose resources are destroyed, or are to be left.
-func (h *hold) finishDeletion(a *assessment, result Result) (Result, error) {
+func (h *heldLock) finishDeletion(a *assessment, result Result) (Result, error) {
 	ctx, cancel := h.writing()
 	defer cancel()
-	if err := h.keepAuthors(ctx, a.intent); err != nil {
+	if err := h.keepAuthors(ctx, a.desired); err != nil {
 		return result, err
 	}
 	defer h.finishCleanups(ctx)
-	return result, h.remove(a.intent, func(i *intent) bool { return i.Deleting != nil }, func(ctx context.Context) error {
+	return result, h.remove(a.desired, func(i *desired) bool { return i.Deleting != nil }, func(ctx context.Context) error {
 		if s := a.request.service; s != nil {
 			return s.finish(ctx, result)
 		}
@@ -136,7 +136,7 @@ func (h *hold) finishDeletion(a *assessment, result Result) (Result, error) {
 // remove deletes the Workspace's record, whose history stays. Its manifest goes last, so that
 // a deletion that is cut short is taken up again, and only if it is still meant to. Its
 // requests go with it, so each gets its result first.
-func (h *hold) remove(old *intent, meant func(*intent) bool, finish func(context.Context) error) error {
+func (h *heldLock) remove(old *desired, meant func(*desired) bool, finish func(context.Context) error) error {
 	ctx, cancel := h.writing()
 	defer cancel()
 	// The record's transitions would go with it, so they are published first. The ledger is not
@@ -153,7 +153,7 @@ func (h *hold) remove(old *intent, meant func(*intent) bool, finish func(context
 		return err
 	}
 	gone := false
-	err := update(ctx, h.Engine, workspaceRef(h.key), h.by, func(i *intent) (*intent, error) {
+	err := update(ctx, h.Engine, workspaceRef(h.key), h.by, func(i *desired) (*desired, error) {
 		gone = i == nil || meant(i)
 		if !gone {
 			return i, nil
@@ -172,7 +172,7 @@ func (h *hold) remove(old *intent, meant func(*intent) bool, finish func(context
 }
 
 // endRequests gives a result to the other operations' requests, which go with the manifest.
-func (h *hold) endRequests(ctx context.Context, i *intent) error {
+func (h *heldLock) endRequests(ctx context.Context, i *desired) error {
 	if i == nil {
 		return nil
 	}

@@ -11,17 +11,17 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
-// refuseSecondState returns a setback if a run would start with no state, though the module has one.
+// refuseSecondState returns a blocker if a run would start with no state, though the module has one.
 func (a *assessment) refuseSecondState() error {
 	if a.spec.Backend == manifest.BackendReplace || a.hasState() {
 		return nil
 	}
 	if a.module.Backend != "" {
-		return setbackf(manifest.ReasonOwnBackend, "its module declares %s, and a run with no state would create everything again; "+
+		return blockerf(manifest.ReasonOwnBackend, "its module declares %s, and a run with no state would create everything again; "+
 			"adopt its state with stateFrom, or with `tofu state pull > FILE` and `%s`, or set `backend: replace` if there is none",
 			a.module.Backend, command("state push", a.key, "FILE"))
 	}
-	states := a.intent.LocalStates
+	states := a.desired.LocalStates
 	if len(states) == 0 {
 		return nil
 	}
@@ -29,7 +29,7 @@ func (a *assessment) refuseSecondState() error {
 	if len(states) > 1 {
 		others = fmt.Sprintf(" (or name %s)", listOf(states[1:]))
 	}
-	return setbackf(manifest.ReasonOwnBackend, "its module's folder has a state of its own, and a run with no state would create everything again; "+
+	return blockerf(manifest.ReasonOwnBackend, "its module's folder has a state of its own, and a run with no state would create everything again; "+
 		"adopt it with the line `stateFrom: %s`%s, or set `backend: replace` if this Workspace is to have other resources", yamlText(states[0]), others)
 }
 
@@ -55,7 +55,7 @@ func (a *assessment) hasForeignState() bool {
 // makes no difference.
 func (a *assessment) caution(session Session, plan *cli.Plan) string {
 	finder, ok := session.(interface{ WorkspaceUse() (string, error) })
-	if !ok || a.intent.Deleting != nil || !a.hasForeignState() || !altersWhatExists(plan) {
+	if !ok || a.desired.Deleting != nil || !a.hasForeignState() || !altersWhatExists(plan) {
 		return ""
 	}
 	place, err := finder.WorkspaceUse()

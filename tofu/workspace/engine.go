@@ -9,7 +9,13 @@
 //	→ apply that plan → publish outputs → unlock
 //
 // [Engine.Apply], [Engine.Refresh] and [Engine.Delete] call it over a graph. The engine
-// starts no process and reads no file itself: [Options] hands it the parts that do.
+// starts no process and reads no file itself: [Options] hands it the parts that do. It
+// has no timers either: package schedule calls Reconcile when that is due.
+//
+// A Workspace has two records in the store. One holds what people desire of it, and can be
+// written at any time. The other holds its state and the ledger of what the engine decided,
+// and is written under a lock. Each change to either commits its [Transition] with it, which
+// [Engine.Watch] then yields.
 package workspace
 
 import (

@@ -25,10 +25,10 @@ func (e *Engine) Exec(ctx context.Context, key manifest.Key, cmd Command, caller
 	if _, _, _, err := e.readWorkspace(ctx, key); err != nil {
 		return err
 	}
-	return e.holding(ctx, key, caller, runOperation+"exec", func(h *hold) error {
+	return e.holding(ctx, key, caller, runOperation+"exec", func(h *heldLock) error {
 		v := e.view()
 		a, err := v.assessByHand(ctx, h, caller)
-		if s, ok := asSetback(err); ok {
+		if s, ok := asBlocker(err); ok {
 			return refused("workspace %s: %s", key.Name, s.Message)
 		} else if err != nil {
 			return err
@@ -41,7 +41,7 @@ func (e *Engine) Exec(ctx context.Context, key manifest.Key, cmd Command, caller
 	})
 }
 
-func (v *view) assessByHand(ctx context.Context, h *hold, caller Caller) (*assessment, error) {
+func (v *view) assessByHand(ctx context.Context, h *heldLock, caller Caller) (*assessment, error) {
 	a, err := v.begin(ctx, h.key, h.lock.Record(), h.ledger, Request{Caller: caller, Replan: true})
 	if err == nil {
 		err = v.inPlace(a)
@@ -49,10 +49,10 @@ func (v *view) assessByHand(ctx context.Context, h *hold, caller Caller) (*asses
 	if err != nil {
 		return nil, err
 	}
-	if a.intent.Deleting == nil {
+	if a.desired.Deleting == nil {
 		err = v.assessChange(ctx, a, nil)
 	}
-	if _, gone := asSetback(err); gone && a.ledger.Module != nil || a.intent.Deleting != nil {
+	if _, gone := asBlocker(err); gone && a.ledger.Module != nil || a.desired.Deleting != nil {
 		a.adopt, a.source = nil, a.ledger.Source
 		if err = v.destroyInputs(ctx, a); err == nil {
 			err = v.fetch(ctx, a, a.inputs.Module)
@@ -63,7 +63,7 @@ func (v *view) assessByHand(ctx context.Context, h *hold, caller Caller) (*asses
 }
 
 func (r *run) exec(ctx context.Context, cmd Command) error {
-	h, l := r.hold, r.ledger
+	h, l := r.heldLock, r.ledger
 	if err := r.adoptSource(); err != nil {
 		return err
 	}

@@ -30,11 +30,11 @@ func (e *Engine) PullFiles(ctx context.Context, key manifest.Key, version int64)
 }
 
 // WriteWithFiles is Write for a run whose files have changed.
-func (h *hold) WriteWithFiles(ctx context.Context, doc, files []byte) error {
+func (h *heldLock) WriteWithFiles(ctx context.Context, doc, files []byte) error {
 	return h.writeState(ctx, state.Change{State: doc, Files: files, Run: h.id})
 }
 
-func (h *hold) writeState(ctx context.Context, change state.Change) error {
+func (h *heldLock) writeState(ctx context.Context, change state.Change) error {
 	h.read.Store(nil)
 	change.Author = h.by
 	err := h.lock.Write(ctx, change)
@@ -46,7 +46,7 @@ func (h *hold) writeState(ctx context.Context, change state.Change) error {
 
 // writeLeftover stores the state and the files that an apply left, whichever it has. Files that
 // the store will not take cost a warning, and never the state.
-func (h *hold) writeLeftover(ctx context.Context, left *Leftover) (err error) {
+func (h *heldLock) writeLeftover(ctx context.Context, left *Leftover) (err error) {
 	if left.Files != nil {
 		doc := left.State
 		if doc == nil {
@@ -72,8 +72,8 @@ func (h *hold) writeLeftover(ctx context.Context, left *Leftover) (err error) {
 
 // tellOfFiles says where a Workspace's first files went, and names those that are not kept.
 func (r *run) tellOfFiles() {
-	archive := r.hold.files.Load()
-	if archive == nil || r.intent.Deleting != nil {
+	archive := r.heldLock.files.Load()
+	if archive == nil || r.desired.Deleting != nil {
 		return
 	}
 	files, _ := keptfiles.Decode(*archive) // an executor's own form is not for us to read

@@ -78,7 +78,7 @@ func (a *assessment) fingerprint(store *state.Store, plan *cli.Plan, dependencie
 	input := func(name string, texts ...string) {
 		fp.Inputs[name] = f.part(name, func(d digester) { d.text(texts...) })
 	}
-	input("the workspace", a.key.String(), strconv.FormatBool(a.intent.Deleting != nil))
+	input("the workspace", a.key.String(), strconv.FormatBool(a.desired.Deleting != nil))
 	input(lineageInput, a.lineage())
 	input("the module", a.module.Digest)
 	if len(a.spec.Volatile) > 0 {

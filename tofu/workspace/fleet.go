@@ -36,10 +36,10 @@ func (v *view) position(ctx context.Context, key manifest.Key) (position, error)
 type fleet struct {
 	view    *view
 	graph   *dag.Graph[manifest.Key]
-	intents map[manifest.Key]*intent
+	desired map[manifest.Key]*desired
 	uses    map[manifest.Key][]Ref
 	cycles  map[manifest.Key][]manifest.Key
-	bound   bonds
+	bound   deletionOrder
 }
 
 // fleet reads every Workspace of every namespace, since a dependent may be in any.
@@ -60,16 +60,16 @@ func (v *view) fleet(ctx context.Context) (*fleet, error) {
 
 // graphOf reads some Workspaces and all their ancestors.
 func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error) {
-	f := &fleet{view: v, graph: &dag.Graph[manifest.Key]{}, intents: map[manifest.Key]*intent{}, uses: map[manifest.Key][]Ref{}}
+	f := &fleet{view: v, graph: &dag.Graph[manifest.Key]{}, desired: map[manifest.Key]*desired{}, uses: map[manifest.Key][]Ref{}}
 	type node struct {
-		intent *intent
-		uses   []Ref
+		desired *desired
+		uses    []Ref
 	}
 	for len(keys) > 0 {
 		nodes, err := each(ctx, keys, func(ctx context.Context, key manifest.Key) (n node, err error) {
-			n.intent, err = v.intent(ctx, key)
-			if n.intent != nil {
-				n.uses, err = v.uses(ctx, n.intent)
+			n.desired, err = v.desired(ctx, key)
+			if n.desired != nil {
+				n.uses, err = v.uses(ctx, n.desired)
 			}
 			return n, err
 		})
@@ -77,8 +77,8 @@ func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error)
 			return nil, err
 		}
 		for i, n := range nodes {
-			if n.intent != nil {
-				f.intents[keys[i]], f.uses[keys[i]] = n.intent, n.uses
+			if n.desired != nil {
+				f.desired[keys[i]], f.uses[keys[i]] = n.desired, n.uses
 				f.graph.Add(keys[i])
 			}
 		}
@@ -86,7 +86,7 @@ func (v *view) graphOf(ctx context.Context, keys []manifest.Key) (*fleet, error)
 		for i, n := range nodes {
 			for _, parent := range parentsAmong(n.uses) {
 				f.graph.Add(keys[i], parent)
-				if f.intents[parent] == nil {
+				if f.desired[parent] == nil {
 					unread[parent] = true
 				}
 			}

@@ -31,7 +31,7 @@ func (e *Engine) keepEdits(ctx context.Context, ref Ref, by string, change func(
 }
 
 // keepAuthors keeps those whose changes to a Workspace that is about to go were not applied.
-func (h *hold) keepAuthors(ctx context.Context, i *intent) error {
+func (h *heldLock) keepAuthors(ctx context.Context, i *desired) error {
 	pending := i.Edits.after(h.ledger.Applied[ownEdits])
 	for _, author := range h.ledger.Authors {
 		pending = pending.merged(edits{{author, i.Deleting.Time}})
@@ -43,8 +43,8 @@ func (h *hold) keepAuthors(ctx context.Context, i *intent) error {
 }
 
 // edited notes the caller as an author of the Workspace's next plan.
-func (h *hold) edited(ctx context.Context, caller Caller) {
-	err := h.amend(ctx, h.key, h.by, func(i *intent) { i.Edits = i.Edits.with(caller, h.now()) })
+func (h *heldLock) edited(ctx context.Context, caller Caller) {
+	err := h.amend(ctx, h.key, h.by, func(i *desired) { i.Edits = i.Edits.with(caller, h.now()) })
 	if errors.Is(err, ErrNotFound) {
 		err = h.keepEdits(ctx, workspaceRef(h.key), h.by, func(former edits) edits { return former.with(caller, h.now()) })
 	}

@@ -94,11 +94,11 @@ func (r *run) gateCase(ctx context.Context, p *proposal) (gate.Case, error) {
 	present := p.terms != nil
 	if !present {
 		// An input that the run read may be newer than its manifest, and come with terms.
-		latest, err := load[intent](ctx, r.view.store, workspaceRef(r.key))
+		latest, err := load[desired](ctx, r.view.store, workspaceRef(r.key))
 		if err != nil {
 			return c, err
 		}
-		p.terms = cmp.Or(cmp.Or(latest, r.intent).Terms, r.intent.Terms)
+		p.terms = cmp.Or(cmp.Or(latest, r.desired).Terms, r.desired.Terms)
 	}
 	if p.terms == nil {
 		if r.reportOnly && r.declined() {
@@ -137,7 +137,7 @@ func (r *run) barred(t *terms) string {
 func (r *run) ask(ctx context.Context, p *proposal, required string) (yes bool, err error) {
 	ledger, result := *r.ledger, r.result
 	r.concludeUnanswered(p, required)
-	err = errors.Join(r.keep(p), r.hold.save(state.Change{Parts: r.parts}))
+	err = errors.Join(r.keep(p), r.heldLock.save(state.Change{Parts: r.parts}))
 	*r.ledger, r.result = ledger, result
 	if err != nil {
 		return false, err
@@ -195,7 +195,7 @@ func (r *run) leaveUnapplied(p *proposal, action gate.Action) {
 // judge returns the policy's words if it denies the plan.
 func (e *Engine) judge(ctx context.Context, a *assessment, plan *cli.Plan) error {
 	if e.options.Policy != nil {
-		return e.options.Policy.Check(ctx, a.intent.Workspace, plan.JSON)
+		return e.options.Policy.Check(ctx, a.desired.Workspace, plan.JSON)
 	}
 	if a.rules.RequirePolicy {
 		return errors.New("namespace " + a.key.Namespace + " requires a policy gate, and none is set; give one with --policy-command")

@@ -31,7 +31,7 @@ func (c GuardChange) String() string {
 // but for a Namespace that already has Workspaces.
 func (v *view) guardChanges(ctx context.Context, ref Ref) ([]GuardChange, error) {
 	former := ref
-	if i, _ := v.intent(ctx, ref.Key); ref.Kind == manifest.KindWorkspace && i.MovingFrom != "" {
+	if i, _ := v.desired(ctx, ref.Key); ref.Kind == manifest.KindWorkspace && i.MovingFrom != "" {
 		former.Key.Name = i.MovingFrom
 	}
 	before, err := v.stored.guards(ctx, former)
@@ -51,7 +51,7 @@ func (v *view) guards(ctx context.Context, ref Ref) (map[string]string, error) {
 	guards := map[string]string{}
 	switch ref.Kind {
 	case manifest.KindWorkspace:
-		i, err := v.intent(ctx, ref.Key)
+		i, err := v.desired(ctx, ref.Key)
 		if i == nil {
 			return nil, err
 		}

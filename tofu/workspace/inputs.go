@@ -35,7 +35,7 @@ type inputs struct {
 	provisional  bool
 }
 
-// resolver fills in the references of one Workspace. Its errors are setbacks, or the store's.
+// resolver fills in the references of one Workspace. Its errors are blockers, or the store's.
 type resolver struct {
 	view *view
 	key  manifest.Key
@@ -97,7 +97,7 @@ func (r *resolver) resolve(ctx context.Context, spec manifest.WorkspaceSpec) err
 
 // resolveWith adds the inputs that only the module can tell, and returns a digest of what
 // the Workspace's files give it. Keys that it does not declare count for nothing.
-func (r *resolver) resolveWith(ctx context.Context, i *intent, module *pin) (string, error) {
+func (r *resolver) resolveWith(ctx context.Context, i *desired, module *pin) (string, error) {
 	in, files := &r.inputs, newDigester()
 	for _, name := range module.Variables {
 		if _, given := in.Vars[name]; !given && i.Files.Vars[name].Value != cty.NilVal {
@@ -129,7 +129,7 @@ func (r *resolver) variable(ctx context.Context, from manifest.VarFrom) error {
 	} else {
 		value, err = r.secret(ctx, *from.SecretRef)
 	}
-	if s, ok := asSetback(err); ok && from.Default != nil && r.view.forecasts != nil &&
+	if s, ok := asBlocker(err); ok && from.Default != nil && r.view.mode == dryRun &&
 		(s.Reason == manifest.ReasonDependencyNotReady || s.Reason == manifest.ReasonOutputNotFound) {
 		value, err = outputs.Output{Value: from.Default.Value}, nil
 		r.inputs.placeholders = append(r.inputs.placeholders, from.Name())
@@ -148,17 +148,17 @@ func (r *resolver) producer(ctx context.Context, key manifest.Key) (*producer, e
 	fault, remote := errors.AsType[*RemoteStateError](err)
 	switch {
 	case remote && key.Namespace != r.key.Namespace: // the cause may name its owner's bucket
-		return nil, setbackf(manifest.ReasonRemoteStateUnavailable, "remotestate %s: %s", key, fault.Code)
+		return nil, blockerf(manifest.ReasonRemoteStateUnavailable, "remotestate %s: %s", key, fault.Code)
 	case remote:
-		return nil, setbackf(manifest.ReasonRemoteStateUnavailable, "%v", err)
+		return nil, blockerf(manifest.ReasonRemoteStateUnavailable, "%v", err)
 	case err != nil:
 		return nil, err
 	case p == nil && key.Namespace != r.key.Namespace:
-		return nil, setbackf(manifest.ReasonOutputsNotShared,
+		return nil, blockerf(manifest.ReasonOutputsNotShared,
 			"%s does not exist, or does not list %s in its outputs.readers", key, r.key)
 	case p == nil:
-		return nil, setbackf(manifest.ReasonDependencyNotReady, "%s does not exist", key.Name)
-	case p.notReady != nil && !r.anyOutputs && r.view.forecasts == nil:
+		return nil, blockerf(manifest.ReasonDependencyNotReady, "%s does not exist", key.Name)
+	case p.notReady != nil && !r.anyOutputs && r.view.mode == live:
 		return nil, p.notReady
 	}
 	r.producers[key] = p
@@ -174,7 +174,7 @@ func (r *resolver) output(ctx context.Context, key manifest.Key, name string) (o
 	}
 	parent, who := nameFrom(r.key.Namespace, key), identity(r.key)
 	if p.sharing.Decide(who, name, false) == auth.NotShared {
-		return outputs.Output{}, setbackf(manifest.ReasonOutputsNotShared,
+		return outputs.Output{}, blockerf(manifest.ReasonOutputsNotShared,
 			"%s does not share the output %q with %s; its owner can add it to outputs.readers", parent, name, r.key)
 	}
 	set, exact := r.view.expected(key, p, name)
@@ -182,15 +182,15 @@ func (r *resolver) output(ctx context.Context, key manifest.Key, name string) (o
 	out, ok := set[name]
 	switch {
 	case !ok && !exact:
-		s := setbackf(manifest.ReasonDependencyNotReady,
+		s := blockerf(manifest.ReasonDependencyNotReady,
 			"it cannot be planned until %s has published %q; a default in varsFrom would stand in for it", parent, name)
 		s.Waits = true
 		return out, s
 	case !ok:
 		names := slices.DeleteFunc(set.Names(), func(n string) bool { return p.sharing.Decide(who, n, false) == auth.NotShared })
-		return out, setbackf(manifest.ReasonOutputNotFound, "%s has no output %q; it has %s", parent, name, listOf(names))
+		return out, blockerf(manifest.ReasonOutputNotFound, "%s has no output %q; it has %s", parent, name, listOf(names))
 	case p.sharing.Decide(who, name, out.Sensitive) != auth.Shared:
-		return outputs.Output{}, setbackf(manifest.ReasonOutputsNotShared,
+		return outputs.Output{}, blockerf(manifest.ReasonOutputsNotShared,
 			"%s withholds the sensitive output %q from %s; its owner can set outputs.sensitive to share", parent, name, r.key)
 	}
 	r.consume(key, name, out)

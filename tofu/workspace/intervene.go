@@ -22,7 +22,7 @@ func (e *Engine) Cancel(ctx context.Context, key manifest.Key, caller Caller) er
 		}
 		return refused("workspace %s has no run in progress", key.Name)
 	}
-	err = e.amend(ctx, key, caller.Name, func(i *intent) { i.Cancel = &cancellation{Run: run.ID, By: caller.Name} })
+	err = e.amend(ctx, key, caller.Name, func(i *desired) { i.Cancel = &cancellation{Run: run.ID, By: caller.Name} })
 	for id := run.ID; err == nil && run != nil && run.ID == id; {
 		if err = pause(ctx); err == nil {
 			run, err = e.running(ctx, key)
@@ -57,7 +57,7 @@ func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string, ca
 // Storing its manifest again does not lift it.
 func (e *Engine) Suspend(ctx context.Context, key manifest.Key, reason string, caller Caller) error {
 	defer e.Touch(ctx, key)
-	return e.amend(ctx, key, caller.Name, func(i *intent) {
+	return e.amend(ctx, key, caller.Name, func(i *desired) {
 		i.Suspended = &manifest.Decision{By: caller.Name, Time: e.now(), Reason: reason}
 	})
 }
@@ -65,5 +65,5 @@ func (e *Engine) Suspend(ctx context.Context, key manifest.Key, reason string, c
 // Resume lifts [Engine.Suspend]. It leaves the manifest's own suspend alone.
 func (e *Engine) Resume(ctx context.Context, key manifest.Key, caller Caller) error {
 	defer e.Touch(ctx, key)
-	return e.amend(ctx, key, caller.Name, func(i *intent) { i.Suspended = nil })
+	return e.amend(ctx, key, caller.Name, func(i *desired) { i.Suspended = nil })
 }

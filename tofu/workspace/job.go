@@ -16,10 +16,10 @@ import (
 // warnings tells of what was found in the module's files, of each variable of the manifest
 // that the module has no use for, and of each dependency that cannot be inferred.
 func (a *assessment) warnings() []string {
-	if a.intent.Deleting != nil {
+	if a.desired.Deleting != nil {
 		return nil
 	}
-	_, warnings := readsOf(a.intent, a.pin.Reads)
+	_, warnings := readsOf(a.desired, a.pin.Reads)
 	warnings = append(warnings, a.module.Warnings...)
 	for _, name := range a.inputs.Vars.Names() {
 		if !slices.Contains(a.module.Variables, name) {
@@ -30,7 +30,7 @@ func (a *assessment) warnings() []string {
 		warnings = append(warnings, "it starts with no state, though a workspace of this name was deleted with its resources left in place; `"+
 			command("state restore", a.key, strconv.FormatInt(a.orphan, 10))+"` takes those up again")
 	}
-	if from := a.spec.MovedFrom; from != nil && a.ledger.Last == nil && a.intent.MovingFrom == "" && !a.hasState() {
+	if from := a.spec.MovedFrom; from != nil && a.ledger.Last == nil && a.desired.MovingFrom == "" && !a.hasState() {
 		warnings = append(warnings, fmt.Sprintf("movedFrom names %s, which does not exist, so it starts with no state", from.Name))
 	}
 	return warnings
@@ -38,7 +38,7 @@ func (a *assessment) warnings() []string {
 
 func (a *assessment) cliOptions() cli.PlanOptions {
 	o := a.planOptions()
-	return cli.PlanOptions{Destroy: a.intent.Deleting != nil, Targets: o.Targets, Replace: o.Replace}
+	return cli.PlanOptions{Destroy: a.desired.Deleting != nil, Targets: o.Targets, Replace: o.Replace}
 }
 
 // job returns all of a run but its state and its listeners.
@@ -77,7 +77,7 @@ func (e *Engine) job(ctx context.Context, a *assessment, runID string, purpose P
 	return job, err
 }
 
-// credentials asks the helpers that the Workspace's Providers name. Its error is a setback.
+// credentials asks the helpers that the Workspace's Providers name. Its error is a blocker.
 func (e *Engine) credentials(ctx context.Context, a *assessment, purpose Purpose) (map[string]string, error) {
 	var env map[string]string
 	asked := map[string]bool{"": true}
@@ -88,12 +88,12 @@ func (e *Engine) credentials(ctx context.Context, a *assessment, purpose Purpose
 		asked[p.Helper] = true
 		helper := e.options.Helpers[p.Helper]
 		if helper == nil || !e.allows(a.rules.Allow.Helpers, p.Helper) {
-			return nil, setbackf(manifest.ReasonCredentialsUnavailable,
+			return nil, blockerf(manifest.ReasonCredentialsUnavailable,
 				"provider %s: the credential helper %q is not registered here, or its namespace does not allow it", p.Name, p.Helper)
 		}
 		more, err := helper.Credentials(ctx, a.key, purpose)
 		if err != nil {
-			return nil, setbackf(manifest.ReasonCredentialsUnavailable, "provider %s: credential helper %s: %v", p.Name, p.Helper, err)
+			return nil, blockerf(manifest.ReasonCredentialsUnavailable, "provider %s: credential helper %s: %v", p.Name, p.Helper, err)
 		}
 		if env == nil {
 			env = map[string]string{}

@@ -55,7 +55,7 @@ func (v *view) recordedLayout(ctx context.Context, a *assessment) layout {
 // wantedLayout returns the recorded layout, unless the manifest asks for the other.
 func (a *assessment) wantedLayout(recorded layout) layout {
 	switch {
-	case a.intent.Deleting != nil: // a destroy goes by the last apply
+	case a.desired.Deleting != nil: // a destroy goes by the last apply
 		return recorded
 	case a.spec.Layout == manifest.LayoutCheckout:
 		return layout{}
@@ -150,7 +150,7 @@ func canLeave(l layout, former, current planChanges) bool {
 
 // layoutWarnings says how to leave the legacy layout, unless the manifest asks for it.
 func (a *assessment) layoutWarnings(l layout) []string {
-	if l.FormerDir == "" || l.Untried || a.spec.Layout != "" || a.intent.Deleting != nil {
+	if l.FormerDir == "" || l.Untried || a.spec.Layout != "" || a.desired.Deleting != nil {
 		return nil
 	}
 	return []string{fmt.Sprintf("it keeps the layout of an earlier release, since its plan depends on its folder's name, path or files; "+

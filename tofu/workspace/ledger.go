@@ -16,8 +16,8 @@ type ledger struct {
 	// Generation and Spec identify the manifest that was last looked at.
 	Generation int64  `json:"generation,omitempty"`
 	Spec       string `json:"spec,omitempty"`
-	// Setback keeps any run from starting. When it lifts, Last holds again.
-	Setback *setback `json:"setback,omitempty"`
+	// Blocker keeps any run from starting. When it lifts, Last holds again.
+	Blocker *blocker `json:"setback,omitempty"`
 	Last    *verdict `json:"last,omitempty"`
 
 	Module    *pin         `json:"module,omitempty"`
@@ -118,9 +118,9 @@ func (v *verdict) failed() bool {
 	return v != nil && !v.settled() && !v.waiting() && !v.unfinished() && !v.is(manifest.ReasonRejected)
 }
 
-// setback is a reason not to start a run. As an error, it is the Workspace's fault or a
+// blocker is a reason not to start a run. As an error, it is the Workspace's fault or a
 // relative's, never the store's.
-type setback struct {
+type blocker struct {
 	Reason  manifest.Reason `json:"reason"`
 	Message string          `json:"message"`
 	// Waits tells that nothing has failed.
@@ -128,14 +128,14 @@ type setback struct {
 	backoff
 }
 
-func (s *setback) Error() string { return s.Message }
+func (s *blocker) Error() string { return s.Message }
 
-func setbackf(reason manifest.Reason, format string, args ...any) *setback {
-	return &setback{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func blockerf(reason manifest.Reason, format string, args ...any) *blocker {
+	return &blocker{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// passing reports whether the setback may lift with no change in the store.
-func (s *setback) passing() bool {
+// passing reports whether the blocker may lift with no change in the store.
+func (s *blocker) passing() bool {
 	switch s.Reason {
 	case manifest.ReasonModuleUnavailable, manifest.ReasonRemoteStateUnavailable,
 		manifest.ReasonStateSourceUnavailable, manifest.ReasonSecretUnavailable:

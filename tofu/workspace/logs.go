@@ -30,8 +30,8 @@ func logChunk(key manifest.Key, runID string, n int) string {
 // runLog stores a run's output in numbered chunks as it comes, so that others can follow it.
 // A failure to store it never fails the run.
 type runLog struct {
-	hold *hold
-	stop func()
+	heldLock *heldLock
+	stop     func()
 
 	mu      sync.Mutex
 	pending []byte
@@ -43,8 +43,8 @@ type runLog struct {
 	chunks  int
 }
 
-func (h *hold) openLog() *runLog {
-	l := &runLog{hold: h, tail: bounded.Tail{Size: logTail}}
+func (h *heldLock) openLog() *runLog {
+	l := &runLog{heldLock: h, tail: bounded.Tail{Size: logTail}}
 	l.stop = every(2*pollInterval, l.flush)
 	return l
 }
@@ -84,13 +84,13 @@ func (l *runLog) flush() {
 	if err == nil {
 		l.pending = bytes.Clone(l.pending[len(chunk):])
 	} else if !l.failing {
-		l.hold.options.Logger.Warn("part of a log is not stored", "workspace", l.hold.key, "run", l.hold.id, "error", err)
+		l.heldLock.options.Logger.Warn("part of a log is not stored", "workspace", l.heldLock.key, "run", l.heldLock.id, "error", err)
 	}
 	l.failing = err != nil
 }
 
 func (l *runLog) store(chunk []byte) error {
-	h := l.hold
+	h := l.heldLock
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(h.leased), h.options.Lease)
 	defer cancel()
 	for {

@@ -20,7 +20,7 @@ import (
 // formerName returns the name that ws is yet to be renamed from, if there is one.
 func (v *view) formerName(ctx context.Context, ws *manifest.Workspace) (string, error) {
 	key, from := ws.Metadata.Key(), ws.Spec.MovedFrom.Name
-	former, err := v.intent(ctx, sibling(key, from))
+	former, err := v.desired(ctx, sibling(key, from))
 	if former == nil || former.MovingTo == key.Name {
 		if former == nil {
 			from = ""
@@ -36,26 +36,26 @@ func (v *view) formerName(ctx context.Context, ws *manifest.Workspace) (string, 
 }
 
 // move completes the rename of a held Workspace.
-func (h *hold) move(ctx context.Context, from manifest.Key, caller Caller) error {
-	former, err := load[intent](ctx, h.store, workspaceRef(from))
+func (h *heldLock) move(ctx context.Context, from manifest.Key, caller Caller) error {
+	former, err := load[desired](ctx, h.store, workspaceRef(from))
 	if err != nil {
 		return err
 	}
 	if former != nil && former.MovingTo == h.key.Name {
-		err = h.holding(ctx, from, caller, "rename", func(old *hold) error {
+		err = h.holding(ctx, from, caller, "rename", func(old *heldLock) error {
 			if err := h.copyFrom(ctx, old); err != nil {
 				return err
 			}
-			return old.remove(former, func(i *intent) bool { return i.MovingTo == h.key.Name }, func(context.Context) error { return nil })
+			return old.remove(former, func(i *desired) bool { return i.MovingTo == h.key.Name }, func(context.Context) error { return nil })
 		})
 	}
 	if err != nil {
 		return err
 	}
-	return h.amend(ctx, h.key, h.by, func(i *intent) { i.MovingFrom = "" })
+	return h.amend(ctx, h.key, h.by, func(i *desired) { i.MovingFrom = "" })
 }
 
-func (h *hold) copyFrom(ctx context.Context, old *hold) error {
+func (h *heldLock) copyFrom(ctx context.Context, old *heldLock) error {
 	record := old.lock.Record()
 	if record.Version == 0 { // it never ran, or an earlier try has copied and deleted it
 		return nil
@@ -110,7 +110,7 @@ func orNoFiles(files []byte, err error) ([]byte, error) {
 
 // copyStates adds the versions that the history lacks, oldest first. If they are all from
 // before a deletion, they go aside, so that none becomes current.
-func (h *hold) copyStates(ctx context.Context, from manifest.Key, aside bool) error {
+func (h *heldLock) copyStates(ctx context.Context, from manifest.Key, aside bool) error {
 	versions, err := h.store.History(ctx, stateRecord(from))
 	if err != nil {
 		return err

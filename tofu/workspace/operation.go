@@ -52,7 +52,7 @@ func eventsFolder(id string) string { return "operations/" + id + "/events/" }
 // Submit checks work, stores its bundle, and queues a request for each of its Workspaces.
 // If one that it names has a request or a run already, it is [ErrBusy], and nothing was done.
 func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation, error) {
-	a, err := e.agenda(ctx, w, caller, w.Interactive)
+	a, err := e.workList(ctx, w, caller, w.Interactive)
 	if err == nil && w.Approve != nil {
 		err = e.closeQuestion(ctx, *w.Approve, caller)
 	}
@@ -274,7 +274,7 @@ func (e *Engine) results(ctx context.Context, op *storedOperation, n int) (Repor
 // submitter can. A plan that needs an approval which the submitter cannot give (see
 // [Caller.CannotApprove]) is not put to them. With no answer in ten minutes, it is a no.
 func (e *Engine) Answer(ctx context.Context, key manifest.Key, operationID, planID string, yes bool, caller Caller) error {
-	return update(ctx, e, workspaceRef(key), caller.Name, func(i *intent) (*intent, error) {
+	return update(ctx, e, workspaceRef(key), caller.Name, func(i *desired) (*desired, error) {
 		q := i.request(operationID)
 		if q == nil || !q.Interactive || q.By.Name != caller.Name {
 			return nil, refused("workspace %s has no question for %s", key.Name, caller.Name)
@@ -287,7 +287,7 @@ func (e *Engine) Answer(ctx context.Context, key manifest.Key, operationID, plan
 // closeQuestion answers no to a question about a plan that somebody now approves, which frees the
 // Workspace. Whoever was asked may be gone.
 func (e *Engine) closeQuestion(ctx context.Context, approved ApproveWork, caller Caller) error {
-	return e.amend(ctx, approved.Key, caller.Name, func(i *intent) {
+	return e.amend(ctx, approved.Key, caller.Name, func(i *desired) {
 		for n, q := range i.Requests {
 			if q.Interactive && q.Answer == nil {
 				i.Requests[n].Answer = &answer{PlanID: approved.PlanID}
@@ -305,7 +305,7 @@ func (e *Engine) Withdraw(ctx context.Context, operationID string, caller Caller
 	}
 	defer e.note(ctx, workspaceRefs(op.Keys)...)
 	return all(ctx, op.Keys, func(ctx context.Context, key manifest.Key) error {
-		return update(ctx, e, workspaceRef(key), caller.Name, func(i *intent) (*intent, error) {
+		return update(ctx, e, workspaceRef(key), caller.Name, func(i *desired) (*desired, error) {
 			if q := i.request(op.ID); q != nil {
 				q.Withdrawn, i.Cancel = true, &cancellation{Run: op.ID, By: caller.Name}
 			}

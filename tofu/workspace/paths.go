@@ -11,10 +11,10 @@ import (
 
 // knownVars is [ModuleRef.Vars].
 func (a *assessment) knownVars() map[string]manifest.Value {
-	if a.intent == nil {
+	if a.desired == nil {
 		return nil
 	}
-	return specvars.Of(a.spec, a.intent.Files.Vars)
+	return specvars.Of(a.spec, a.desired.Files.Vars)
 }
 
 // hasSameFiles reports whether a module is what a pin names. The first release counted fewer

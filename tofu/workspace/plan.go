@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/cli"
@@ -18,13 +17,13 @@ import (
 // writes nothing to the store. A child is planned with its parent's planned outputs. Where
 // one is not known yet, the published one or the default stands in, and the result is provisional.
 func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, error) {
-	a, err := e.applyAgenda(ctx, b, o, o.Approvals != nil)
+	a, err := e.applyList(ctx, b, o, o.Approvals != nil)
 	if err != nil {
 		return nil, err
 	}
 	a.confine(o.Caller)
 	f, v := a.fleet, a.fleet.view
-	v.forecasts = &sync.Map{}
+	v.mode = dryRun
 	request := func(key manifest.Key) Request {
 		req := a.request(key)
 		req.Caller = o.Caller
@@ -34,7 +33,7 @@ func (e *Engine) Plan(ctx context.Context, b *Bundle, o ApplyOptions) (Report, e
 		return v.preview(ctx, key, request(key), place)
 	})
 	for key := range a.remove {
-		doomed := *f.intents[key]
+		doomed := *f.desired[key]
 		doomed.Deleting = &manifest.Decision{By: o.Name, Time: e.now()}
 		overlay(v, workspaceRef(key), &doomed)
 	}
@@ -64,7 +63,7 @@ func (v *view) expected(key manifest.Key, p *producer, name string) (set outputs
 	if p.published != nil {
 		set = p.published.Outputs
 	}
-	if v.forecasts == nil {
+	if v.mode == live {
 		return set, true
 	}
 	found, ok := v.forecasts.Load(key)
@@ -79,7 +78,7 @@ func (v *view) expected(key manifest.Key, p *producer, name string) (set outputs
 
 func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place position) (Result, error) {
 	holder := key
-	if i, _ := v.intent(ctx, key); i != nil && i.MovingFrom != "" {
+	if i, _ := v.desired(ctx, key); i != nil && i.MovingFrom != "" {
 		holder = sibling(key, i.MovingFrom)
 	}
 	record, l, err := v.readLedger(ctx, holder)
@@ -87,7 +86,7 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 		return Result{}, err
 	}
 	a, err := v.assess(ctx, key, record, l, req, place, nil)
-	if err == nil && a.trigger == "" && a.setback == nil && !a.intent.suspended() && !l.Last.settled() {
+	if err == nil && a.trigger == "" && a.blocker == nil && !a.desired.suspended() && !l.Last.settled() {
 		// What still waits, or failed, is among the changes that are to come.
 		again := req
 		again.Replan, again.PlanOptions = true, a.planOptions()
@@ -100,25 +99,25 @@ func (v *view) preview(ctx context.Context, key manifest.Key, req Request, place
 	f := &forecast{}
 	var result Result
 	switch {
-	case a.setback != nil && a.setback.Reason == manifest.ReasonNoWorker:
+	case a.blocker != nil && a.blocker.Reason == manifest.ReasonNoWorker:
 		// To call it planned would pass a review of a change that nobody has seen.
 		result = a.idle()
 		result.Message = "it was not planned: that takes a command on the store, or a server without Temporal, with --pool " + a.spec.Pool
-	case a.setback != nil && a.setback.Waits:
+	case a.blocker != nil && a.blocker.Waits:
 		result = a.idle()
 		result.Outcome, result.Provisional = Planned, true
-	case a.intent.suspended():
+	case a.desired.suspended():
 		return a.idle(), nil
-	case a.trigger == "" && a.setback == nil:
+	case a.trigger == "" && a.blocker == nil:
 		result = a.idle()
 		published, err := published(ctx, record, l)
 		if published == nil {
 			return result, err
 		}
 		f.known, f.provisional, result.Provisional = published.Outputs, a.inputs.provisional, a.inputs.provisional
-	case a.module == nil || a.setback != nil:
+	case a.module == nil || a.blocker != nil:
 		result = Result{Outcome: Planned, Reason: manifest.ReasonPending, Message: "it would be deleted, and nothing destroyed"}
-		if a.setback != nil {
+		if a.blocker != nil {
 			result = a.idle()
 		}
 	default:
@@ -145,7 +144,7 @@ func (v *view) trial(ctx context.Context, a *assessment, place position, f *fore
 
 	start := v.now()
 	job, err := v.job(ctx, a, newRunID(start), ForPlan)
-	if s, ok := asSetback(err); ok {
+	if s, ok := asBlocker(err); ok {
 		return s.result(a.key), nil
 	} else if err != nil {
 		return Result{}, err
@@ -202,7 +201,7 @@ func (v *view) trial(ctx context.Context, a *assessment, place position, f *fore
 	if why := rules.Required(plan.Destructive()); why != "" && result.Outcome == Planned {
 		result.Reason, result.Message = manifest.ReasonAwaitingApproval, result.Message+"; it will need approval: "+why
 	}
-	if t := a.intent.Terms; t != nil && result.Reason == "" {
+	if t := a.desired.Terms; t != nil && result.Reason == "" {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s still binds it, so it will wait unless this apply is reviewed too, or has its manifest", t))
 	}
 	if !result.Provisional {

@@ -16,12 +16,12 @@ type producer struct {
 	// published is nil until there are outputs.
 	published *outputs.State
 	// notReady is why its children cannot run.
-	notReady *setback
+	notReady *blocker
 }
 
 // producerFor returns nil if there is no such producer that the reader may know of.
 func (v *view) producerFor(ctx context.Context, reader auth.Identity, key manifest.Key) (*producer, error) {
-	i, err := v.intent(ctx, key)
+	i, err := v.desired(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (v *view) producerFor(ctx context.Context, reader auth.Identity, key manife
 		return nil, err
 	}
 	if ready := status(i, record, l, v.now()).Condition(manifest.Ready); ready.Status != manifest.ConditionTrue {
-		p.notReady = setbackf(manifest.ReasonDependencyNotReady, "%s is not ready (%s)", nameFrom(reader.Namespace, key), ready.Reason)
+		p.notReady = blockerf(manifest.ReasonDependencyNotReady, "%s is not ready (%s)", nameFrom(reader.Namespace, key), ready.Reason)
 		p.notReady.Waits = l.waits(ready.Reason)
 	}
 	p.published, err = published(ctx, record, l)

@@ -29,7 +29,7 @@ func (r *resolver) provider(ctx context.Context, name string) (providerInput, er
 		return providerInput{}, err
 	}
 	if stored == nil {
-		return providerInput{}, setbackf(manifest.ReasonInvalidInput, "provider %s does not exist", name)
+		return providerInput{}, blockerf(manifest.ReasonInvalidInput, "provider %s does not exist", name)
 	}
 	spec := stored.Provider.Spec
 	r.inputs.edits["provider "+name] = stored.Edits
@@ -59,7 +59,7 @@ func (r *resolver) provider(ctx context.Context, name string) (providerInput, er
 		}
 		p.Env[from.Name] = value.Value.AsString()
 		if strings.ContainsRune(p.Env[from.Name], 0) {
-			return p, setbackf(manifest.ReasonInvalidInput, "provider %s: %s holds a NUL byte, which no environment can", name, from.Name)
+			return p, blockerf(manifest.ReasonInvalidInput, "provider %s: %s holds a NUL byte, which no environment can", name, from.Name)
 		}
 	}
 	p.Identity = identity.sum(r.view.store)
@@ -72,7 +72,7 @@ func conflictingEnv(providers []providerInput) error {
 	for _, p := range providers {
 		for _, name := range slices.Sorted(maps.Keys(p.Env)) {
 			if other, ok := setBy[name]; ok && other.Env[name] != p.Env[name] {
-				return setbackf(manifest.ReasonInvalidInput,
+				return blockerf(manifest.ReasonInvalidInput,
 					"providers %s and %s give %s different values, and a run has one environment; use config or configFrom", other.Name, p.Name, name)
 			}
 			setBy[name] = p

@@ -18,7 +18,7 @@ import (
 func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reason, message string) error {
 	l := r.ledger
 	r.forgetReviewed()
-	if r.intent.Deleting != nil {
+	if r.desired.Deleting != nil {
 		r.report(Deleted, reason, "destroyed")
 		if uncertainty := l.uncertainty(); uncertainty != "" {
 			r.result.Warnings = append(r.result.Warnings, uncertainty)
@@ -38,7 +38,7 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 		return nil
 	}
 
-	writing, cancel := r.hold.writing()
+	writing, cancel := r.heldLock.writing()
 	defer cancel()
 	set, err := r.session.Outputs(writing)
 	if err == nil {
@@ -51,12 +51,12 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 		return nil
 	}
 	l.Published = &publication{}
-	if s := r.hold.lock.Record().State; s != nil {
+	if s := r.heldLock.lock.Record().State; s != nil {
 		l.Published = &publication{Serial: s.Serial, Lineage: s.Lineage}
 	}
 	r.noteEdits(true)
 	// A state that was pushed or restored can hide a change that waited, and be taken back again.
-	if s := r.hold.lock.Record().State; r.applied || s == nil || s.Run != "" {
+	if s := r.heldLock.lock.Record().State; r.applied || s == nil || s.Run != "" {
 		l.Authors = nil
 	}
 	r.dropped, l.Parents = without(l.Parents, r.inputs.parents), r.inputs.parents
@@ -78,7 +78,7 @@ func (r *run) succeed(ctx context.Context, outcome Outcome, reason manifest.Reas
 
 // keepInputs records what a later destroy will need, and the providers' versions.
 func (r *run) keepInputs() (err error) {
-	if r.intent.Deleting != nil {
+	if r.desired.Deleting != nil {
 		return nil
 	}
 	r.ledger.Parents = append(without(r.ledger.Parents, r.inputs.parents), r.inputs.parents...)

@@ -158,14 +158,14 @@ func (w *writer) claimed(ctx context.Context, key manifest.Key, owner string, ol
 
 func (w *writer) workspace(ctx context.Context, ws *manifest.Workspace) error {
 	key := ws.Metadata.Key()
-	admitted, err := w.intent(ctx, key)
+	admitted, err := w.desired(ctx, key)
 	if err != nil {
 		return err
 	}
 	// The former Workspace stops before the new one exists, so that both never run.
 	var inherited edits
 	if from := admitted.MovingFrom; from != "" {
-		if err := w.amend(ctx, sibling(key, from), w.caller.Name, func(i *intent) { i.MovingTo, inherited = key.Name, i.Edits }); err != nil {
+		if err := w.amend(ctx, sibling(key, from), w.caller.Name, func(i *desired) { i.MovingTo, inherited = key.Name, i.Edits }); err != nil {
 			return err
 		}
 	}
@@ -175,8 +175,8 @@ func (w *writer) workspace(ctx context.Context, ws *manifest.Workspace) error {
 	if err := w.keepStateFile(ctx, admitted); err != nil {
 		return err
 	}
-	return replace(ctx, w, workspaceRef(key), func(old *intent) (*intent, error) {
-		next := w.bundle.intentOver(old, ws)
+	return replace(ctx, w, workspaceRef(key), func(old *desired) (*desired, error) {
+		next := w.bundle.desiredOver(old, ws)
 		next.Reads, next.MovingFrom = admitted.Reads, admitted.MovingFrom
 		if old == nil {
 			if next.Edits, err = w.formerEdits(ctx, workspaceRef(key)); err != nil {
@@ -241,7 +241,7 @@ func (v *view) version(ctx context.Context, ref Ref) (string, error) {
 	var err error
 	switch ref.Kind {
 	case manifest.KindWorkspace:
-		object, err = v.intent(ctx, ref.Key)
+		object, err = v.desired(ctx, ref.Key)
 	case manifest.KindSecret:
 		object, err = lookup[storedSecret](ctx, v, ref)
 	case manifest.KindProvider:
@@ -257,7 +257,7 @@ func (v *view) version(ctx context.Context, ref Ref) (string, error) {
 func (e *Engine) versionOf(stored any) string {
 	object := stored
 	switch s := stored.(type) {
-	case *intent:
+	case *desired:
 		if s != nil {
 			object = s.Workspace
 		}

@@ -11,8 +11,8 @@ import (
 )
 
 // readWorkspace returns all that is stored of a Workspace that must exist.
-func (e *Engine) readWorkspace(ctx context.Context, key manifest.Key) (*intent, *state.Record, *ledger, error) {
-	i, err := load[intent](ctx, e.store, workspaceRef(key))
+func (e *Engine) readWorkspace(ctx context.Context, key manifest.Key) (*desired, *state.Record, *ledger, error) {
+	i, err := load[desired](ctx, e.store, workspaceRef(key))
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -95,7 +95,7 @@ func (e *Engine) read(ctx context.Context, kind string, keys []manifest.Key, sel
 	switch kind {
 	case manifest.KindWorkspace:
 		set.Workspaces, err = collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*manifest.Workspace, error) {
-			i, err := load[intent](ctx, e.store, workspaceRef(key))
+			i, err := load[desired](ctx, e.store, workspaceRef(key))
 			if i == nil || !selector.Matches(i.Workspace.Metadata.Labels) {
 				return nil, err
 			}
@@ -182,7 +182,7 @@ func (v *view) secretKeys(ctx context.Context, key manifest.Key) (*manifest.Secr
 // included, or those of a RemoteState. A RemoteState that cannot be read is a [*RemoteStateError].
 func (e *Engine) Outputs(ctx context.Context, key manifest.Key) (*outputs.State, error) {
 	v := e.view()
-	i, err := v.intent(ctx, key)
+	i, err := v.desired(ctx, key)
 	if err != nil {
 		return nil, err
 	}

@@ -44,8 +44,8 @@ type answer struct {
 	Yes    bool   `json:"yes"`
 }
 
-// request returns the Workspace's part in an operation, or nil. The intent may be nil.
-func (i *intent) request(operation string) *queued {
+// request returns the Workspace's part in an operation, or nil. The desired state may be nil.
+func (i *desired) request(operation string) *queued {
 	if i == nil {
 		return nil
 	}
@@ -70,7 +70,7 @@ func (e *Engine) idle(ctx context.Context, key manifest.Key) error {
 
 // enqueue adds a request to a Workspace, if that exists, with the terms of its review.
 func (e *Engine) enqueue(ctx context.Context, key manifest.Key, q queued, r *review) error {
-	return update(ctx, e, workspaceRef(key), q.By.Name, func(i *intent) (*intent, error) {
+	return update(ctx, e, workspaceRef(key), q.By.Name, func(i *desired) (*desired, error) {
 		if i == nil {
 			return nil, nil
 		}
@@ -84,7 +84,7 @@ func (e *Engine) enqueue(ctx context.Context, key manifest.Key, q queued, r *rev
 }
 
 func (e *Engine) dequeue(ctx context.Context, key manifest.Key, operation string) error {
-	return update(ctx, e, workspaceRef(key), "", func(i *intent) (*intent, error) {
+	return update(ctx, e, workspaceRef(key), "", func(i *desired) (*desired, error) {
 		if i != nil {
 			i.Requests = slices.DeleteFunc(i.Requests, func(q queued) bool { return q.Operation == operation })
 		}
@@ -93,7 +93,7 @@ func (e *Engine) dequeue(ctx context.Context, key manifest.Key, operation string
 }
 
 // serve carries out the first request whose turn has come.
-func (v *view) serve(ctx context.Context, key manifest.Key, i *intent, observer Caller, place position) (Result, error) {
+func (v *view) serve(ctx context.Context, key manifest.Key, i *desired, observer Caller, place position) (Result, error) {
 	for _, q := range i.Requests {
 		op, err := v.operation(ctx, q.Operation)
 		if errors.Is(err, ErrNotFound) && v.now().Sub(q.Since) > abandonedAfter {
@@ -105,7 +105,7 @@ func (v *view) serve(ctx context.Context, key manifest.Key, i *intent, observer 
 			return Result{}, err
 		}
 		ahead, err := each(ctx, q.After, func(ctx context.Context, other manifest.Key) (bool, error) {
-			i, err := load[intent](ctx, v.store, workspaceRef(other))
+			i, err := load[desired](ctx, v.store, workspaceRef(other))
 			return i.request(q.Operation) != nil, err
 		})
 		if err != nil {
@@ -197,7 +197,7 @@ func (s *service) ask(ctx context.Context, review Review) (bool, error) {
 	s.add(Event{Key: s.key, Phase: PhasePlanning, Review: &review})
 	s.flush(ctx)
 	for start := time.Now(); time.Since(start) < answerTimeout; {
-		i, err := load[intent](ctx, s.store, workspaceRef(s.key))
+		i, err := load[desired](ctx, s.store, workspaceRef(s.key))
 		if q := i.request(s.Operation); err == nil && q == nil {
 			break
 		} else if q != nil && q.Answer != nil && q.Answer.PlanID == review.Plan.ID {

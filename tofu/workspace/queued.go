@@ -10,7 +10,7 @@ import (
 // event of each request that [Engine.Submit] queued for it. A request that already has an event
 // is left alone, so several schedulers may all report, and a late report does no harm.
 func (e *Engine) ReportQueued(ctx context.Context, key manifest.Key, message string) error {
-	i, err := load[intent](ctx, e.store, workspaceRef(key))
+	i, err := load[desired](ctx, e.store, workspaceRef(key))
 	if i == nil {
 		return err
 	}

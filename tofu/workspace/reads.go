@@ -72,7 +72,7 @@ func share(sharing auth.Sharing, who auth.Identity, all outputs.Set) (shared out
 
 // readsOf returns the producers that a module's nigari_outputs blocks name, and a warning
 // for each block whose producer cannot be told before the run.
-func readsOf(i *intent, reads []Read) (keys []manifest.Key, warnings []string) {
+func readsOf(i *desired, reads []Read) (keys []manifest.Key, warnings []string) {
 	ws := i.Workspace
 	for _, read := range reads {
 		name := read.Workspace
@@ -113,8 +113,8 @@ func literal(v cty.Value) string {
 // first run is already in order. A module that cannot be fetched is the run's to report.
 func (v *view) inferReads(ctx context.Context, ws *manifest.Workspace) error {
 	key := ws.Metadata.Key()
-	next, _ := v.intent(ctx, key)
-	if stored, err := v.stored.intent(ctx, key); err != nil || stored != nil && stored.Spec == next.Spec {
+	next, _ := v.desired(ctx, key)
+	if stored, err := v.stored.desired(ctx, key); err != nil || stored != nil && stored.Spec == next.Spec {
 		return err
 	}
 	r := v.resolver(key)
@@ -140,7 +140,7 @@ func (r *resolver) read(ctx context.Context, key manifest.Key) error {
 	if expected, exact := r.view.expected(key, p, ""); !exact || !sameJSON(expected, published) {
 		r.inputs.provisional = true
 		if published == nil {
-			s := setbackf(manifest.ReasonDependencyNotReady, "it cannot be planned until %s has published its outputs", nameFrom(r.key.Namespace, key))
+			s := blockerf(manifest.ReasonDependencyNotReady, "it cannot be planned until %s has published its outputs", nameFrom(r.key.Namespace, key))
 			s.Waits = true
 			return s
 		}

@@ -26,7 +26,7 @@ func (e *Engine) Reconcile(ctx context.Context, key manifest.Key, req Request) (
 	if err != nil {
 		return Result{}, err
 	}
-	if i, _ := v.intent(ctx, key); i != nil && len(i.Requests) > 0 && req.scheduled() {
+	if i, _ := v.desired(ctx, key); i != nil && len(i.Requests) > 0 && req.scheduled() {
 		return v.serve(ctx, key, i, req.Caller, place)
 	}
 	req.yields = req.scheduled()
@@ -39,7 +39,7 @@ func (v *view) reconcile(ctx context.Context, key manifest.Key, req Request, pla
 		req.review = v.reviewOf(req, cmp.Or(req.runID(), newRunID(v.now())))
 	}
 	result, err := v.assessAndRun(ctx, key, req, place)
-	if i, _ := v.intent(ctx, key); err == nil && (i != nil && i.Terms != nil || req.review.hasBound(key)) {
+	if i, _ := v.desired(ctx, key); err == nil && (i != nil && i.Terms != nil || req.review.hasBound(key)) {
 		v.liftTerms(ctx, key, req.runID())
 	}
 	return result, err
@@ -96,7 +96,7 @@ func (v *view) lockAndRun(ctx context.Context, a *assessment, place position) (R
 			return *cmp.Or(result, &Result{}), err
 		}
 	}
-	if from := a.intent.MovingFrom; from != "" && !a.intent.suspended() {
+	if from := a.desired.MovingFrom; from != "" && !a.desired.suspended() {
 		if err := h.move(ctx, sibling(key, from), req.Caller); err != nil {
 			return Result{}, fmt.Errorf("renaming %s: %w", from, err)
 		}
@@ -107,10 +107,10 @@ func (v *view) lockAndRun(ctx context.Context, a *assessment, place position) (R
 	if a, err = fresh.assess(ctx, key, h.lock.Record(), h.ledger, req, place, a); err != nil {
 		return Result{}, err
 	}
-	if req.yields && len(a.intent.Requests) > 0 {
+	if req.yields && len(a.desired.Requests) > 0 {
 		return Result{Key: key, Outcome: Queued}, nil
 	}
-	if s := req.service; s != nil && (a.intent.request(s.Operation) == nil || a.intent.request(s.Operation).Withdrawn) {
+	if s := req.service; s != nil && (a.desired.request(s.Operation) == nil || a.desired.request(s.Operation).Withdrawn) {
 		a.withdraw()
 		return withdrawn(key), h.release(state.Change{})
 	}
@@ -123,7 +123,7 @@ func (v *view) lockAndRun(ctx context.Context, a *assessment, place position) (R
 		result := a.idle()
 		result.Warnings = h.warnings
 		return result, h.release(state.Change{})
-	case a.intent.MovingFrom != "":
+	case a.desired.MovingFrom != "":
 		return Result{}, refused("another rename of workspace %s began meanwhile", key.Name)
 	case a.module == nil:
 		return h.finishDeletion(a, h.orphaned())
@@ -158,7 +158,7 @@ func (v *view) revision(ctx context.Context, ref Ref) (string, error) {
 	if ref.Kind != manifest.KindWorkspace {
 		return v.version(ctx, ref)
 	}
-	i, err := v.intent(ctx, ref.Key)
+	i, err := v.desired(ctx, ref.Key)
 	if i == nil {
 		return "", err
 	}
@@ -175,39 +175,39 @@ func (a *assessment) withdraw() {
 	a.ledger.Module, a.ledger.backoff = a.pin, backoff{}
 }
 
-// observe notes in the ledger which manifest was assessed, and with what setback.
+// observe notes in the ledger which manifest was assessed, and with what blocker.
 func (a *assessment) observe() {
 	l := a.ledger
-	if a.intent.suspended() {
-		if l.Spec == a.intent.digest() {
-			l.Generation = a.intent.Workspace.Metadata.Generation
+	if a.desired.suspended() {
+		if l.Spec == a.desired.digest() {
+			l.Generation = a.desired.Workspace.Metadata.Generation
 		}
 		return
 	}
-	if s := a.setback; s != nil && s.passing() {
-		if l.Setback != nil && l.Setback.Reason == s.Reason && l.Spec == a.intent.digest() {
-			s.backoff = l.Setback.backoff
+	if s := a.blocker; s != nil && s.passing() {
+		if l.Blocker != nil && l.Blocker.Reason == s.Reason && l.Spec == a.desired.digest() {
+			s.backoff = l.Blocker.backoff
 		}
 		if a.request.Asked || !a.now.Before(s.RetryAt) {
 			s.backoff = s.failed(a.now)
 		} else {
-			s.Message = l.Setback.Message
+			s.Message = l.Blocker.Message
 		}
 	}
-	l.Generation, l.Spec, l.Setback = a.intent.Workspace.Metadata.Generation, a.intent.digest(), a.setback
+	l.Generation, l.Spec, l.Blocker = a.desired.Workspace.Metadata.Generation, a.desired.digest(), a.blocker
 }
 
 // idle is the result when no run is due.
 func (a *assessment) idle() Result {
 	switch {
-	case a.intent.suspended():
+	case a.desired.suspended():
 		r := Result{Key: a.key, Outcome: Suspended, Reason: manifest.ReasonSuspended, Message: "its manifest sets suspend"}
-		if by := a.intent.Suspended; by != nil {
+		if by := a.desired.Suspended; by != nil {
 			r.Message = fmt.Sprintf("%s suspended it: %s", by.By, by.Reason)
 		}
 		return r
-	case a.setback != nil:
-		return a.setback.result(a.key)
+	case a.blocker != nil:
+		return a.blocker.result(a.key)
 	}
 	return a.ledger.standing(a.key)
 }
@@ -243,7 +243,7 @@ func (e *Engine) lockedOut(ctx context.Context, a *assessment, holder state.Lock
 	if a.reportOnly {
 		return result, nil
 	}
-	return result, e.amend(ctx, a.key, a.request.Name, func(i *intent) {
+	return result, e.amend(ctx, a.key, a.request.Name, func(i *desired) {
 		if i.LockedOut == nil || i.LockedOut.Lock != holder.ID {
 			i.LockedOut = &lockout{Lock: holder.ID, Time: e.now()}
 		}

@@ -67,9 +67,9 @@ const (
 // readers bounds the requests that one call has under way, enough to hide a bucket's latency.
 const readers = 64
 
-// intent is what people have asked of a Workspace. It has a log of its own, so it can be
+// desired is what people have asked of a Workspace. It has a log of its own, so it can be
 // written while a run holds the state's lock.
-type intent struct {
+type desired struct {
 	Workspace *manifest.Workspace `json:"workspace"`
 	// Spec is a digest of all in the spec that makes a run due.
 	Spec string `json:"spec"`
@@ -99,10 +99,10 @@ type intent struct {
 	LockedOut *lockout `json:"lockedOut,omitempty"`
 }
 
-func (i *intent) suspended() bool { return i.Suspended != nil || i.Workspace.Spec.Suspend }
+func (i *desired) suspended() bool { return i.Suspended != nil || i.Workspace.Spec.Suspend }
 
 // callOffDeletion goes back to the manifest, and its terms, if the Workspace was to be deleted.
-func (i *intent) callOffDeletion() {
+func (i *desired) callOffDeletion() {
 	if i.Deleting != nil {
 		i.Deleting, i.Terms, i.ManifestTerms = nil, i.ManifestTerms, nil
 	}
@@ -265,9 +265,9 @@ func editRecord[T any](ctx context.Context, store *state.Store, key, by string, 
 	}
 }
 
-// amend edits the intent of a Workspace that must exist.
-func (e *Engine) amend(ctx context.Context, key manifest.Key, by string, edit func(*intent)) error {
-	return update(ctx, e, workspaceRef(key), by, func(i *intent) (*intent, error) {
+// amend edits the desired state of a Workspace that must exist.
+func (e *Engine) amend(ctx context.Context, key manifest.Key, by string, edit func(*desired)) error {
+	return update(ctx, e, workspaceRef(key), by, func(i *desired) (*desired, error) {
 		if i == nil {
 			return nil, e.missing(ctx, workspaceRef(key))
 		}

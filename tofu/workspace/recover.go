@@ -16,7 +16,7 @@ import (
 
 // recover settles an apply whose end is not on record. Until what it left on this machine
 // is in the store, it fails, so that no run starts from a stale state.
-func (h *hold) recover() error {
+func (h *heldLock) recover() error {
 	left, err := h.leftover()
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (h *hold) recover() error {
 
 // leftover returns what the last apply here left. What this engine holds in memory is newer
 // than what the site has of the same run.
-func (h *hold) leftover() (*Leftover, error) {
+func (h *heldLock) leftover() (*Leftover, error) {
 	left, err := h.site.Leftover()
 	held := h.unstored.get(h.key)
 	switch {
@@ -72,7 +72,7 @@ func (h *hold) leftover() (*Leftover, error) {
 func (r *run) closeApply(ctx context.Context) error { return r.insist(ctx, r.tryCloseApply) }
 
 func (r *run) tryCloseApply() error {
-	h, l := r.hold, r.ledger
+	h, l := r.heldLock, r.ledger
 	left, err := h.site.Leftover()
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (r *run) tryCloseApply() error {
 
 // rescue stores the state that an apply left, and reports whether the current state now
 // records all that this apply did.
-func (h *hold) rescue(ctx context.Context, left *Leftover) (whole bool, err error) {
+func (h *heldLock) rescue(ctx context.Context, left *Leftover) (whole bool, err error) {
 	// A state may follow only the one that its run started from, or one that this run wrote.
 	record := h.lock.Record()
 	follows := slices.ContainsFunc([]*openApply{h.ledger.Applying, h.ledger.Uncertain}, func(open *openApply) bool {
@@ -132,7 +132,7 @@ func refusedState(err error) bool {
 }
 
 // keepAside puts a state that came late into the history, once. It needs no lock.
-func (h *hold) keepAside(ctx context.Context, left *Leftover) error {
+func (h *heldLock) keepAside(ctx context.Context, left *Leftover) error {
 	history, err := h.store.History(ctx, stateRecord(h.key))
 	if err != nil {
 		return h.notStored(left, err)
@@ -158,7 +158,7 @@ func (h *hold) keepAside(ctx context.Context, left *Leftover) error {
 }
 
 // closeInterrupted records the end of an apply that could not record it itself.
-func (h *hold) closeInterrupted(ctx context.Context, open *openApply, left *Leftover) error {
+func (h *heldLock) closeInterrupted(ctx context.Context, open *openApply, left *Leftover) error {
 	now, run := h.now(), open.Run
 	run.End, run.Outcome, run.Reason = now, Interrupted, manifest.ReasonInterrupted
 	run.Message = "run " + run.ID + " ended in the middle of an apply"

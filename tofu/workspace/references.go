@@ -66,7 +66,7 @@ func providerReferences(p *manifest.Provider) []reference {
 // the outputs secrets of others. Those of kind Workspace are its parents. A Workspace
 // of another namespace that shares nothing with it is none, so that a stranger can
 // neither wait on it nor hold up its deletion.
-func (v *view) uses(ctx context.Context, i *intent) ([]Ref, error) {
+func (v *view) uses(ctx context.Context, i *desired) ([]Ref, error) {
 	key, todo := i.Workspace.Metadata.Key(), workspaceReferences(i.Workspace)
 	for _, parent := range i.Reads {
 		todo = append(todo, reference{Ref: workspaceRef(parent)})
@@ -93,7 +93,7 @@ func (v *view) uses(ctx context.Context, i *intent) ([]Ref, error) {
 				used = append(used, workspaceRef(sibling(key, s.Owner)))
 			}
 		default:
-			parent, err := v.intent(ctx, ref.Key)
+			parent, err := v.desired(ctx, ref.Key)
 			if err != nil {
 				return nil, err
 			}

@@ -68,7 +68,7 @@ func (r remarks) addTo(report Report) Report {
 
 // tellOfLeftOut says what a server will run that the apply leaves out: the dependents of its
 // Workspaces, the rest of a targeted one, and the users of the other objects that it changes.
-func (a *agenda) tellOfLeftOut(users []manifest.Key, o ApplyOptions) {
+func (a *workList) tellOfLeftOut(users []manifest.Key, o ApplyOptions) {
 	then := "apply what passes the gate"
 	if a.reviewed {
 		then = "any change will wait for approval"

@@ -20,7 +20,7 @@ func (e *Engine) Rescue(ctx context.Context, caller Caller) ([]manifest.Key, err
 	keys, err := e.unsettled()
 	var rescued []manifest.Key
 	for _, key := range keys {
-		failure := e.holding(ctx, key, caller, "rescue", func(h *hold) error {
+		failure := e.holding(ctx, key, caller, "rescue", func(h *heldLock) error {
 			for _, warning := range h.warnings {
 				e.options.Logger.Warn(warning, "workspace", key)
 			}

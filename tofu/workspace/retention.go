@@ -200,7 +200,7 @@ func (e *Engine) pruneSnapshots(ctx context.Context, namespace string) (int, err
 }
 
 func (e *Engine) snapshotsInUse(ctx context.Context, key manifest.Key) ([]string, error) {
-	i, err := load[intent](ctx, e.store, workspaceRef(key))
+	i, err := load[desired](ctx, e.store, workspaceRef(key))
 	if i == nil {
 		return nil, err
 	}

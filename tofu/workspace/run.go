@@ -17,7 +17,7 @@ import (
 type run struct {
 	*assessment
 	view     *view
-	hold     *hold
+	heldLock *heldLock
 	session  Session
 	log      *runLog
 	deadline *deadline
@@ -35,9 +35,9 @@ type run struct {
 	dropped []manifest.Key
 }
 
-func newRun(v *view, h *hold, a *assessment) *run {
+func newRun(v *view, h *heldLock, a *assessment) *run {
 	return &run{
-		assessment: a, view: v, hold: h, parts: map[string][]byte{},
+		assessment: a, view: v, heldLock: h, parts: map[string][]byte{},
 		entry:  Run{ID: h.id, Trigger: a.trigger, By: h.by, Start: h.now(), Outcome: Running},
 		result: Result{Key: a.key, RunID: h.id, Warnings: a.warnings()},
 	}
@@ -48,7 +48,7 @@ func newRun(v *view, h *hold, a *assessment) *run {
 func (r *run) perform(ctx context.Context) (Result, error) {
 	ctx, stop := r.supervise(ctx)
 	defer stop()
-	h := r.hold
+	h := r.heldLock
 	r.log, r.stages = h.openLog(), r.view.stagesOf(ctx)
 	defer r.stages.end()
 	if !r.unchanged() {
@@ -115,16 +115,16 @@ func (r *run) planAndApply(ctx context.Context) error {
 		return err
 	}
 	r.noteModule(ctx)
-	job, err := r.view.job(ctx, r.assessment, r.hold.id, ForPlan)
-	if s, ok := asSetback(err); ok {
+	job, err := r.view.job(ctx, r.assessment, r.heldLock.id, ForPlan)
+	if s, ok := asBlocker(err); ok {
 		r.fail(ctx, s.Reason, s)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	job.State, job.Log, job.OnEvent = r.hold, r.log, r.relay
+	job.State, job.Log, job.OnEvent = r.heldLock, r.log, r.relay
 	options, authors := r.planOptions(), r.authors()
-	made := planner{r.assessment, r.view, r.hold.site, job, func() {
+	made := planner{r.assessment, r.view, r.heldLock.site, job, func() {
 		r.enter(PhasePlanning)
 		r.noteEdits(false)
 	}}.plan(ctx, r.wantedLayout(recorded))
@@ -175,12 +175,12 @@ func planStatus(plan *cli.Plan, now time.Time) manifest.PlanStatus {
 
 // noteReads corrects the graph where a tag has moved to a module that reads other Workspaces.
 func (r *run) noteReads(ctx context.Context) error {
-	reads, _ := readsOf(r.intent, r.pin.Reads)
-	if r.intent.Deleting != nil || slices.Equal(reads, r.intent.Reads) {
+	reads, _ := readsOf(r.desired, r.pin.Reads)
+	if r.desired.Deleting != nil || slices.Equal(reads, r.desired.Reads) {
 		return nil
 	}
-	return r.view.amend(ctx, r.key, r.hold.by, func(i *intent) {
-		if i.Spec == r.intent.Spec {
+	return r.view.amend(ctx, r.key, r.heldLock.by, func(i *desired) {
+		if i.Spec == r.desired.Spec {
 			i.Reads = reads
 		}
 	})
@@ -189,7 +189,7 @@ func (r *run) noteReads(ctx context.Context) error {
 // noteModule records the module that runs and, where the run keeps to its pin only to
 // report, whether the tag has moved on.
 func (r *run) noteModule(ctx context.Context) {
-	if r.intent.Deleting != nil {
+	if r.desired.Deleting != nil {
 		return
 	}
 	l := r.ledger
@@ -224,7 +224,7 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 	if off, err := r.calledOff(ctx); off || err != nil {
 		return err
 	}
-	h, l := r.hold, r.ledger
+	h, l := r.heldLock, r.ledger
 	r.entry.Plan = r.result.Plan
 	if r.entry.Approval != nil {
 		l.LastApproval = r.entry.Approval
@@ -241,7 +241,7 @@ func (r *run) apply(ctx context.Context, plan *cli.Plan) error {
 	}
 	r.parts, r.applied = map[string][]byte{}, true
 
-	if r.intent.Deleting != nil {
+	if r.desired.Deleting != nil {
 		r.enter(PhaseDestroying)
 	} else {
 		r.enter(PhaseApplying)

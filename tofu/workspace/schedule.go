@@ -42,7 +42,7 @@ func (e *Engine) Schedule(ctx context.Context, key manifest.Key) (*Schedule, err
 	if !s.Status.Is(manifest.StateLocked) {
 		s.NextRunAt = s.Status.NextRunAt
 		s.Due = l.Applying != nil ||
-			!i.suspended() && (pendingWork(i, record, l) != "" || l.Setback == nil && l.Last.unfinished())
+			!i.suspended() && (pendingWork(i, record, l) != "" || l.Blocker == nil && l.Last.unfinished())
 	}
 	s.Due = s.Due || s.Requested
 	return s, nil

@@ -21,7 +21,7 @@ func (r *resolver) secret(ctx context.Context, ref manifest.SecretKeyRef) (outpu
 	case err != nil:
 		return outputs.Output{}, err
 	case s == nil:
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput, "secret %s does not exist", ref.Name)
+		return outputs.Output{}, blockerf(manifest.ReasonInvalidInput, "secret %s does not exist", ref.Name)
 	case s.Owner != "":
 		r.inputs.edits["secret "+ref.Name] = s.Edits
 		out, err := r.output(ctx, sibling(r.key, s.Owner), ref.Key)
@@ -36,11 +36,11 @@ func (r *resolver) secret(ctx context.Context, ref manifest.SecretKeyRef) (outpu
 	}
 	text := string(data)
 	if !utf8.ValidString(text) {
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput,
+		return outputs.Output{}, blockerf(manifest.ReasonInvalidInput,
 			"key %q of secret %s is not UTF-8 text, which is all that OpenTofu takes; store it in base64", ref.Key, ref.Name)
 	}
 	if cty.NormalizeString(text) != text {
-		return outputs.Output{}, setbackf(manifest.ReasonInvalidInput,
+		return outputs.Output{}, blockerf(manifest.ReasonInvalidInput,
 			"key %q of secret %s is not in Unicode form NFC, so OpenTofu would alter it; normalise it or store it in base64", ref.Key, ref.Name)
 	}
 	r.inputs.Secrets = append(r.inputs.Secrets, text)
@@ -56,7 +56,7 @@ func (r *resolver) secretData(ctx context.Context, ref manifest.SecretKeyRef, s 
 	}
 	from, ok := s.Secret.From[ref.Key]
 	if !ok {
-		return nil, setbackf(manifest.ReasonInvalidInput, "%s", noSuchKey(ref.Name, ref.Key, s.Secret))
+		return nil, blockerf(manifest.ReasonInvalidInput, "%s", noSuchKey(ref.Name, ref.Key, s.Secret))
 	}
 	v := r.view
 	rules, err := v.rules(ctx, r.key.Namespace)
@@ -71,7 +71,7 @@ func (r *resolver) secretData(ctx context.Context, ref manifest.SecretKeyRef, s 
 		return &data, err
 	})
 	if err != nil {
-		return nil, setbackf(manifest.ReasonSecretUnavailable, "key %q of secret %s cannot be read: %v", ref.Key, ref.Name, err)
+		return nil, blockerf(manifest.ReasonSecretUnavailable, "key %q of secret %s cannot be read: %v", ref.Key, ref.Name, err)
 	}
 	return *data, nil
 }
@@ -124,7 +124,7 @@ func (r *resolver) pullSecret(ctx context.Context, ref *manifest.LocalRef) error
 		return err
 	}
 	if s == nil || s.Secret == nil {
-		return setbackf(manifest.ReasonInvalidInput, "the pull secret %s does not exist, or is an outputs secret", ref.Name)
+		return blockerf(manifest.ReasonInvalidInput, "the pull secret %s does not exist, or is an outputs secret", ref.Name)
 	}
 	data := map[string][]byte{}
 	for _, key := range keysOf(s.Secret) {

@@ -25,7 +25,7 @@ func (e *Engine) Select(ctx context.Context, b *Bundle, selector manifest.Select
 				return nil, err
 			}
 		}
-		i, _ := v.intent(ctx, ws.Metadata.Key())
+		i, _ := v.desired(ctx, ws.Metadata.Key())
 		used, err := v.uses(ctx, i)
 		return append(used, namespaceRef(ws.Metadata.Namespace)), err
 	})

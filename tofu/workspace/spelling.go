@@ -18,7 +18,7 @@ func (a *assessment) restoreSpellings() {
 
 // spellingOf looks where the variable's value came from. An output or a secret has none.
 func (a *assessment) spellingOf(name string) manifest.Value {
-	if len(a.spec.Spellings)+len(a.intent.Files.Spellings) == 0 {
+	if len(a.spec.Spellings)+len(a.desired.Files.Spellings) == 0 {
 		return manifest.Value{}
 	}
 	_, given := a.spec.Vars[name]
@@ -30,5 +30,5 @@ func (a *assessment) spellingOf(name string) manifest.Value {
 	case given:
 		return a.spec.Spellings[name]
 	}
-	return a.intent.Files.Spellings[name]
+	return a.desired.Files.Spellings[name]
 }

@@ -34,7 +34,7 @@ func (e *Engine) PushState(ctx context.Context, key manifest.Key, doc []byte, fo
 	if len(doc) == 0 {
 		return refused("workspace %s: the state to push is empty", key.Name)
 	}
-	return e.holding(ctx, key, caller, "state push", func(h *hold) error {
+	return e.holding(ctx, key, caller, "state push", func(h *heldLock) error {
 		h.edited(ctx, caller)
 		h.announce(Transition{Type: StateReplaced})
 		return h.release(state.Change{State: doc, Force: force})
@@ -56,7 +56,7 @@ func (e *Engine) RestoreState(ctx context.Context, key manifest.Key, version int
 	if _, err := e.StateHistory(ctx, key); err != nil {
 		return err
 	}
-	return e.holding(ctx, key, caller, "state restore", func(h *hold) error {
+	return e.holding(ctx, key, caller, "state restore", func(h *heldLock) error {
 		h.edited(ctx, caller)
 		deleted := h.lock.Record().Version == 0
 		if err := h.lock.Restore(ctx, version, caller.Name); err != nil || !deleted {

@@ -42,8 +42,8 @@ func (l *ledger) conditions(now time.Time) []manifest.Condition {
 	switch {
 	case l.Applying != nil:
 		cs.set(now, manifest.Ready, manifest.ConditionFalse, manifest.ReasonApplying, "run "+l.Applying.Run.ID+" is applying")
-	case l.Setback != nil:
-		cs.set(now, manifest.Ready, manifest.ConditionFalse, l.Setback.Reason, l.Setback.Message)
+	case l.Blocker != nil:
+		cs.set(now, manifest.Ready, manifest.ConditionFalse, l.Blocker.Reason, l.Blocker.Message)
 	case l.Last == nil:
 		cs.set(now, manifest.Ready, manifest.ConditionFalse, manifest.ReasonPending, "it has not run yet")
 	case l.Last.settled():
@@ -52,7 +52,7 @@ func (l *ledger) conditions(now time.Time) []manifest.Condition {
 		cs.set(now, manifest.Ready, manifest.ConditionFalse, l.Last.Reason, l.Last.Message)
 	}
 
-	if l.Last.waiting() && l.Applying == nil && l.Setback == nil {
+	if l.Last.waiting() && l.Applying == nil && l.Blocker == nil {
 		cs.flag(now, manifest.AwaitingApproval, l.Last.Reason, l.Last.Message)
 	} else {
 		cs.flag(now, manifest.AwaitingApproval, "", "")
@@ -76,7 +76,7 @@ func (l *ledger) uncertainty() string {
 }
 
 // status adds to the ledger what has happened since it was written. The record may be nil.
-func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.Status {
+func status(i *desired, record *state.Record, l *ledger, now time.Time) manifest.Status {
 	s := manifest.Status{
 		ObservedGeneration:  l.Generation,
 		LastApply:           l.LastApply,
@@ -93,8 +93,8 @@ func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.
 	}
 	switch {
 	case i.suspended():
-	case l.Setback != nil:
-		s.NextRunAt, s.ConsecutiveFailures = l.Setback.RetryAt, max(l.Failures, l.Setback.Failures)
+	case l.Blocker != nil:
+		s.NextRunAt, s.ConsecutiveFailures = l.Blocker.RetryAt, max(l.Failures, l.Blocker.Failures)
 	default:
 		s.NextRunAt = nextRun(i.Workspace.Spec, l)
 	}
@@ -141,7 +141,7 @@ func status(i *intent, record *state.Record, l *ledger, now time.Time) manifest.
 }
 
 // pendingWork says what has changed that the ledger's Ready does not speak of.
-func pendingWork(i *intent, record *state.Record, l *ledger) string {
+func pendingWork(i *desired, record *state.Record, l *ledger) string {
 	switch {
 	case i.MovingFrom != "":
 		return "it is being renamed from " + i.MovingFrom
@@ -151,14 +151,14 @@ func pendingWork(i *intent, record *state.Record, l *ledger) string {
 		return "it is to be deleted"
 	case l.Spec != i.digest():
 		return "its manifest has changed since its last run"
-	case l.Setback == nil && l.Last != nil && l.Last.Inputs.State != stateVersion(record):
+	case l.Blocker == nil && l.Last != nil && l.Last.Inputs.State != stateVersion(record):
 		return "its state was written since its last run"
 	}
 	return ""
 }
 
 // digest identifies what is asked: a spec, or a deletion.
-func (i *intent) digest() string {
+func (i *desired) digest() string {
 	if i.Deleting != nil {
 		return "delete " + i.Deleting.Time.Format(time.RFC3339Nano)
 	}
@@ -173,7 +173,7 @@ func (l *ledger) waits(reason manifest.Reason) bool {
 		manifest.ReasonStateLocked:
 		return true
 	}
-	return l.Setback != nil && l.Setback.Waits
+	return l.Blocker != nil && l.Blocker.Waits
 }
 
 // standing is the result for a Workspace that has nothing to do.
@@ -190,7 +190,7 @@ func (l *ledger) standing(key manifest.Key) Result {
 	return r
 }
 
-func (s *setback) result(key manifest.Key) Result {
+func (s *blocker) result(key manifest.Key) Result {
 	r := Result{Key: key, Outcome: Failed, Reason: s.Reason, Message: s.Message}
 	if s.Waits {
 		r.Outcome = Waiting

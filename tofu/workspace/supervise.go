@@ -26,13 +26,13 @@ func (r *run) supervise(ctx context.Context) (context.Context, func()) {
 		r.deadline = &deadline{left: time.Duration(timeout), expire: func() { cancel(fmt.Errorf("%w of %s", errTimeout, timeout)) }}
 		r.deadline.resume()
 	}
-	h := r.hold
+	h := r.heldLock
 	stop := every(cancelInterval, func() {
 		// A renewal would notice a broken lock too, but only much later.
 		if _, err := h.store.Held(ctx, stateRecord(h.key), h.lock.Info().ID); errors.Is(err, state.ErrLockLost) {
 			cancel(err)
 		}
-		if i, _ := load[intent](ctx, h.store, workspaceRef(h.key)); i != nil && i.Cancel != nil && i.Cancel.Run == h.id {
+		if i, _ := load[desired](ctx, h.store, workspaceRef(h.key)); i != nil && i.Cancel != nil && i.Cancel.Run == h.id {
 			cancel(fmt.Errorf("%w by %s", errCancelled, i.Cancel.By))
 		}
 	})

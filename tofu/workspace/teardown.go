@@ -10,9 +10,9 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
-// bonds say who must go before whom. A manifest that drops a parent does not free it: the
+// deletionOrder says who must go before whom. A manifest that drops a parent does not free it: the
 // child's resources rest on it until that manifest is applied.
-type bonds struct {
+type deletionOrder struct {
 	once sync.Once
 	err  error
 	// graph has no cycle.
@@ -21,8 +21,8 @@ type bonds struct {
 	applied map[manifest.Key][]manifest.Key
 }
 
-// bonds reads every ledger, once. If that fails, the graph is that of the manifests.
-func (f *fleet) bonds(ctx context.Context) *bonds {
+// deletionOrder reads every ledger, once. If that fails, the graph is that of the manifests.
+func (f *fleet) deletionOrder(ctx context.Context) *deletionOrder {
 	b := &f.bound
 	b.once.Do(func() {
 		keys := f.graph.Nodes()
@@ -43,10 +43,10 @@ func (f *fleet) bonds(ctx context.Context) *bonds {
 		for _, key := range keys {
 			applied.Add(key)
 			for _, parent := range b.applied[key] {
-				if f.intents[parent] == nil {
+				if f.desired[parent] == nil {
 					parent = renamed[parent]
 				}
-				if i := f.intents[parent]; i != nil && visible(i.Workspace.Sharing(), identity(key)) {
+				if i := f.desired[parent]; i != nil && visible(i.Workspace.Sharing(), identity(key)) {
 					applied.Add(key, parent)
 				}
 			}
@@ -85,15 +85,15 @@ func (f *fleet) teardown(ctx context.Context, chosen keySet) *dag.Graph[manifest
 	if len(chosen) == 0 {
 		return &dag.Graph[manifest.Key]{}
 	}
-	return f.bonds(ctx).graph.Reverse()
+	return f.deletionOrder(ctx).graph.Reverse()
 }
 
 // withWaitingParents adds the ancestors whose own deletion waits for these.
 func (f *fleet) withWaitingParents(ctx context.Context, keys []manifest.Key) keySet {
 	chosen := setOf(keys)
 	for todo := slices.Clone(keys); len(todo) > 0; todo = todo[1:] {
-		for _, parent := range f.bonds(ctx).graph.Parents(todo[0]) {
-			if !chosen[parent] && f.intents[parent].Deleting != nil {
+		for _, parent := range f.deletionOrder(ctx).graph.Parents(todo[0]) {
+			if !chosen[parent] && f.desired[parent].Deleting != nil {
 				chosen[parent], todo = true, append(todo, parent)
 			}
 		}
@@ -101,7 +101,7 @@ func (f *fleet) withWaitingParents(ctx context.Context, keys []manifest.Key) key
 	return chosen
 }
 
-// childrenGone returns a setback that names the Workspaces that still depend on key.
+// childrenGone returns a blocker that names the Workspaces that still depend on key.
 // The fleet, if there is one, says who they were.
 func (v *view) childrenGone(ctx context.Context, key manifest.Key, f *fleet) (err error) {
 	if f == nil {
@@ -109,15 +109,15 @@ func (v *view) childrenGone(ctx context.Context, key manifest.Key, f *fleet) (er
 			return err
 		}
 	}
-	b := f.bonds(ctx)
+	b := f.deletionOrder(ctx)
 	if b.err != nil {
 		return b.err
 	}
 	var names []string
 	for _, child := range b.graph.Children(key) {
-		i, err := v.intent(ctx, child)
-		if v.forecasts == nil {
-			i, err = load[intent](ctx, v.store, workspaceRef(child))
+		i, err := v.desired(ctx, child)
+		if v.mode == live {
+			i, err = load[desired](ctx, v.store, workspaceRef(child))
 		} else if i != nil && i.Deleting != nil {
 			continue
 		}
@@ -141,7 +141,7 @@ func (v *view) childrenGone(ctx context.Context, key manifest.Key, f *fleet) (er
 	if len(names) == 0 {
 		return nil
 	}
-	s := setbackf(manifest.ReasonWaitingForDependents, "its deletion waits for those that depend on it: %s; "+
+	s := blockerf(manifest.ReasonWaitingForDependents, "its deletion waits for those that depend on it: %s; "+
 		"delete them, or apply its manifest again to keep it", listOf(names))
 	s.Waits = true
 	return s
@@ -150,7 +150,7 @@ func (v *view) childrenGone(ctx context.Context, key manifest.Key, f *fleet) (er
 // freed reports whether a child has been applied without a parent since it had those parents,
 // or in a plan, whether it would be.
 func (v *view) freed(ctx context.Context, parent, child manifest.Key, had []manifest.Key) (bool, error) {
-	if v.forecasts != nil {
+	if v.mode == dryRun {
 		_, planned := v.forecasts.Load(child)
 		return planned, nil
 	}

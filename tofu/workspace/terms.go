@@ -98,8 +98,8 @@ func (r *review) consentFor(key manifest.Key) *terms {
 	return &terms{ID: r.id, Time: r.engine.now(), By: r.caller.person(), CannotApprove: r.caller.CannotApprove, Approval: r.approval(key)}
 }
 
-// stamp puts the terms on an intent that is being written.
-func (r *review) stamp(i *intent) {
+// stamp puts the terms on a desired state that is being written.
+func (r *review) stamp(i *desired) {
 	key := i.Workspace.Metadata.Key()
 	if t := r.termsFor(key); t != nil {
 		i.Terms = t.replacing(i.Terms)
@@ -117,7 +117,7 @@ func (r *review) bind(ctx context.Context, key manifest.Key, storing bool) (had 
 	if r.termsFor(key) == nil {
 		return false, nil
 	}
-	err = update(ctx, r.engine, workspaceRef(key), r.caller.Name, func(i *intent) (*intent, error) {
+	err = update(ctx, r.engine, workspaceRef(key), r.caller.Name, func(i *desired) (*desired, error) {
 		if i != nil {
 			had = i.Terms != nil && i.Terms.ID == r.id
 			r.stamp(i)
@@ -160,13 +160,13 @@ func (r *review) bindInOrder(ctx context.Context, keys []manifest.Key) error {
 // liftTerms removes a Workspace's terms if their change is applied. The request of the operation
 // that is named, if any, has been served. Terms that stay only make a later plan wait.
 func (e *Engine) liftTerms(ctx context.Context, key manifest.Key, operation string) {
-	requested := func(i *intent) bool {
+	requested := func(i *desired) bool {
 		return slices.ContainsFunc(i.Requests, func(q queued) bool { return q.Operation != operation })
 	}
 	met, err := e.view().metTerms(ctx, key)
 	lifted := false
 	if met != nil {
-		err = update(ctx, e, workspaceRef(key), met.By.Name, func(i *intent) (*intent, error) {
+		err = update(ctx, e, workspaceRef(key), met.By.Name, func(i *desired) (*desired, error) {
 			lifted = i != nil && sameJSON(i.Terms, met) && !requested(i)
 			if lifted {
 				i.Terms = nil
@@ -184,7 +184,7 @@ func (e *Engine) liftTerms(ctx context.Context, key manifest.Key, operation stri
 // metTerms returns a Workspace's terms if nothing is left for them to bind. The view must be
 // new, so that all else is read after the terms.
 func (v *view) metTerms(ctx context.Context, key manifest.Key) (*terms, error) {
-	i, err := v.intent(ctx, key)
+	i, err := v.desired(ctx, key)
 	if i == nil || i.Terms == nil || i.Terms.Storing || v.now().Before(i.Terms.KeepUntil) {
 		return nil, err
 	}
@@ -193,11 +193,11 @@ func (v *view) metTerms(ctx context.Context, key manifest.Key) (*terms, error) {
 		return nil, err
 	}
 	a, err := v.assess(ctx, key, record, l, Request{}, position{}, nil)
-	if err != nil || a.setback != nil || !a.inStep() {
+	if err != nil || a.blocker != nil || !a.inStep() {
 		return nil, err
 	}
 	for _, parent := range a.inputs.parents {
-		if p, err := v.intent(ctx, parent); err != nil || p != nil && p.Terms != nil {
+		if p, err := v.desired(ctx, parent); err != nil || p != nil && p.Terms != nil {
 			return nil, err
 		}
 	}

@@ -88,7 +88,7 @@ type objectFacts struct {
 
 func (e *Engine) factsOfObject(stored any) objectFacts {
 	facts := objectFacts{version: e.versionOf(stored)}
-	if i, ok := stored.(*intent); ok && i != nil {
+	if i, ok := stored.(*desired); ok && i != nil {
 		facts.version += i.Spec // which covers the files that the manifest names
 		facts.suspended, facts.deleting = i.suspended(), i.Deleting != nil
 	}
@@ -115,9 +115,9 @@ func (l *ledger) health(now time.Time) health {
 	}
 	switch {
 	case l.Applying != nil:
-	case l.Setback != nil:
-		if l.Setback.result(manifest.Key{}).Outcome == Failed {
-			h.failure = manifest.Condition{Reason: l.Setback.Reason, Message: l.Setback.Message}
+	case l.Blocker != nil:
+		if l.Blocker.result(manifest.Key{}).Outcome == Failed {
+			h.failure = manifest.Condition{Reason: l.Blocker.Reason, Message: l.Blocker.Message}
 		}
 	case l.Last.failed():
 		h.failure = manifest.Condition{Reason: l.Last.Reason, Message: l.Last.Message}

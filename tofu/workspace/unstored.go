@@ -98,7 +98,7 @@ func (u *unstoredStates) drop(key manifest.Key, runID string) {
 }
 
 // notStored returns the error for a state that the store refused, which says truly where it is.
-func (h *hold) notStored(left *Leftover, err error) error {
+func (h *heldLock) notStored(left *Leftover, err error) error {
 	if left.InMemory {
 		return h.unstored.keep(h.key, left, err)
 	}
@@ -111,14 +111,14 @@ func (h *hold) notStored(left *Leftover, err error) error {
 // rescuePatience, or when ctx ends: whoever stops the run may soon stop the process.
 func (r *run) insist(ctx context.Context, try func() error) error {
 	err := try()
-	if r.hold.unstored.get(r.key) == nil {
+	if r.heldLock.unstored.get(r.key) == nil {
 		return err
 	}
-	r.hold.options.Logger.Error("a state can be neither stored nor kept on this machine: make room now, while it is tried again",
+	r.heldLock.options.Logger.Error("a state can be neither stored nor kept on this machine: make room now, while it is tried again",
 		"workspace", r.key, "for", rescuePatience, "error", err.Error()) // as text, which an outage does not silence
 	ctx, cancel := context.WithTimeout(ctx, rescuePatience)
 	defer cancel()
-	for r.hold.unstored.get(r.key) != nil && ctx.Err() == nil {
+	for r.heldLock.unstored.get(r.key) != nil && ctx.Err() == nil {
 		select {
 		case <-time.After(rescueInterval):
 		case <-ctx.Done():

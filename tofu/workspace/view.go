@@ -15,9 +15,20 @@ type view struct {
 	bundle  *Bundle
 	// stored is the view without the bundle, if there is one.
 	stored *view
-	// forecasts is set only for [Engine.Plan].
-	forecasts *sync.Map // manifest.Key to *forecast
+	mode   mode
+	// forecasts holds what a dry run has found so far, by manifest.Key, as a *forecast.
+	forecasts sync.Map
 }
+
+// mode says whether what is assessed through a view is also carried out.
+type mode int
+
+const (
+	live mode = iota
+	// dryRun is the mode of [Engine.Plan], which takes no lock and stores nothing. A parent's planned
+	// outputs stand in for its published ones.
+	dryRun
+)
 
 func (e *Engine) view() *view { return &view{Engine: e} }
 
@@ -35,8 +46,8 @@ func lookup[T any](ctx context.Context, v *view, ref Ref) (*T, error) {
 	return once(v, ref, func() (*T, error) { return load[T](ctx, v.store, ref) })
 }
 
-func (v *view) intent(ctx context.Context, key manifest.Key) (*intent, error) {
-	return lookup[intent](ctx, v, workspaceRef(key))
+func (v *view) desired(ctx context.Context, key manifest.Key) (*desired, error) {
+	return lookup[desired](ctx, v, workspaceRef(key))
 }
 
 func (v *view) provider(ctx context.Context, key manifest.Key) (*storedProvider, error) {
@@ -78,7 +89,7 @@ func (v *view) standingClaim(ctx context.Context, key manifest.Key, s *storedSec
 	if s == nil || s.Owner == "" {
 		return s, nil
 	}
-	owner, err := v.intent(ctx, sibling(key, s.Owner))
+	owner, err := v.desired(ctx, sibling(key, s.Owner))
 	if owner == nil || owner.MovingTo != "" || outputsSecret(owner.Workspace) != key {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (r *run) planAgain(ctx context.Context) *fingerprint {
 
 // keep stores the fingerprint of a plan which somebody may approve.
 func (r *run) keep(p *proposal) error {
-	ctx, cancel := r.hold.writing()
+	ctx, cancel := r.heldLock.writing()
 	defer cancel()
 	p.noteFacts(r.view.store)
 	return r.view.putJSON(ctx, under("plans", r.key, p.fingerprint.id()), p.fingerprint)

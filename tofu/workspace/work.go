@@ -43,9 +43,9 @@ type ReconcileWork struct {
 	Request
 }
 
-// agenda is work that was checked, and broken down into a request for each Workspace.
+// workList is work that was checked, and broken down into a request for each Workspace.
 // [Engine.Do] carries it out in this process, and [Engine.Submit] leaves that to schedulers.
-type agenda struct {
+type workList struct {
 	// fleet's view has the bundle to store first, if there is one.
 	fleet *fleet
 	// named are the Workspaces that the work names itself.
@@ -75,9 +75,9 @@ type object struct {
 	Version string `json:"version"`
 }
 
-// agenda checks work. With asks, each of its plans is put to the caller.
-func (e *Engine) agenda(ctx context.Context, w Work, caller Caller, asks bool) (*agenda, error) {
-	a, err := e.wholeAgenda(ctx, w, caller, asks)
+// workList checks work. With asks, each of its plans is put to the caller.
+func (e *Engine) workList(ctx context.Context, w Work, caller Caller, asks bool) (*workList, error) {
+	a, err := e.wholeList(ctx, w, caller, asks)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (e *Engine) agenda(ctx context.Context, w Work, caller Caller, asks bool) (
 }
 
 // confine drops the Workspaces that a caller did not name and does not reach.
-func (a *agenda) confine(caller Caller) {
+func (a *workList) confine(caller Caller) {
 	beyond := func(key manifest.Key, _ bool) bool { return !a.named[key] && !caller.reaches(key) }
 	maps.DeleteFunc(a.run, beyond)
 	maps.DeleteFunc(a.remove, beyond)
@@ -105,7 +105,7 @@ func (a *agenda) confine(caller Caller) {
 }
 
 // store stores the bundle of an apply. A new Workspace is created with its request, if it has one.
-func (a *agenda) store(ctx context.Context, requests map[manifest.Key]queued) error {
+func (a *workList) store(ctx context.Context, requests map[manifest.Key]queued) error {
 	if a.fleet.view.bundle == nil {
 		return nil
 	}
@@ -116,31 +116,31 @@ func (a *agenda) store(ctx context.Context, requests map[manifest.Key]queued) er
 	return w.put(ctx)
 }
 
-func (e *Engine) wholeAgenda(ctx context.Context, w Work, caller Caller, asks bool) (*agenda, error) {
+func (e *Engine) wholeList(ctx context.Context, w Work, caller Caller, asks bool) (*workList, error) {
 	switch {
 	case w.Apply != nil:
 		o := w.Apply.ApplyOptions
 		o.Caller = caller
-		return e.applyAgenda(ctx, w.Apply.Bundle, o, asks || o.Approvals != nil)
+		return e.applyList(ctx, w.Apply.Bundle, o, asks || o.Approvals != nil)
 	case w.Delete != nil:
-		return e.deleteAgenda(ctx, w.Delete)
+		return e.deleteList(ctx, w.Delete)
 	case w.Approve != nil:
-		return e.approveAgenda(ctx, w.Approve.Key, w.Approve.PlanID, caller)
+		return e.approveList(ctx, w.Approve.Key, w.Approve.PlanID, caller)
 	case w.Reconcile != nil:
 		key := w.Reconcile.Key
 		f, err := e.view().graphOf(ctx, []manifest.Key{key})
-		if err == nil && f.intents[key] == nil {
+		if err == nil && f.desired[key] == nil {
 			err = e.missing(ctx, workspaceRef(key))
 		}
-		return &agenda{fleet: f, named: keySet{key: true}, run: keySet{key: true}, request: func(manifest.Key) Request { return w.Reconcile.Request }}, err
+		return &workList{fleet: f, named: keySet{key: true}, run: keySet{key: true}, request: func(manifest.Key) Request { return w.Reconcile.Request }}, err
 	}
-	return e.refreshAgenda(ctx, w.Refresh, w.NoDependents)
+	return e.refreshList(ctx, w.Refresh, w.NoDependents)
 }
 
 // Do carries work out in this process. It is the general form of [Engine.Apply],
 // [Engine.Refresh], [Engine.Delete] and [Engine.Approve].
 func (e *Engine) Do(ctx context.Context, w Work, caller Caller) (Report, error) {
-	a, err := e.agenda(ctx, w, caller, caller.Confirm != nil)
+	a, err := e.workList(ctx, w, caller, caller.Confirm != nil)
 	if err != nil {
 		return nil, err
 	}

@@ -21,9 +21,9 @@ const (
 	writeTimeout = 5 * time.Minute
 )
 
-// hold is the right to change one Workspace's record: its site on this machine, then its
+// heldLock is the right to change one Workspace's record: its site on this machine, then its
 // lock in the store.
-type hold struct {
+type heldLock struct {
 	*Engine
 	key    manifest.Key
 	id, by string
@@ -45,13 +45,13 @@ type hold struct {
 	happened []Transition
 	// read is the state as Read last returned it.
 	read atomic.Pointer[readState]
-	// files is the archive that was last stored under this hold, if one was.
+	// files is the archive that was last stored under this lock, if one was.
 	files atomic.Pointer[[]byte]
 }
 
 // take waits for other runs, and recovers what an earlier one left. A third party's lock
 // is a [*state.LockedError].
-func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, operation, runID string) (*hold, error) {
+func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, operation, runID string) (*heldLock, error) {
 	if !key.Valid() {
 		return nil, e.missing(ctx, workspaceRef(key))
 	}
@@ -64,7 +64,7 @@ func (e *Engine) take(ctx context.Context, key manifest.Key, caller Caller, oper
 	if err != nil {
 		return nil, err
 	}
-	h := &hold{Engine: e, key: key, id: runID, by: caller.Name, site: site}
+	h := &heldLock{Engine: e, key: key, id: runID, by: caller.Name, site: site}
 	if err := h.acquire(ctx, operation); err != nil {
 		site.Release()
 		return nil, err
@@ -85,7 +85,7 @@ func (e *Engine) claim(ctx context.Context, key manifest.Key) (Site, error) {
 	return e.options.Executor.Claim(ctx, under(e.store.ID(), key))
 }
 
-func (h *hold) acquire(ctx context.Context, operation string) error {
+func (h *heldLock) acquire(ctx context.Context, operation string) error {
 	given := h.id
 	for {
 		var err error
@@ -126,15 +126,15 @@ func pause(ctx context.Context) error {
 }
 
 // writing returns a context for a write that no cancellation may cut short.
-func (h *hold) writing() (context.Context, context.CancelFunc) {
+func (h *heldLock) writing() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(h.leased), writeTimeout)
 }
 
 // save commits the ledger together with a change.
-func (h *hold) save(change state.Change) error { return h.commit(h.lock.Write, change) }
+func (h *heldLock) save(change state.Change) error { return h.commit(h.lock.Write, change) }
 
 // release is save, and gives up the lock in the same step.
-func (h *hold) release(change state.Change) error {
+func (h *heldLock) release(change state.Change) error {
 	for _, t := range healthTransitions(h.health, h.ledger.health(h.now())) {
 		if h.ran {
 			t.RunID = h.id
@@ -147,9 +147,9 @@ func (h *hold) release(change state.Change) error {
 }
 
 // announce has the next commit carry a transition.
-func (h *hold) announce(t Transition) { h.happened = append(h.happened, t) }
+func (h *heldLock) announce(t Transition) { h.happened = append(h.happened, t) }
 
-func (h *hold) commit(write func(context.Context, state.Change) error, change state.Change) error {
+func (h *heldLock) commit(write func(context.Context, state.Change) error, change state.Change) error {
 	data, err := h.ledger.encode(h.now())
 	if err != nil {
 		return err
@@ -161,7 +161,7 @@ func (h *hold) commit(write func(context.Context, state.Change) error, change st
 }
 
 // commitParts commits a change with the transitions that were announced.
-func (h *hold) commitParts(write func(context.Context, state.Change) error, change state.Change) error {
+func (h *heldLock) commitParts(write func(context.Context, state.Change) error, change state.Change) error {
 	change.Author = h.by
 	ctx, cancel := h.writing()
 	defer cancel()
@@ -171,7 +171,7 @@ func (h *hold) commitParts(write func(context.Context, state.Change) error, chan
 }
 
 // close gives up all that is still held. A lock that cannot be given up expires.
-func (h *hold) close() {
+func (h *heldLock) close() {
 	h.stop()
 	if !h.released {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(h.leased), h.options.Lease)
@@ -185,7 +185,7 @@ func (h *hold) close() {
 }
 
 // holding runs edit under the Workspace's lock, which it then gives up.
-func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, operation string, edit func(*hold) error) error {
+func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, operation string, edit func(*heldLock) error) error {
 	h, err := e.take(ctx, key, caller, operation, "")
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
 		return &failure{locked, fmt.Sprintf("workspace %s: %s", key.Name, lockedMessage(key, locked.Holder))}
@@ -199,7 +199,7 @@ func (e *Engine) holding(ctx context.Context, key manifest.Key, caller Caller, o
 
 // Read and Write make the held state a [State]. A run reads it before each of its commands, and
 // only the first of them asks the store.
-func (h *hold) Read(ctx context.Context) ([]byte, error) {
+func (h *heldLock) Read(ctx context.Context) ([]byte, error) {
 	record := h.lock.Record()
 	if read := h.read.Load(); read != nil && read.version == stateVersion(record) {
 		return read.doc, nil
@@ -211,7 +211,7 @@ func (h *hold) Read(ctx context.Context) ([]byte, error) {
 	return doc, err
 }
 
-func (h *hold) Write(ctx context.Context, doc []byte) error {
+func (h *heldLock) Write(ctx context.Context, doc []byte) error {
 	return h.writeState(ctx, state.Change{State: doc, Run: h.id})
 }
 
