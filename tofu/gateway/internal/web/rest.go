@@ -82,7 +82,8 @@ func (m *mount) route(w http.ResponseWriter, method string, rest []string, reque
 		allowed := strings.Join(model.Sorted(actions), ", ")
 		w.Header().Set("Allow", allowed)
 		return problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "this path takes %s", allowed)
-	} else if request.Action == service.Read {
+	}
+	if request.Action == service.Read {
 		request.Type = data
 	}
 	return nil
