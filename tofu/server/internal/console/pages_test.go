@@ -77,7 +77,7 @@ func TestDriftIsSeenReadApprovedAndApplied(t *testing.T) {
 	b.press("header a", "Audit log")
 	b.see(".audit tr", "plan "+read)
 	b.enter("[aria-label=Search]", "alice approve "+approved)
-	if rows := b.texts(".audit tbody tr"); len(rows) != 1 {
+	if rows := b.texts(".audit tbody tr"); len(rows) != 2 || !strings.Contains(rows[0]+rows[1], "Apply started") {
 		t.Errorf("the audit log has %q for the approval of %s", rows, approved)
 	}
 }

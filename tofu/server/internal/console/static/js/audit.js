@@ -28,7 +28,7 @@ export function auditPage({ query }, signal) {
   function draw() {
     const needles = search.value.toLowerCase().split(/\s+/);
     const found = entries.filter((e) => {
-      const text = [e.who, words(e.action), e.namespace, e.object, e.outcome, e.detail].join("\n").toLowerCase();
+      const text = [e.who, actionWords(e.action), e.namespace, e.object, e.outcome, e.detail].join("\n").toLowerCase();
       return needles.every((needle) => text.includes(needle));
     });
     frame.hidden = false;
@@ -65,9 +65,17 @@ function row({ time, who, issuers, action, namespace, object = "", outcome, deta
   return [
     exactly(time),
     h("span", { title: issuers?.length ? "Issued by " + issuers.join(", ") : undefined }, who),
-    words(action),
+    actionWords(action),
     name && namespace ? h("a", { class: "name", href: workspaceHref({ namespace, name }) }, place) : place,
     badge({ group: outcome === "succeeded" ? "ready" : outcome === "denied" ? "drifted" : "failed", label: words(outcome) }),
     detail,
   ];
+}
+
+/**
+ * Spells an action, which is a request's "putSecret" or a transition's "apply.started".
+ * @param {string} action
+ */
+function actionWords(action) {
+  return words(action.replace(".", " "));
 }
