@@ -208,7 +208,7 @@ func (s *Server) stray(w http.ResponseWriter, r *http.Request, methods map[strin
 		}
 	}
 	if (r.Method == http.MethodGet || r.Method == http.MethodHead) && !strings.HasPrefix(r.URL.Path, "/api/") {
-		console.Handler().ServeHTTP(w, r) // its pages hold no data, and need no authentication
+		console.Handler{EmbedderSignsIn: s.builtin == nil}.ServeHTTP(w, r) // its pages hold no data, and need no authentication
 		return
 	}
 	writeProblem(w, problem(http.StatusNotFound, "no_such_route", "there is no such route; %s/openapi.json lists them", protocol.Prefix))

@@ -25,15 +25,21 @@ var files embed.FS
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-// Handler serves the console at the root of a server.
-func Handler() http.Handler { return http.HandlerFunc(serve) }
+// Handler serves the console. Its links are relative, so it works below any path.
+type Handler struct {
+	// EmbedderSignsIn tells that the browser brings another's credentials, so the console asks for no token.
+	EmbedderSignsIn bool
+}
 
-func serve(w http.ResponseWriter, r *http.Request) {
+func (c Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := cmp.Or(strings.TrimPrefix(r.URL.Path, "/"), "index.html")
 	content, err := files.ReadFile("static/" + name)
 	if err != nil {
 		http.Error(w, "there is no such page; the console is at /", http.StatusNotFound)
 		return
+	}
+	if name == "index.html" && c.EmbedderSignsIn {
+		content = bytes.Replace(content, []byte("<html "), []byte(`<html data-sign-in="embedder" `), 1)
 	}
 	h := w.Header()
 	h.Set("Content-Type", contentType(name))

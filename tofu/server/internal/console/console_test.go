@@ -12,7 +12,7 @@ import (
 func fetch(path, etag string) *httptest.ResponseRecorder {
 	w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)
 	r.Header.Set("If-None-Match", etag)
-	console.Handler().ServeHTTP(w, r)
+	console.Handler{}.ServeHTTP(w, r)
 	return w
 }
 

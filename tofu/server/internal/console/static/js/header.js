@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { failure, toast } from "./feedback.js";
 import { icon } from "./icons.js";
 import { href } from "./routes.js";
-import { may, signOut } from "./session.js";
+import { embedderSignsIn, may, signOut } from "./session.js";
 import { switchTheme } from "./theme.js";
 import { button, iconButton } from "./widgets.js";
 
@@ -30,7 +30,7 @@ export const header = (me, main, signedOut) =>
       may("audit:read") && link("audit", "audit", "Audit log")),
     h("span", { class: "who", title: "Namespaces: " + me.namespaces.join(", ") }, me.name),
     iconButton("Switch between light and dark", "theme", switchTheme),
-    iconButton("Sign out", "leave", () => signOut().then(signedOut, (error) => toast(failure("You are still signed in", error)))));
+    !embedderSignsIn && iconButton("Sign out", "leave", () => signOut().then(signedOut, (error) => toast(failure("You are still signed in", error)))));
 
 /** @param {string} section The first part of the address. */
 export function markSection(section) {

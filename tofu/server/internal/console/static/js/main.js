@@ -10,7 +10,7 @@ import { fleetPage } from "./fleet.js";
 import { graphPage } from "./graph.js";
 import { header, markSection } from "./header.js";
 import { current } from "./routes.js";
-import { forget, me, resume } from "./session.js";
+import { embedderSignsIn, forget, me, resume } from "./session.js";
 import { signInPage } from "./signin.js";
 import { restoreTheme } from "./theme.js";
 import { tick } from "./time.js";
@@ -52,7 +52,7 @@ async function start() {
     await resume();
     show();
   } catch (error) {
-    if (error instanceof Problem && error.status === 401) {
+    if (error instanceof Problem && error.status === 401 && !embedderSignsIn) {
       forget();
       show(true);
     } else {
@@ -64,7 +64,8 @@ async function start() {
 credentials.addEventListener("refused", () => {
   if (!me) return;
   forget();
-  show(true);
+  if (embedderSignsIn) start(); // which shows the refusal
+  else show(true);
 });
 addEventListener("hashchange", navigate);
 addEventListener("storage", (event) => (event.key === "nigari.theme" ? restoreTheme() : start()));

@@ -8,10 +8,13 @@ import { keep, recall } from "./preferences.js";
 /** @type {Whoami | undefined} */
 export let me;
 
+/** Whether the site that embeds the console signs people in and out, so that it has no session of its own. */
+export const embedderSignsIn = document.documentElement.dataset.signIn === "embedder";
+
 /** Finds out whether the browser still has a session. */
 export async function resume() {
   me = undefined;
-  if (recall("nigari.session") === null) return; // the server counts refusals
+  if (!embedderSignsIn && recall("nigari.session") === null) return; // the server counts refusals
   me = /** @type {Whoami} */ (await get("whoami"));
   setCSRFToken(me.csrfToken ?? "");
 }
