@@ -106,14 +106,10 @@ func (s *Scheduler) Run(ctx context.Context) {
 }
 
 // prune applies the retention that no run's end does.
-func (s *Scheduler) prune(ctx context.Context) error {
-	removed, err := s.engine.Prune(ctx)
+func (s *Scheduler) prune(ctx context.Context) (removed int, err error) {
+	removed, err = s.engine.Prune(ctx)
 	sessions, sessionsErr := access.NewTokens(s.engine.Store(), access.Options{}).Prune(ctx)
-	if err := errors.Join(err, sessionsErr); err != nil {
-		return err
-	}
-	s.options.Logger.Info("pruned the store", "removed", removed+sessions)
-	return nil
+	return removed + sessions, errors.Join(err, sessionsErr)
 }
 
 // catchUp publishes the transitions of processes that died. It first lets the runs that are due start.

@@ -38,9 +38,9 @@ func (t times) due(now time.Time) bool {
 }
 
 // Run calls prune whenever it is due and this server is the first to see that, until ctx ends.
-func Run(ctx context.Context, store *state.Store, prune func(context.Context) error, logger *slog.Logger) {
+func Run(ctx context.Context, store *state.Store, prune func(context.Context) (removed int, err error), logger *slog.Logger) {
 	for {
-		if err := pruneIfDue(ctx, store, prune); err != nil && ctx.Err() == nil {
+		if err := pruneIfDue(ctx, store, prune, logger); err != nil && ctx.Err() == nil {
 			logger.Warn("the store was not pruned", "error", err)
 		}
 		select {
@@ -51,7 +51,7 @@ func Run(ctx context.Context, store *state.Store, prune func(context.Context) er
 	}
 }
 
-func pruneIfDue(ctx context.Context, store *state.Store, prune func(context.Context) error) error {
+func pruneIfDue(ctx context.Context, store *state.Store, prune func(context.Context) (removed int, err error), logger *slog.Logger) error {
 	last, version, err := read(ctx, store)
 	if err != nil || !last.due(time.Now()) {
 		return err
@@ -62,13 +62,18 @@ func pruneIfDue(ctx context.Context, store *state.Store, prune func(context.Cont
 	} else if err != nil {
 		return err
 	}
-	if err := prune(ctx); err != nil {
+	removed, err := prune(ctx)
+	if err != nil {
 		return err
 	}
 	if err := write(ctx, store, times{Finished: time.Now().UTC()}, nil); err != nil {
 		return err
 	}
-	return store.Prune(ctx, recordKey, state.Retention{})
+	if err := store.Prune(ctx, recordKey, state.Retention{}); err != nil {
+		return err
+	}
+	logger.Info("pruned the store", "removed", removed)
+	return nil
 }
 
 func read(ctx context.Context, store *state.Store) (t times, version int64, err error) {

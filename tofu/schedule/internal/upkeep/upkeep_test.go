@@ -32,14 +32,14 @@ func TestAStoreIsPrunedEveryTwelveHours(t *testing.T) {
 			backend, start := state.NewMemory(), time.Now()
 			var mu sync.Mutex
 			var got []time.Duration
-			prune := func(context.Context) error {
+			prune := func(context.Context) (int, error) {
 				mu.Lock()
 				defer mu.Unlock()
 				got = append(got, time.Since(start))
 				if len(got) <= c.failures {
-					return errors.New("no luck")
+					return 0, errors.New("no luck")
 				}
-				return nil
+				return 0, nil
 			}
 			for time.Since(start) < 30*hour {
 				ctx, stop := context.WithTimeout(t.Context(), c.uptime-time.Second)
