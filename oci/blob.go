@@ -8,6 +8,8 @@ import (
 	"hash"
 	"io"
 	"net/http"
+
+	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
 // maxResumes bounds the new connections for one blob, however much each delivers.
@@ -76,7 +78,7 @@ func (b *blobReader) read(p []byte) (int, error) {
 	case b.failures == attempts || b.resumes > maxResumes:
 		return n, fmt.Errorf("the download broke off at %d of %d bytes: %w", b.offset, b.blob.Size, err)
 	}
-	return n, sleep(b.ctx, backoff(b.failures))
+	return n, sleep.For(b.ctx, backoff(b.failures))
 }
 
 func (b *blobReader) connect() error {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/plainhttp"
+	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
 const (
@@ -67,7 +68,7 @@ func (r retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil {
 			_ = resp.Body.Close()
 		}
-		if err := sleep(req.Context(), wait); err != nil {
+		if err := sleep.For(req.Context(), wait); err != nil {
 			return nil, err
 		}
 	}
@@ -131,13 +132,4 @@ func retryAfter(header string, otherwise time.Duration) time.Duration {
 		return time.Until(at)
 	}
 	return otherwise
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/internal/storehealth"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/config"
@@ -154,7 +155,7 @@ func (g *Gateway) logAudit(ctx context.Context, e access.Entry) error {
 
 // prune works at the start and every hour, until ctx ends. kept may be nil.
 func (g *Gateway) prune(ctx context.Context, store *state.Store, kept *records.Records) {
-	for going := true; going; going = records.Pause(ctx, time.Hour) == nil {
+	for going := true; going; going = sleep.For(ctx, time.Hour) == nil {
 		_, err := access.NewTokens(store, access.Options{}).Prune(ctx)
 		if kept != nil {
 			err = errors.Join(err, kept.Prune(ctx, time.Now()))

@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
 const (
@@ -27,18 +29,9 @@ func (r *receiver) deliver(ctx context.Context, id string, body []byte) error {
 		r.busy <- struct{}{}
 		err := r.post(ctx, id, body)
 		<-r.busy
-		if err == nil || attempt == attempts || !sleep(ctx, pause) {
+		if err == nil || attempt == attempts || sleep.For(ctx, pause) != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

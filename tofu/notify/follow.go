@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -32,7 +33,7 @@ type receiver struct {
 
 // run starts at first, unless the store has a cursor.
 func (r *receiver) run(ctx context.Context, first string) {
-	for going := true; going; going = sleep(ctx, standBy) {
+	for going := true; going; going = sleep.For(ctx, standBy) == nil {
 		err := r.lead(ctx, first)
 		if !errors.Is(err, state.ErrConflict) && ctx.Err() == nil {
 			r.options.Logger.Warn("webhooks are held up", "host", r.url.Host, "error", err)

@@ -68,13 +68,3 @@ type Dialer func(Connection) (Broker, error)
 
 // retryPause spaces out the tries at a broker or a store that fails.
 const retryPause = time.Second
-
-// sleep reports whether ctx outlasted d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/internal/register"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
@@ -84,7 +85,7 @@ func (d *dispatcher) Run(ctx context.Context, e queue.Engine) {
 	var wg sync.WaitGroup
 	wg.Go(func() { d.health.watch(ctx, d.options.Broker, d.options.Logger) })
 	wg.Go(func() {
-		for going := true; going; going = sleep(ctx, rollCallInterval) {
+		for going := true; going; going = sleep.For(ctx, rollCallInterval) == nil {
 			if err := d.rollCall(ctx, time.Now()); err != nil && ctx.Err() == nil {
 				d.options.Logger.Error("the workers are not known", "error", err)
 			}
@@ -138,7 +139,7 @@ func (d *dispatcher) dispatch(ctx context.Context, key manifest.Key) (workspace.
 			return workspace.Result{Key: key}, nil
 		}
 		d.options.Logger.Debug("a wake-up is sent again", "workspace", key, "error", err)
-		if !sleep(ctx, retryPause) {
+		if sleep.For(ctx, retryPause) != nil {
 			return workspace.Result{}, ctx.Err()
 		}
 	}

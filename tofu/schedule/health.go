@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
 const (
@@ -47,7 +49,7 @@ func (h *health) watch(ctx context.Context, b Broker, logger *slog.Logger) {
 		} else if turned {
 			logger.Info("connected to Temporal")
 		}
-		if !sleep(ctx, checkInterval) {
+		if sleep.For(ctx, checkInterval) != nil {
 			return
 		}
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/internal/storehealth"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
@@ -114,7 +115,7 @@ func (s *Scheduler) prune(ctx context.Context) (removed int, err error) {
 
 // catchUp publishes the transitions of processes that died. It first lets the runs that are due start.
 func (s *Scheduler) catchUp(ctx context.Context) {
-	for wait := min(time.Minute, s.options.Sweep); sleep(ctx, wait); wait = s.options.Sweep {
+	for wait := min(time.Minute, s.options.Sweep); sleep.For(ctx, wait) == nil; wait = s.options.Sweep {
 		if err := s.engine.CatchUp(ctx); err != nil && ctx.Err() == nil {
 			s.options.Logger.Warn("the journal may lack a change", "error", err)
 		}
@@ -142,12 +143,7 @@ func (s *Scheduler) Ready() error {
 }
 
 // Behind says what a Workspace is queued behind, in words for its namespace's readers, or "".
-func (s *Scheduler) Behind(key manifest.Key) string {
-	if s.dispatcher != nil {
-		return s.dispatcher.Behind(key)
-	}
-	return s.queue.Behind(key)
-}
+func (s *Scheduler) Behind(key manifest.Key) string { return s.queue.Behind(key) }
 
 // Census counts the store's Workspaces.
 type Census struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/fairshare"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -42,7 +43,7 @@ func (d *dispatcher) awaitVisit(ctx context.Context, w *wait) (ran bool, err err
 // the spare queue. It reports whether a visit was made there.
 func (d *dispatcher) watchWait(ctx context.Context, queue Queue, w *wait) (ran, visited bool) {
 	told := false
-	for sleep(ctx, fairshare.Patience) {
+	for sleep.For(ctx, fairshare.Patience) == nil {
 		older, younger := d.othersThan(w)
 		slots := d.slotsOf(w.pool)
 		oldestOfNamespace := !slices.ContainsFunc(older, func(key manifest.Key) bool { return key.Namespace == w.key.Namespace })

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/register"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -31,13 +32,13 @@ func (w *Worker) serve(working, runs context.Context, q Queue) {
 		service.Parallelism = w.capacity.SpareSlots
 		service.Visit = func(key manifest.Key) (Visit, error) { return w.visitInSpareSlot(runs, key, q.Pool) }
 	}
-	for going := true; going; going = sleep(working, retryPause/4) {
+	for going := true; going; going = sleep.For(working, retryPause/4) == nil {
 		if w.health.err() != nil {
 			continue
 		}
 		if err := o.Broker.Serve(working, q, service); err != nil && working.Err() == nil {
 			o.Logger.Error("no work can be taken", "pool", q.Pool, "error", err)
-			sleep(working, checkInterval)
+			_ = sleep.For(working, checkInterval) // the loop looks at the context next
 		}
 	}
 }
@@ -92,7 +93,7 @@ func (w *Worker) visit(ctx context.Context, key manifest.Key, pools []string) (v
 // rescue stores what applies left on this machine, since their Workspaces' next runs may be
 // another worker's: at the start, and again for a run that lost its lease or its store.
 func (w *Worker) rescue(working, runs context.Context) {
-	for going := true; going; going = sleep(working, w.capacity.Lease) {
+	for going := true; going; going = sleep.For(working, w.capacity.Lease) == nil {
 		keys, err := w.engine.Rescue(working, workspace.Caller{Name: "worker@" + w.self.Host})
 		if err != nil && working.Err() == nil {
 			w.options.Logger.Error("what an apply left here is not stored yet", "error", err)

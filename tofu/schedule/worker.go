@@ -16,6 +16,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/internal/register"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/internal/storehealth"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -165,7 +166,7 @@ func (w *Worker) join(ctx context.Context) error {
 
 // stay keeps the worker in the register until ctx ends, or the store is one that it cannot use.
 func (w *Worker) stay(ctx context.Context, status string) error {
-	for sleep(ctx, w.capacity.Lease/4) {
+	for sleep.For(ctx, w.capacity.Lease/4) == nil {
 		err := w.sign(ctx, status)
 		if errors.Is(err, state.ErrWrongKey) || errors.Is(err, state.ErrNewerFormat) {
 			return err

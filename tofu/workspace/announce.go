@@ -97,8 +97,8 @@ func (e *Engine) finishRemoval(ctx context.Context, record *state.Record, by str
 // it was committed. The next change to the same object does that too, and so do [Engine.Prune] and
 // a scheduler. It reads every object.
 func (e *Engine) CatchUp(ctx context.Context) error {
-	folders := []string{"states"}
-	for _, kind := range []string{manifest.KindWorkspace, manifest.KindSecret, manifest.KindProvider, manifest.KindRemoteState, manifest.KindNamespace} {
+	folders := []string{"states", folder(manifest.KindWorkspace)}
+	for _, kind := range otherKinds() {
 		folders = append(folders, folder(kind))
 	}
 	for _, name := range folders {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -116,14 +117,7 @@ func (h *heldLock) acquire(ctx context.Context, operation string) error {
 	}
 }
 
-func pause(ctx context.Context) error {
-	select {
-	case <-time.After(pollInterval):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func pause(ctx context.Context) error { return sleep.For(ctx, pollInterval) }
 
 // writing returns a context for a write that no cancellation may cut short.
 func (h *heldLock) writing() (context.Context, context.CancelFunc) {

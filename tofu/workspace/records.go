@@ -37,6 +37,11 @@ func (r Ref) valid() bool {
 	return r.Key.Valid()
 }
 
+// otherKinds are all but Workspace, whose records need more care than theirs.
+func otherKinds() []string {
+	return []string{manifest.KindSecret, manifest.KindProvider, manifest.KindRemoteState, manifest.KindNamespace}
+}
+
 func folder(kind string) string { return strings.ToLower(kind) + "s" }
 
 func workspaceRef(key manifest.Key) Ref { return Ref{manifest.KindWorkspace, key} }

@@ -62,7 +62,7 @@ func (e *Engine) Prune(ctx context.Context) (removed int, err error) {
 	if err != nil {
 		return sum(counts), err
 	}
-	for _, kind := range []string{manifest.KindSecret, manifest.KindProvider, manifest.KindRemoteState, manifest.KindNamespace} {
+	for _, kind := range otherKinds() {
 		records, err := e.store.Keys(ctx, folder(kind)+"/", "", 0)
 		if err != nil {
 			return sum(counts), err

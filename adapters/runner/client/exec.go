@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -92,7 +93,7 @@ func (in execInput) send(ctx context.Context, input protocol.ExecInput) bool {
 		if err == nil {
 			return true
 		}
-		if CodeOf(err) != CodeNotFound || try == 40 || sleep(ctx, 250*time.Millisecond) != nil {
+		if CodeOf(err) != CodeNotFound || try == 40 || sleep.For(ctx, 250*time.Millisecond) != nil {
 			in.hangUp(fmt.Errorf("the command was interrupted, since its input cannot be sent: %w", err))
 			return false
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -116,7 +117,7 @@ func (c *Client) Wait(ctx context.Context, operationID string, o WaitOptions) (w
 			return progress.Report, nil
 		}
 		query.Set("cursor", progress.Cursor)
-		if err := sleep(ctx, cmp.Or(o.PollInterval, c.options.PollInterval)); err != nil {
+		if err := sleep.For(ctx, cmp.Or(o.PollInterval, c.options.PollInterval)); err != nil {
 			return nil, err
 		}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
 const (
@@ -81,7 +82,7 @@ func (c *Client) do(ctx context.Context, r request, read func(*http.Response) er
 		default:
 			return err
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := sleep.For(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -219,15 +220,6 @@ func readAll(body io.Reader, limit int64) ([]byte, error) {
 
 func tooLong(limit int64) error {
 	return fmt.Errorf("the server's answer is longer than %d MiB", limit>>20)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // list reads the pages of a list until it has limit items, or with limit 0 all.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -60,7 +61,7 @@ func (c *Client) Log(ctx context.Context, key manifest.Key, runID string, w io.W
 			return out.err
 		})
 		if err == nil && broken {
-			err = sleep(ctx, 10*c.options.PollInterval)
+			err = sleep.For(ctx, 10*c.options.PollInterval)
 		}
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
 )
 
@@ -46,7 +47,7 @@ func (c Collection) Hold(ctx context.Context, id, who string) (*Held, error) {
 		if _, locked := errors.AsType[*state.LockedError](err); !locked {
 			return nil, err
 		}
-		if time.Now().After(giveUp) || Pause(ctx, pause) != nil {
+		if time.Now().After(giveUp) || sleep.For(ctx, pause) != nil {
 			return nil, ErrBusy
 		}
 	}
@@ -80,14 +81,4 @@ func (h *Held) Release(ctx context.Context) {
 	_ = h.lock.Unlock(ctx)
 	key := h.lock.Record().Key
 	_ = h.collection.store.PutBlob(ctx, touchedPrefix+time.Now().UTC().Format("2006010215/")+h.collection.Digest(key), strings.NewReader(key))
-}
-
-// Pause waits for d, or returns ctx's error.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/ctyjson"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/model"
@@ -34,7 +35,7 @@ func (c *call) persist(ctx context.Context, write func(context.Context) error) e
 			return err
 		}
 		c.Log.Warn("a change is not recorded yet", "type", c.Type.Name, "namespace", c.Namespace, "error", err)
-		if records.Pause(ctx, pause) != nil {
+		if sleep.For(ctx, pause) != nil {
 			return err
 		}
 	}

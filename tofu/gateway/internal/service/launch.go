@@ -14,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/ctyjson"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/problem"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/records"
@@ -100,7 +101,7 @@ func (c *call) claim(ctx context.Context) (id string, earlier *records.Operation
 		if resultOf(earlier) != nil || c.Async {
 			return id, earlier, nil
 		}
-		if records.Pause(ctx, pause) != nil {
+		if sleep.For(ctx, pause) != nil {
 			return "", nil, records.ErrBusy
 		}
 		if earlier, err = c.objects.Operation(ctx, id); err != nil && !errors.Is(err, state.ErrNotFound) {
