@@ -156,21 +156,9 @@ func holdSnapshots(b *workspace.Bundle) {
 // forgetCopy has origins and faults name files as the file system does.
 func forgetCopy(b *workspace.Bundle, root string) {
 	relative := strings.NewReplacer(root+string(filepath.Separator), "", root, ".", filepath.Dir(root), "..").Replace
-	forget := func(o *manifest.Origin) { o.File, o.Dir = filepath.ToSlash(relative(o.File)), "" }
-	for _, o := range b.Set.Workspaces {
-		forget(&o.Origin)
-	}
-	for _, o := range b.Set.Providers {
-		forget(&o.Origin)
-	}
-	for _, o := range b.Set.Secrets {
-		forget(&o.Origin)
-	}
-	for _, o := range b.Set.Namespaces {
-		forget(&o.Origin)
-	}
-	for _, o := range b.Set.RemoteStates {
-		forget(&o.Origin)
+	for _, o := range b.Set.Objects() {
+		origin := manifest.HeaderOf(o).Origin
+		origin.File, origin.Dir = filepath.ToSlash(relative(origin.File)), ""
 	}
 	for _, fault := range b.Faults {
 		fault.File, fault.Message = filepath.ToSlash(relative(fault.File)), relative(fault.Message)

@@ -33,13 +33,13 @@ type checker struct {
 	unread map[string]bool
 }
 
-func validate(obj object) Errors {
+func validate(obj Object) Errors {
 	c := checker{header: obj.header()}
 	c.object(obj)
 	return c.errs
 }
 
-func (c *checker) object(obj object) {
+func (c *checker) object(obj Object) {
 	if got := *c.apiVersion; got != "" && got != c.wantAPIVersion() {
 		c.failf("apiVersion", "apiVersion must be %q, not %.80q", c.wantAPIVersion(), got)
 	}

@@ -28,7 +28,7 @@ func Load(paths []string, o Options) (*Set, error) {
 		l.path(path)
 	}
 	l.reportStrays()
-	if len(l.errs) == 0 && len(l.set.objects()) == 0 {
+	if len(l.errs) == 0 && len(l.set.Objects()) == 0 {
 		l.failf("", 0, "%s", strings.TrimSuffix("found no manifest in "+strings.Join(paths, ", "), " in "))
 	}
 	return l.finish()

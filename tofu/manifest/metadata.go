@@ -14,15 +14,6 @@ const SecretAPIVersion = "v1"
 // DefaultNamespace is the namespace of an object that is given no other.
 const DefaultNamespace = "default"
 
-// The kinds.
-const (
-	KindWorkspace   = "Workspace"
-	KindProvider    = "Provider"
-	KindSecret      = "Secret"
-	KindNamespace   = "Namespace"
-	KindRemoteState = "RemoteState"
-)
-
 // Key identifies an object among those of its kind.
 type Key struct {
 	Namespace string `json:"namespace"`

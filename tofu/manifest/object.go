@@ -6,11 +6,27 @@ import (
 	"strings"
 )
 
-// object is any of the kinds.
-type object interface {
+// Object is a pointer to a manifest of any kind, such as a [*Workspace]. Only this package has such types.
+type Object interface {
+	// Errorf is as [Workspace.Errorf].
+	Errorf(fieldPath, format string, args ...any) *Error
+
 	header() header
 	// check finds the faults of what lies outside the header.
 	check(*checker)
+}
+
+// Header is what objects of all kinds have. Its pointers lead into the object.
+type Header struct {
+	Kind     string
+	Metadata *Metadata
+	Origin   *Origin
+}
+
+// HeaderOf returns an object's header. Its Kind is that of the Go type, whatever the object's own field says.
+func HeaderOf(o Object) Header {
+	h := o.header()
+	return Header{h.kind, h.metadata, h.origin}
 }
 
 // header points at what all kinds have.

@@ -105,24 +105,15 @@ func (p *parser) listItems(origin Origin, n *yamlfile.Node) []*yamlfile.Node {
 
 func (p *parser) object(origin Origin, n *yamlfile.Node) {
 	origin.Line = n.Line
-	switch n.Get("kind").Scalar() {
-	case KindWorkspace:
-		read(p, origin, n, &p.set.Workspaces)
-	case KindProvider:
-		read(p, origin, n, &p.set.Providers)
-	case KindSecret:
-		read(p, origin, n, &p.set.Secrets)
-	case KindNamespace:
-		read(p, origin, n, &p.set.Namespaces)
-	case KindRemoteState:
-		read(p, origin, n, &p.set.RemoteStates)
-	default:
+	if obj := New(n.Get("kind").Scalar()); obj != nil {
+		p.read(origin, n, obj)
+	} else {
 		p.unknownKind(origin.File, n)
 	}
 }
 
 func (p *parser) unknownKind(file string, n *yamlfile.Node) {
-	kinds := []string{KindWorkspace, KindProvider, KindSecret, KindNamespace, KindRemoteState}
+	kinds := Kinds()
 	hint := "; the kinds are " + strings.Join(kinds, ", ")
 	switch kind := n.Get("kind"); {
 	case n.Kind != yamlfile.Map:
@@ -134,20 +125,16 @@ func (p *parser) unknownKind(file string, n *yamlfile.Node) {
 	}
 }
 
-// read decodes and checks one object, and adds it to the list if it has a name.
-func read[T any, P interface {
-	*T
-	object
-}](p *parser, origin Origin, n *yamlfile.Node, list *[]P) {
-	obj := P(new(T))
+// read decodes and checks one object, and adds it to the set if it has a name.
+func (p *parser) read(origin Origin, n *yamlfile.Node, obj Object) {
 	h := obj.header()
 	var faults []*yamlfile.Error
-	if secret, ok := any(obj).(*Secret); ok {
+	if secret, ok := obj.(*Secret); ok {
 		origin.lines, faults = secret.decode(n)
 	} else {
 		origin.lines, faults = yamlfile.Decode(n, obj, yamlfile.Options{Ignore: droppedFields()})
 	}
-	switch typed := any(obj).(type) {
+	switch typed := obj.(type) {
 	case *Workspace:
 		typed.Spec.noteSpellings(n.Get("spec"))
 	case *Provider:
@@ -174,7 +161,7 @@ func read[T any, P interface {
 
 	p.errs = append(p.errs, c.errs...)
 	if h.metadata.Name != "" {
-		*list = append(*list, obj)
+		p.set.Add(obj)
 	}
 }
 

@@ -15,27 +15,12 @@ type Set struct {
 // [Errors]. [Load] and [Parse] have done this already.
 func (s *Set) Validate() error {
 	var errs Errors
-	for _, obj := range s.objects() {
+	for _, obj := range s.Objects() {
 		errs = append(errs, validate(obj)...)
 	}
 	errs = append(errs, s.conflicts()...)
 	errs.Sort()
 	return errs.Err()
-}
-
-func (s *Set) objects() []object {
-	all := appendObjects(nil, s.Namespaces)
-	all = appendObjects(all, s.Secrets)
-	all = appendObjects(all, s.Providers)
-	all = appendObjects(all, s.RemoteStates)
-	return appendObjects(all, s.Workspaces)
-}
-
-func appendObjects[T object](all []object, more []T) []object {
-	for _, obj := range more {
-		all = append(all, obj)
-	}
-	return all
 }
 
 // claim is a thing that only one object can have.
@@ -59,7 +44,7 @@ func (c claims) take(what string, key Key, h header) (owner header, taken bool) 
 func (s *Set) conflicts() (errs Errors) {
 	owners := claims{}
 	var workspaces []*Workspace
-	for _, obj := range s.objects() {
+	for _, obj := range s.Objects() {
 		h := obj.header()
 		if first, taken := owners.take(h.kind, h.metadata.Key(), h); taken {
 			errs = append(errs, h.errorf("metadata.name", "defined twice; the first is%s", cmp.Or(first.at("metadata.name"), " in the same set")))

@@ -16,7 +16,7 @@ import (
 
 // touch names an object for the audit log. A call that names none is about its path.
 func (c *call) touch(ref workspace.Ref, detail string) {
-	c.subjects = append(c.subjects, access.Entry{Namespace: namespaceOf(ref), Object: plural(ref.Kind) + "/" + ref.Key.Name, Detail: detail})
+	c.subjects = append(c.subjects, access.Entry{Namespace: ref.Namespace(), Object: manifest.Plural(ref.Kind) + "/" + ref.Key.Name, Detail: detail})
 }
 
 // note is touch for the Workspace of the path.

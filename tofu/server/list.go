@@ -10,19 +10,11 @@ import (
 )
 
 // itemsOf returns a set's objects, as the caller may see them.
-func (c *call) itemsOf(set *manifest.Set) []any {
+func (c *call) itemsOf(set *manifest.Set) []manifest.Object {
 	for _, ws := range set.Workspaces {
 		c.presentStatus(ws)
 	}
-	return slices.Concat(boxed(set.Workspaces), boxed(set.Providers), boxed(set.Secrets), boxed(set.RemoteStates), boxed(set.Namespaces))
-}
-
-func boxed[T any](objects []*T) []any {
-	items := make([]any, len(objects))
-	for i, o := range objects {
-		items[i] = o
-	}
-	return items
+	return set.Objects()
 }
 
 func (c *call) selector(text string) (manifest.Selector, error) {
@@ -54,7 +46,7 @@ func (s *Server) list(c *call, kind string) error {
 	if err != nil || !ok && len(cursor) > 0 {
 		return invalid("after must be the next of an earlier page")
 	}
-	page, limit := protocol.Page[any]{Items: []any{}}, int(c.number("limit"))
+	page, limit := protocol.Page[manifest.Object]{Items: []manifest.Object{}}, int(c.number("limit"))
 	for _, namespace := range namespaces {
 		if namespace < from {
 			continue

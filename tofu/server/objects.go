@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Server) addObjectHandlers(handlers map[string]handler) {
-	for _, kind := range []string{manifest.KindWorkspace, manifest.KindProvider, manifest.KindSecret, manifest.KindRemoteState, manifest.KindNamespace} {
+	for _, kind := range manifest.Kinds() {
 		ref := func(c *call) workspace.Ref {
 			if kind == manifest.KindNamespace {
 				return workspace.Ref{Kind: kind, Key: manifest.Key{Name: c.r.PathValue("namespace")}}

@@ -20,7 +20,7 @@ func (s *Server) mayPlan(c *call, b *workspace.Bundle, upgrade bool) error {
 	compare := len(b.Set.Namespaces) > 0
 	for _, ref := range b.Refs() {
 		c.touch(ref, "")
-		if denied := c.need(auth.PlanUnstored, namespaceOf(ref)); denied != nil {
+		if denied := c.need(auth.PlanUnstored, ref.Namespace()); denied != nil {
 			// A Secret is refused uncompared, or the answer would confirm a guess of its values.
 			compare = true
 			if upgrade || ref.Kind == manifest.KindSecret {
@@ -41,7 +41,7 @@ func (s *Server) mayPlan(c *call, b *workspace.Bundle, upgrade bool) error {
 	for _, d := range differences {
 		if d.Action != workspace.ActionNone && err == nil {
 			// A Namespace says which of the server's own credentials a manifest may use.
-			if err = c.need(auth.PlanUnstored, namespaceOf(d.Ref)); err == nil && d.Kind == manifest.KindNamespace {
+			if err = c.need(auth.PlanUnstored, d.Ref.Namespace()); err == nil && d.Kind == manifest.KindNamespace {
 				err = c.need(auth.NamespacesWrite, d.Key.Name)
 			}
 		}

@@ -51,14 +51,14 @@ func (c *call) readBundle() (r protocol.ApplyRequest, o workspace.ApplyOptions, 
 		return r, o, err
 	}
 	for _, ref := range r.Bundle.Refs() {
-		if err := c.need(c.route.Permission, namespaceOf(ref)); err != nil {
+		if err := c.need(c.route.Permission, ref.Namespace()); err != nil {
 			c.touch(ref, "")
 			return r, o, err
 		}
 		if checkRef(ref) != nil { // which the engine reports with its line
 			continue
 		}
-		if err := c.server.options.Admit(namespaceOf(ref)); err != nil {
+		if err := c.server.options.Admit(ref.Namespace()); err != nil {
 			return r, o, err
 		}
 	}
@@ -88,7 +88,7 @@ func (s *Server) apply(c *call) error {
 		return err
 	}
 	for _, ref := range b.Refs() {
-		if err := c.need(permission(ref.Kind, "write"), namespaceOf(ref)); err != nil {
+		if err := c.need(permission(ref.Kind, "write"), ref.Namespace()); err != nil {
 			c.subjects = nil
 			c.touch(ref, "")
 			return err
@@ -155,7 +155,7 @@ func (s *Server) submitDeletion(c *call, work workspace.Work) error {
 		if err := checkRef(ref); err != nil {
 			return err
 		}
-		if err := c.need(permission(ref.Kind, "delete"), namespaceOf(ref)); err != nil {
+		if err := c.need(permission(ref.Kind, "delete"), ref.Namespace()); err != nil {
 			c.touch(ref, "")
 			return err
 		}
@@ -164,7 +164,7 @@ func (s *Server) submitDeletion(c *call, work workspace.Work) error {
 		return s.submit(c, work)
 	}
 	deletions, err := s.engine.Deletions(c.ctx, work.Delete)
-	deletions = slices.DeleteFunc(deletions, func(d workspace.Deletion) bool { return !c.who.Reaches(namespaceOf(d.Ref)) })
+	deletions = slices.DeleteFunc(deletions, func(d workspace.Deletion) bool { return !c.who.Reaches(d.Ref.Namespace()) })
 	for _, d := range deletions {
 		if err := c.checkDeletion(d); err != nil {
 			return err
@@ -178,7 +178,7 @@ func (c *call) checkDeletion(d workspace.Deletion) error {
 	if d.Resumed { // on the authority of whoever asked for it
 		return nil
 	}
-	err := c.need(permission(d.Kind, "delete"), namespaceOf(d.Ref))
+	err := c.need(permission(d.Kind, "delete"), d.Ref.Namespace())
 	if err == nil && d.Policy == manifest.DeletionDestroy {
 		err = c.need(auth.Destroy, d.Key.Namespace)
 	}

@@ -11,34 +11,20 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-func plural(kind string) string { return strings.ToLower(kind) + "s" }
-
 // permission returns the one for a verb and a kind, such as "secrets:write".
-func permission(kind, verb string) auth.Permission { return auth.Permission(plural(kind) + ":" + verb) }
-
-// namespaceOf returns the namespace that an object is in, or is.
-func namespaceOf(ref workspace.Ref) string {
-	if ref.Kind == manifest.KindNamespace {
-		return ref.Key.Name
-	}
-	return ref.Key.Namespace
+func permission(kind, verb string) auth.Permission {
+	return auth.Permission(manifest.Plural(kind) + ":" + verb)
 }
 
 // checkRef refuses a name from a body that could be no object's.
 func checkRef(ref workspace.Ref) error {
-	switch ref.Kind {
-	case manifest.KindWorkspace, manifest.KindProvider, manifest.KindSecret, manifest.KindRemoteState:
-		if ref.Key.Valid() {
-			return nil
-		}
-	case manifest.KindNamespace:
-		if ref.Key.Namespace == "" && (manifest.Key{Namespace: ref.Key.Name, Name: ref.Key.Name}).Valid() {
-			return nil
-		}
-	default:
+	switch {
+	case manifest.New(ref.Kind) == nil:
 		return invalid("there is no kind %.40q", ref.Kind)
+	case !ref.Valid():
+		return invalid("%.300q names no %s: a name is up to 128 of a-z 0-9 - _ . and starts with a letter or digit", ref.Key, ref.Kind)
 	}
-	return invalid("%.300q names no %s: a name is up to 128 of a-z 0-9 - _ . and starts with a letter or digit", ref.Key, ref.Kind)
+	return nil
 }
 
 // redact hides the other tenants' Workspaces in a message that lists relatives which the

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -12,11 +11,11 @@ import (
 // admit narrows a bundle as the options ask, checks it, and returns a view of the store as
 // it would be with it.
 func (e *Engine) admit(ctx context.Context, b *Bundle, o ApplyOptions) (*view, error) {
-	b = b.orEmpty()
+	b = orEmpty(b)
 	if len(b.Faults) > 0 {
 		return nil, e.Check(ctx, b)
 	}
-	if hasNil(b.Set) {
+	if slices.Contains(b.Set.Objects(), nil) {
 		return nil, errNilObject
 	}
 	narrowed, err := e.Select(ctx, b, o.Selector)
@@ -43,48 +42,30 @@ var errNilObject = refused("a bundle's object is nil")
 
 // viewWith shows the store as it would be once b is stored.
 func (e *Engine) viewWith(ctx context.Context, b *Bundle) (*view, error) {
-	b = b.orEmpty()
-	if hasNil(b.Set) {
+	b = orEmpty(b)
+	if slices.Contains(b.Set.Objects(), nil) {
 		return nil, errNilObject
 	}
 	v := &view{Engine: e, bundle: b, stored: e.view()}
-	for _, ws := range b.Set.Workspaces {
-		overlay(v, secretRef(outputsSecret(ws)), &storedSecret{Owner: ws.Metadata.Name})
-	}
-	for _, s := range b.Set.Secrets {
-		ref := secretRef(s.Metadata.Key())
-		v.objects.Store(ref, sync.OnceValues(func() (*storedSecret, error) {
-			stored, err := lookup[storedSecret](ctx, v.stored, ref)
-			return &storedSecret{Secret: stored.filling(s)}, err
-		}))
-	}
-	for _, p := range b.Set.Providers {
-		overlay(v, Ref{manifest.KindProvider, p.Metadata.Key()}, &storedProvider{Provider: p})
-	}
-	for _, n := range b.Set.Namespaces {
-		overlay(v, Ref{manifest.KindNamespace, n.Metadata.Key()}, n)
-	}
-	for _, r := range b.Set.RemoteStates {
-		overlay(v, Ref{manifest.KindRemoteState, r.Metadata.Key()}, r)
-	}
-	return v, all(ctx, b.Set.Workspaces, func(ctx context.Context, ws *manifest.Workspace) error {
-		key := ws.Metadata.Key()
-		stored, err := v.stored.desired(ctx, key)
-		next := b.desiredOver(stored, ws)
-		overlay(v, workspaceRef(key), next)
-		if err == nil && ws.Spec.MovedFrom != nil {
-			next.MovingFrom, err = v.stored.formerName(ctx, ws)
-			if next.MovingFrom != "" {
-				overlay[desired](v, workspaceRef(sibling(key, next.MovingFrom)), nil)
-			}
+	// The view keeps ctx for what it reads later, so it must not be that of the group.
+	return v, inKindOrder(ctx, b.Set, func(_ context.Context, k kind, o manifest.Object) error { return k.overlay(ctx, v, o) })
+}
+
+// inKindOrder calls do for all the objects of one kind at once, and for one kind after another.
+func inKindOrder(ctx context.Context, set *manifest.Set, do func(context.Context, kind, manifest.Object) error) error {
+	objects := set.Objects()
+	for _, k := range kinds() {
+		ofKind := filter(objects, func(o manifest.Object) bool { return RefOf(o).Kind == k.name() })
+		if err := all(ctx, ofKind, func(ctx context.Context, o manifest.Object) error { return do(ctx, k, o) }); err != nil {
+			return err
 		}
-		return err
-	})
+	}
+	return nil
 }
 
 // desiredOver returns what storing ws makes of a desired state, which may be nil. It calls off a
 // deletion that has not taken place, and lifts no suspension.
-func (b *Bundle) desiredOver(old *desired, ws *manifest.Workspace) *desired {
+func desiredOver(b *Bundle, old *desired, ws *manifest.Workspace) *desired {
 	next, stored := desired{}, *ws
 	stored.Status, stored.Metadata.Generation = manifest.Status{}, 0
 	if old != nil {

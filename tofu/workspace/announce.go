@@ -53,7 +53,7 @@ func (e *Engine) commitWith(ctx context.Context, record *state.Record, change st
 	}
 	publish := func() {
 		if err := e.publish(ctx, entries); err != nil {
-			e.options.Logger.Warn("a change is stored, and reaches the journal and the audit log later", "object", about.record(), "error", err)
+			e.options.Logger.Warn("a change is stored, and reaches the journal and the audit log later", "object", objectRecord(about), "error", err)
 		}
 	}
 	// A process that dies between this commit and the apply's start leaves its Workspace uncertain,
@@ -97,9 +97,9 @@ func (e *Engine) finishRemoval(ctx context.Context, record *state.Record, by str
 // it was committed. The next change to the same object does that too, and so do [Engine.Prune] and
 // a scheduler. It reads every object.
 func (e *Engine) CatchUp(ctx context.Context) error {
-	folders := []string{"states", folder(manifest.KindWorkspace)}
-	for _, kind := range otherKinds() {
-		folders = append(folders, folder(kind))
+	folders := []string{"states"}
+	for _, kind := range manifest.Kinds() {
+		folders = append(folders, manifest.Plural(kind))
 	}
 	for _, name := range folders {
 		keys, err := e.store.Keys(ctx, name+"/", "", 0)
@@ -145,7 +145,7 @@ func (e *Engine) audit(ctx context.Context, batch journal.Batch[Transition]) err
 func auditEntry(t Transition) (access.Entry, bool) {
 	entry := access.Entry{
 		Time: t.Time, Who: t.By, Action: string(t.Type), Outcome: access.Succeeded,
-		Namespace: namespaceOf(t.Object), Object: folder(t.Object.Kind) + "/" + t.Object.Key.Name,
+		Namespace: t.Object.Namespace(), Object: manifest.Plural(t.Object.Kind) + "/" + t.Object.Key.Name,
 	}
 	var detail []string
 	switch t.Type {

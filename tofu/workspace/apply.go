@@ -36,7 +36,7 @@ func (e *Engine) Apply(ctx context.Context, b *Bundle, o ApplyOptions) (Report, 
 }
 
 func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, reviewed bool) (*workList, error) {
-	b = b.orEmpty()
+	b = orEmpty(b)
 	v, err := e.admit(ctx, b, o)
 	if err != nil {
 		return nil, err

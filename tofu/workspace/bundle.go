@@ -47,7 +47,7 @@ type Files struct {
 }
 
 // orEmpty returns a bundle that has a Set, in the place of one that is nil or has none.
-func (b *Bundle) orEmpty() *Bundle {
+func orEmpty(b *Bundle) *Bundle {
 	if b != nil && b.Set != nil {
 		return b
 	}
@@ -56,37 +56,15 @@ func (b *Bundle) orEmpty() *Bundle {
 	return &empty
 }
 
-func hasNil(set *manifest.Set) bool {
-	return slices.Contains(set.Workspaces, nil) || slices.Contains(set.Providers, nil) || slices.Contains(set.Secrets, nil) ||
-		slices.Contains(set.RemoteStates, nil) || slices.Contains(set.Namespaces, nil)
-}
-
 // Refs names the bundle's objects.
 func (b *Bundle) Refs() []Ref {
-	refs, _ := objectsOf(b.orEmpty().Set)
+	var refs []Ref
+	if b != nil && b.Set != nil {
+		for _, o := range b.Set.Objects() {
+			refs = append(refs, RefOf(o))
+		}
+	}
 	return refs
-}
-
-func objectsOf(set *manifest.Set) (refs []Ref, origins []*manifest.Origin) {
-	add := func(kind string, m manifest.Metadata, origin *manifest.Origin) {
-		refs, origins = append(refs, Ref{kind, m.Key()}), append(origins, origin)
-	}
-	for _, o := range set.Workspaces {
-		add(manifest.KindWorkspace, o.Metadata, &o.Origin)
-	}
-	for _, o := range set.Providers {
-		add(manifest.KindProvider, o.Metadata, &o.Origin)
-	}
-	for _, o := range set.Secrets {
-		add(manifest.KindSecret, o.Metadata, &o.Origin)
-	}
-	for _, o := range set.RemoteStates {
-		add(manifest.KindRemoteState, o.Metadata, &o.Origin)
-	}
-	for _, o := range set.Namespaces {
-		add(manifest.KindNamespace, o.Metadata, &o.Origin)
-	}
-	return refs, origins
 }
 
 type bundleJSON struct {
@@ -104,10 +82,12 @@ type filesJSON struct {
 
 // MarshalJSON keeps the objects' positions, so that another process can name a fault's line.
 func (b *Bundle) MarshalJSON() ([]byte, error) {
-	b = b.orEmpty()
-	out := bundleJSON{Set: *b.Set, Source: b.Source}
-	_, out.Origins = objectsOf(b.Set)
-	for _, ws := range b.Set.Workspaces {
+	b = cmp.Or(b, &Bundle{})
+	out := bundleJSON{Set: *cmp.Or(b.Set, &manifest.Set{}), Source: b.Source}
+	for _, o := range out.Objects() {
+		out.Origins = append(out.Origins, manifest.HeaderOf(o).Origin)
+	}
+	for _, ws := range out.Workspaces {
 		if files, ok := b.Files[ws.Metadata.Key()]; ok {
 			out.Files = append(out.Files, filesJSON{ws.Metadata.Key(), files})
 		}
@@ -123,14 +103,14 @@ func (b *Bundle) UnmarshalJSON(data []byte) error {
 	if err := decoder.Decode(&in); err != nil {
 		return err
 	}
-	if hasNil(&in.Set) {
+	objects := in.Objects()
+	if slices.Contains(objects, nil) {
 		return errors.New("a bundle's object is null")
 	}
 	*b = Bundle{Set: &in.Set, Source: in.Source, Files: map[manifest.Key]Files{}}
-	_, origins := objectsOf(b.Set)
-	for i, origin := range in.Origins[:min(len(in.Origins), len(origins))] {
+	for i, origin := range in.Origins[:min(len(in.Origins), len(objects))] {
 		if origin != nil {
-			*origins[i] = *origin
+			*manifest.HeaderOf(objects[i]).Origin = *origin
 		}
 	}
 	for _, f := range in.Files {

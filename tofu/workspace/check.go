@@ -56,13 +56,7 @@ func (e *Engine) check(ctx context.Context, b *Bundle) (*view, error) {
 		}
 	}
 	c.adoptions()
-	err = errors.Join(
-		all(ctx, b.Set.Workspaces, c.workspace),
-		all(ctx, b.Set.Providers, c.provider),
-		all(ctx, b.Set.Secrets, c.secret),
-		all(ctx, b.Set.RemoteStates, c.remoteState),
-		all(ctx, slices.Collect(maps.Keys(b.IfMatch)), c.precondition),
-	)
+	err = errors.Join(all(ctx, b.Set.Objects(), c.object), all(ctx, slices.Collect(maps.Keys(b.IfMatch)), c.precondition))
 	// A malformed name, which is among the faults, is refused by the store too.
 	if err != nil && len(c.faults) == 0 {
 		return nil, err
@@ -78,24 +72,24 @@ type checker struct {
 	faults manifest.Errors
 }
 
-// faulter is an object of any kind.
-type faulter interface {
-	Errorf(field, format string, args ...any) *manifest.Error
-}
-
-func (c *checker) fault(object faulter, field, format string, args ...any) {
+func (c *checker) fault(object manifest.Object, field, format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.faults = append(c.faults, object.Errorf(field, format, args...))
 }
 
+func (c *checker) object(ctx context.Context, o manifest.Object) error {
+	k := kindOf(o)
+	return errors.Join(k.check(ctx, c, o), c.references(ctx, o, RefOf(o).Key, k.references(o)))
+}
+
 func (c *checker) precondition(ctx context.Context, ref Ref) error {
 	version, err := c.view.stored.version(ctx, ref)
-	return cmp.Or(err, c.view.bundle.precondition(ref, version))
+	return cmp.Or(err, precondition(c.view.bundle, ref, version))
 }
 
 // url refuses one that the namespace does not allow.
-func (c *checker) url(ctx context.Context, object faulter, namespace, field, url string) error {
+func (c *checker) url(ctx context.Context, object manifest.Object, namespace, field, url string) error {
 	rules, err := c.view.rules(ctx, namespace)
 	if err == nil && isURL(url) && !c.view.allowsURL(rules, url) {
 		c.fault(object, field, "%s: %v", field, errNotAllowed)
@@ -178,16 +172,7 @@ func (c *checker) workspace(ctx context.Context, ws *manifest.Workspace) error {
 		c.files(ctx, ws),
 		c.rename(ctx, ws),
 		c.url(ctx, ws, key.Namespace, "spec.stateFrom", spec.StateFrom),
-		c.url(ctx, ws, key.Namespace, "spec.outputs.exportTo", spec.Outputs.ExportTo),
-		c.references(ctx, ws, key, workspaceReferences(ws)))
-}
-
-func (c *checker) provider(ctx context.Context, p *manifest.Provider) error {
-	rules, err := c.view.rules(ctx, p.Metadata.Namespace)
-	if helper := p.Spec.Credentials.Helper; err == nil && helper != "" && !c.view.allows(rules.Allow.Helpers, helper) {
-		c.fault(p, "spec.credentials.helper", "its namespace does not allow the helper %s; an admin can add it to allow.helpers", helper)
-	}
-	return errors.Join(err, c.references(ctx, p, p.Metadata.Key(), providerReferences(p)))
+		c.url(ctx, ws, key.Namespace, "spec.outputs.exportTo", spec.Outputs.ExportTo))
 }
 
 func (c *checker) secret(ctx context.Context, s *manifest.Secret) error {
@@ -211,15 +196,7 @@ func (c *checker) secret(ctx context.Context, s *manifest.Secret) error {
 	return c.claim(ctx, s, "metadata.name", s.Metadata.Key(), "")
 }
 
-func (c *checker) remoteState(ctx context.Context, r *manifest.RemoteState) error {
-	ws, err := c.view.stored.desired(ctx, r.Metadata.Key())
-	if ws != nil {
-		c.fault(r, "metadata.name", "a Workspace has that name, and a reference could mean either")
-	}
-	return err
-}
-
-func (c *checker) claim(ctx context.Context, object faulter, field string, key manifest.Key, owner string) error {
+func (c *checker) claim(ctx context.Context, object manifest.Object, field string, key manifest.Key, owner string) error {
 	stored, err := lookup[storedSecret](ctx, c.view.stored, secretRef(key))
 	if err != nil {
 		return err
@@ -265,7 +242,7 @@ func (c *checker) snapshot(ctx context.Context, ws *manifest.Workspace) error {
 	return nil
 }
 
-func (c *checker) references(ctx context.Context, object faulter, from manifest.Key, refs []reference) error {
+func (c *checker) references(ctx context.Context, object manifest.Object, from manifest.Key, refs []reference) error {
 	v := c.view
 	for _, ref := range refs {
 		// Whether another tenant's Workspace exists is not for this one to learn.

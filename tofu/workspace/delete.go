@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -98,20 +97,12 @@ func (i *desired) deletionRefusal() string {
 // deletable returns the version of an object other than a Workspace, if it exists and may
 // go with the others.
 func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (string, error) {
-	switch ref.Kind {
-	case manifest.KindSecret:
-		s, err := f.view.secret(ctx, ref.Key)
-		if s != nil && s.Owner != "" {
-			return "", refused("%s holds the outputs of workspace %s, and goes with it", ref, s.Owner)
-		} else if err != nil {
-			return "", err
-		}
-	case manifest.KindNamespace:
-		for key := range f.desired {
-			if key.Namespace == ref.Key.Name && !slices.Contains(others, workspaceRef(key)) {
-				return "", refused("%s still sets the rules for workspace %s", ref, key.Name)
-			}
-		}
+	k, err := kindNamed(ref.Kind)
+	if err == nil {
+		err = k.refuseDeletion(ctx, f, ref, others)
+	}
+	if err != nil {
+		return "", err
 	}
 	return f.view.version(ctx, ref)
 }

@@ -44,7 +44,7 @@ type fleet struct {
 
 // fleet reads every Workspace of every namespace, since a dependent may be in any.
 func (v *view) fleet(ctx context.Context) (*fleet, error) {
-	keys, err := v.keys(ctx, folder(manifest.KindWorkspace), "")
+	keys, err := v.keys(ctx, manifest.Plural(manifest.KindWorkspace), "")
 	if err != nil {
 		return nil, err
 	}

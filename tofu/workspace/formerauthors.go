@@ -8,7 +8,7 @@ import (
 // The authors of a change outlast the object that it was made to, in a record of their own. So
 // to delete an object and store it again does not free an author to approve their own change.
 
-func formerAuthors(ref Ref) string { return "authors/" + ref.record() }
+func formerAuthors(ref Ref) string { return "authors/" + objectRecord(ref) }
 
 // formerEdits returns the edits that an object of that name had when it was deleted, and those
 // made to its state since.

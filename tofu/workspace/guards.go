@@ -34,50 +34,20 @@ func (v *view) guardChanges(ctx context.Context, ref Ref) ([]GuardChange, error)
 	if i, _ := v.desired(ctx, ref.Key); ref.Kind == manifest.KindWorkspace && i.MovingFrom != "" {
 		former.Key.Name = i.MovingFrom
 	}
-	before, err := v.stored.guards(ctx, former)
+	k, err := kindNamed(ref.Kind)
+	if err != nil {
+		return nil, err
+	}
+	before, err := k.guards(ctx, v.stored, former)
 	if before == nil || err != nil {
 		return nil, err
 	}
-	after, err := v.guards(ctx, ref)
+	after, err := k.guards(ctx, v, ref)
 	var changes []GuardChange
 	for _, field := range differingKeys(before, after, func(a, b string) bool { return a == b }) {
 		changes = append(changes, GuardChange{ref, field, cmp.Or(before[field], "unset"), cmp.Or(after[field], "unset")})
 	}
 	return changes, err
-}
-
-// guards returns an object's guards by field, or nil if it does not exist or its kind has none.
-func (v *view) guards(ctx context.Context, ref Ref) (map[string]string, error) {
-	guards := map[string]string{}
-	switch ref.Kind {
-	case manifest.KindWorkspace:
-		i, err := v.desired(ctx, ref.Key)
-		if i == nil {
-			return nil, err
-		}
-		spec := i.Workspace.Spec
-		addGuards(guards, "", map[string]any{
-			"approval": cmp.Or(spec.Approval, manifest.ApprovalAuto), "volatile": spec.Volatile,
-			"deletionPolicy": policyOf(spec), "deletionProtection": spec.DeletionProtection, "destroyImported": spec.DestroyImported,
-		})
-		addSharing(guards, i.Workspace.Sharing())
-	case manifest.KindRemoteState:
-		remote, err := v.remoteState(ctx, ref.Key)
-		if remote == nil {
-			return nil, err
-		}
-		addSharing(guards, remote.Sharing())
-	case manifest.KindNamespace:
-		n, err := lookup[manifest.Namespace](ctx, v, ref)
-		if n != nil {
-			addGuards(guards, "", n.Spec)
-		} else if ruled, failure := v.keysAfter(ctx, folder(manifest.KindWorkspace), ref.Key.Name, "", 1); len(ruled) == 0 || err != nil {
-			return nil, cmp.Or(err, failure)
-		}
-	default:
-		return nil, nil
-	}
-	return guards, nil
 }
 
 func addSharing(guards map[string]string, s auth.Sharing) {

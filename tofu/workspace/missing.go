@@ -14,7 +14,7 @@ func (e *Engine) missing(ctx context.Context, ref Ref) error { return e.view().m
 
 func (v *view) missing(ctx context.Context, ref Ref) error {
 	place := Ref{ref.Kind, sibling(ref.Key, "")}
-	names, _ := once(v, place.record()+"/", func() (*[]string, error) {
+	names, _ := once(v, objectRecord(place)+"/", func() (*[]string, error) {
 		var names []string
 		if v.bundle != nil {
 			for _, given := range v.bundle.Refs() {
@@ -24,7 +24,7 @@ func (v *view) missing(ctx context.Context, ref Ref) error {
 			}
 		}
 		// The hint is a courtesy: a failure to list must not hide what is missing.
-		stored, _ := v.keys(ctx, folder(ref.Kind), ref.Key.Namespace)
+		stored, _ := v.keys(ctx, manifest.Plural(ref.Kind), ref.Key.Namespace)
 		for _, key := range stored {
 			names = append(names, key.Name)
 		}

@@ -39,17 +39,13 @@ type writer struct {
 // put stores what is referred to before what refers to it, and the rules before either. The
 // terms of a review come before all that they bind.
 func (w *writer) put(ctx context.Context) error {
-	set := w.bundle.Set
+	put := func(ctx context.Context, k kind, o manifest.Object) error { return k.put(ctx, w, o) }
 	defer func() { w.note(ctx, w.changed.list()...) }()
 	unwritten := slices.DeleteFunc(slices.Clone(w.setsOff), func(key manifest.Key) bool { return w.alters[workspaceRef(key)] })
 	for _, stage := range []func() error{
 		func() error { return w.putSnapshots(ctx) },
 		func() error { return w.review.bindAll(ctx, w.setsOff, true) },
-		func() error { return all(ctx, set.Namespaces, w.namespace) },
-		func() error { return all(ctx, set.Secrets, w.secret) },
-		func() error { return all(ctx, set.Providers, w.provider) },
-		func() error { return all(ctx, set.RemoteStates, w.remoteState) },
-		func() error { return all(ctx, set.Workspaces, w.workspace) },
+		func() error { return inKindOrder(ctx, w.bundle.Set, put) },
 		func() error { return w.review.bindAll(ctx, unwritten, false) },
 		func() error { return w.keepObjects(ctx, w.bundle.Refs(), w.caller.Name) },
 	} {
@@ -68,7 +64,7 @@ func (w *writer) unaltered(ref Ref) bool { return w.review != nil && !w.alters[r
 func write[T any](ctx context.Context, w *writer, ref Ref, edit func(old *T) (*T, error)) error {
 	return update(ctx, w.Engine, ref, w.caller.Name, func(old *T) (*T, error) {
 		version := w.versionOf(old)
-		if err := w.bundle.precondition(ref, version); err != nil {
+		if err := precondition(w.bundle, ref, version); err != nil {
 			return nil, err
 		}
 		next, err := edit(old)
@@ -85,36 +81,6 @@ func replace[T any](ctx context.Context, w *writer, ref Ref, edit func(old *T) (
 		return nil
 	}
 	return write(ctx, w, ref, edit)
-}
-
-func (w *writer) namespace(ctx context.Context, n *manifest.Namespace) error {
-	return replace(ctx, w, Ref{manifest.KindNamespace, n.Metadata.Key()}, func(*manifest.Namespace) (*manifest.Namespace, error) { return n, nil })
-}
-
-func (w *writer) remoteState(ctx context.Context, r *manifest.RemoteState) error {
-	return replace(ctx, w, Ref{manifest.KindRemoteState, r.Metadata.Key()}, func(*manifest.RemoteState) (*manifest.RemoteState, error) { return r, nil })
-}
-
-func (w *writer) provider(ctx context.Context, p *manifest.Provider) error {
-	ref := Ref{manifest.KindProvider, p.Metadata.Key()}
-	return replace(ctx, w, ref, func(old *storedProvider) (*storedProvider, error) {
-		if old == nil {
-			former, err := w.formerEdits(ctx, ref)
-			return &storedProvider{p, former.with(w.caller, w.now())}, err
-		}
-		next := &storedProvider{p, old.Edits}
-		if !sameJSON(old.Provider.Spec, p.Spec) {
-			next.Edits = old.Edits.with(w.caller, w.now())
-		}
-		return next, nil
-	})
-}
-
-func (w *writer) secret(ctx context.Context, s *manifest.Secret) error {
-	if w.unaltered(secretRef(s.Metadata.Key())) {
-		return nil
-	}
-	return w.claim(ctx, s.Metadata.Key(), storedSecret{Secret: s})
 }
 
 func (w *writer) claim(ctx context.Context, key manifest.Key, s storedSecret) error {
@@ -176,7 +142,7 @@ func (w *writer) workspace(ctx context.Context, ws *manifest.Workspace) error {
 		return err
 	}
 	return replace(ctx, w, workspaceRef(key), func(old *desired) (*desired, error) {
-		next := w.bundle.desiredOver(old, ws)
+		next := desiredOver(w.bundle, old, ws)
 		next.Reads, next.MovingFrom = admitted.Reads, admitted.MovingFrom
 		if old == nil {
 			if next.Edits, err = w.formerEdits(ctx, workspaceRef(key)); err != nil {
@@ -237,21 +203,12 @@ func (e *Engine) Version(ctx context.Context, ref Ref) (string, error) {
 
 // version is empty if there is no such object.
 func (v *view) version(ctx context.Context, ref Ref) (string, error) {
-	var object any
-	var err error
-	switch ref.Kind {
-	case manifest.KindWorkspace:
-		object, err = v.desired(ctx, ref.Key)
-	case manifest.KindSecret:
-		object, err = lookup[storedSecret](ctx, v, ref)
-	case manifest.KindProvider:
-		object, err = lookup[storedProvider](ctx, v, ref)
-	case manifest.KindRemoteState:
-		object, err = v.remoteState(ctx, ref.Key)
-	default:
-		object, err = lookup[manifest.Namespace](ctx, v, ref)
+	k, err := kindNamed(ref.Kind)
+	if err != nil {
+		return "", err
 	}
-	return v.versionOf(object), err
+	stored, err := k.stored(ctx, v, ref)
+	return v.versionOf(stored), err
 }
 
 func (e *Engine) versionOf(stored any) string {
@@ -278,7 +235,7 @@ func (e *Engine) versionOf(stored any) string {
 	return d.sum(e.store)[:idLength]
 }
 
-func (b *Bundle) precondition(ref Ref, version string) error {
+func precondition(b *Bundle, ref Ref, version string) error {
 	switch want, given := b.IfMatch[ref]; {
 	case !given || want == version || want == "*" && version != "":
 		return nil

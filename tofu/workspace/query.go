@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"path"
-	"slices"
 
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/state"
@@ -53,7 +52,7 @@ func (e *Engine) Page(ctx context.Context, kind, namespace string, selector mani
 		if len(keys) == 0 && more {
 			// One more than a page tells whether another follows.
 			most := max(limit, 0) + min(max(limit, 0), 1)
-			if keys, err = e.keysAfter(ctx, folder(kind), namespace, next, most); err != nil {
+			if keys, err = e.keysAfter(ctx, manifest.Plural(kind), namespace, next, most); err != nil {
 				return nil, "", err
 			}
 			more = most > 0 && len(keys) == most
@@ -71,79 +70,33 @@ func (e *Engine) Page(ctx context.Context, kind, namespace string, selector mani
 		case n == 0:
 			return set, next, nil
 		}
-		set.Workspaces = append(set.Workspaces, batch.Workspaces...)
-		set.Providers = append(set.Providers, batch.Providers...)
-		set.Secrets = append(set.Secrets, batch.Secrets...)
-		set.RemoteStates = append(set.RemoteStates, batch.RemoteStates...)
-		set.Namespaces = append(set.Namespaces, batch.Namespaces...)
-		refs, _ := objectsOf(batch)
-		found, next, keys = found+len(refs), path.Join(keys[n-1].Namespace, keys[n-1].Name), keys[n:]
+		set.Add(batch...)
+		found, next, keys = found+len(batch), path.Join(keys[n-1].Namespace, keys[n-1].Name), keys[n:]
 	}
 }
 
 // Object returns one object of any kind, as [Engine.List] would, in a set of its own.
 func (e *Engine) Object(ctx context.Context, ref Ref) (*manifest.Set, error) {
-	set, err := e.read(ctx, ref.Kind, []manifest.Key{ref.Key}, manifest.Selector{})
-	if refs, _ := objectsOf(set); err == nil && len(refs) == 0 {
+	objects, err := e.read(ctx, ref.Kind, []manifest.Key{ref.Key}, manifest.Selector{})
+	if err == nil && len(objects) == 0 {
 		return nil, e.missing(ctx, ref)
 	}
+	set := &manifest.Set{}
+	set.Add(objects...)
 	return set, err
 }
 
-func (e *Engine) read(ctx context.Context, kind string, keys []manifest.Key, selector manifest.Selector) (set *manifest.Set, err error) {
-	set = &manifest.Set{}
-	switch kind {
-	case manifest.KindWorkspace:
-		set.Workspaces, err = collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*manifest.Workspace, error) {
-			i, err := load[desired](ctx, e.store, workspaceRef(key))
-			if i == nil || !selector.Matches(i.Workspace.Metadata.Labels) {
-				return nil, err
-			}
-			record, l, err := e.readLedger(ctx, key)
-			if err == nil {
-				i.Workspace.Status = status(i, record, l, e.now())
-			}
-			return i.Workspace, err
-		})
-	case manifest.KindSecret:
-		v := e.view()
-		set.Secrets, err = collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*manifest.Secret, error) {
-			s, err := v.secretKeys(ctx, key)
-			if s == nil || !selector.Matches(s.Metadata.Labels) {
-				return nil, err
-			}
-			return s, nil
-		})
-	case manifest.KindProvider:
-		var stored []*storedProvider
-		stored, err = listPlain(ctx, e, kind, keys, selector, func(p *storedProvider) manifest.Metadata { return p.Provider.Metadata })
-		for _, p := range stored {
-			set.Providers = append(set.Providers, p.Provider)
-		}
-	case manifest.KindRemoteState:
-		set.RemoteStates, err = listPlain(ctx, e, kind, keys, selector, func(r *manifest.RemoteState) manifest.Metadata { return r.Metadata })
-	case manifest.KindNamespace:
-		set.Namespaces, err = listPlain(ctx, e, kind, keys, selector, func(n *manifest.Namespace) manifest.Metadata { return n.Metadata })
-	default:
-		err = notFound("there is no kind %q", kind)
+// read returns those of some objects that exist and match the selector.
+func (e *Engine) read(ctx context.Context, kindName string, keys []manifest.Key, selector manifest.Selector) ([]manifest.Object, error) {
+	k, err := kindNamed(kindName)
+	if err != nil {
+		return nil, err
 	}
-	return set, err
-}
-
-// collect is [each] without the nil results.
-func collect[T any](ctx context.Context, keys []manifest.Key, read func(context.Context, manifest.Key) (*T, error)) ([]*T, error) {
-	objects, err := each(ctx, keys, read)
-	return slices.DeleteFunc(objects, func(o *T) bool { return o == nil }), err
-}
-
-func listPlain[T any](ctx context.Context, e *Engine, kind string, keys []manifest.Key, selector manifest.Selector, metadata func(*T) manifest.Metadata) ([]*T, error) {
-	return collect(ctx, keys, func(ctx context.Context, key manifest.Key) (*T, error) {
-		o, err := load[T](ctx, e.store, Ref{kind, key})
-		if o == nil || !selector.Matches(metadata(o).Labels) {
-			return nil, err
-		}
-		return o, nil
+	v := e.view()
+	objects, err := each(ctx, keys, func(ctx context.Context, key manifest.Key) (manifest.Object, error) {
+		return k.shown(ctx, v, Ref{kindName, key}, selector)
 	})
+	return filter(objects, func(o manifest.Object) bool { return o != nil }), err
 }
 
 // secretKeys returns a secret without its values, or nil.

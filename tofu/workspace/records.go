@@ -26,23 +26,32 @@ type Ref struct {
 // String returns the object as messages name it: "workspace app".
 func (r Ref) String() string { return strings.ToLower(r.Kind) + " " + r.Key.Name }
 
-// record is the key of the object's log, such as "workspaces/prod/app".
-func (r Ref) record() string { return path.Join(folder(r.Kind), r.Key.Namespace, r.Key.Name) }
+// RefOf names an object.
+func RefOf(o manifest.Object) Ref {
+	h := manifest.HeaderOf(o)
+	return Ref{h.Kind, h.Metadata.Key()}
+}
 
-// valid reports whether an object could have that name. Joining any other might name a stranger's.
-func (r Ref) valid() bool {
+// Namespace returns the namespace that the object is in or, for a Namespace, that it is.
+func (r Ref) Namespace() string {
+	if r.Kind == manifest.KindNamespace {
+		return r.Key.Name
+	}
+	return r.Key.Namespace
+}
+
+// objectRecord is the key of an object's log, such as "workspaces/prod/app".
+func objectRecord(r Ref) string {
+	return path.Join(manifest.Plural(r.Kind), r.Key.Namespace, r.Key.Name)
+}
+
+// Valid reports whether an object could have that name. The engine finds no object under any other.
+func (r Ref) Valid() bool {
 	if r.Kind == manifest.KindNamespace {
 		return r.Key.Namespace == "" && manifest.Key{Namespace: r.Key.Name, Name: r.Key.Name}.Valid()
 	}
 	return r.Key.Valid()
 }
-
-// otherKinds are all but Workspace, whose records need more care than theirs.
-func otherKinds() []string {
-	return []string{manifest.KindSecret, manifest.KindProvider, manifest.KindRemoteState, manifest.KindNamespace}
-}
-
-func folder(kind string) string { return strings.ToLower(kind) + "s" }
 
 func workspaceRef(key manifest.Key) Ref { return Ref{manifest.KindWorkspace, key} }
 func namespaceRef(name string) Ref      { return Ref{manifest.KindNamespace, manifest.Key{Name: name}} }
@@ -184,10 +193,10 @@ func decodePart[T any](ctx context.Context, record *state.Record, part string) (
 
 // load returns nil if there is no such object.
 func load[T any](ctx context.Context, store *state.Store, ref Ref) (*T, error) {
-	if !ref.valid() {
+	if !ref.Valid() {
 		return nil, nil
 	}
-	return loadRecord[T](ctx, store, ref.record())
+	return loadRecord[T](ctx, store, objectRecord(ref))
 }
 
 // loadRecord is load for any record that holds one value.
@@ -202,7 +211,7 @@ func loadRecord[T any](ctx context.Context, store *state.Store, key string) (*T,
 // update replaces an object with what edit makes of it; nil, either way, is no object.
 // edit is called again if another writer came between. An equal object is not written.
 func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func(*T) (*T, error)) error {
-	if !ref.valid() {
+	if !ref.Valid() {
 		return e.missing(ctx, ref)
 	}
 	var transitions []Transition
@@ -212,7 +221,7 @@ func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func
 		transitions = objectTransitions(before, e.factsOfObject(edited))
 		return edited, err
 	}
-	return editRecord(ctx, e.store, ref.record(), by, compare, func(record *state.Record, change state.Change) error {
+	return editRecord(ctx, e.store, objectRecord(ref), by, compare, func(record *state.Record, change state.Change) error {
 		// A deleted record could not hold its transitions, so it is emptied first.
 		removing := change.Delete
 		if removing {
@@ -220,7 +229,7 @@ func update[T any](ctx context.Context, e *Engine, ref Ref, by string, edit func
 		}
 		var written *state.Record
 		err := e.commitWith(ctx, record, change, ref, transitions, func(change state.Change) (err error) {
-			written, err = e.store.Put(ctx, ref.record(), change)
+			written, err = e.store.Put(ctx, objectRecord(ref), change)
 			return err
 		})
 		if err == nil && removing {

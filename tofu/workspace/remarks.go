@@ -16,13 +16,6 @@ type remarks struct {
 	LeftOut map[string]string `json:"leftOut,omitempty"`
 }
 
-func namespaceOf(ref Ref) string {
-	if ref.Kind == manifest.KindNamespace {
-		return ref.Key.Name
-	}
-	return ref.Key.Namespace
-}
-
 // showIn tells a reviewer the changes to the guards of their Workspace.
 func (r remarks) showIn(review *Review) {
 	if guards := r.guarding(review.Key); len(guards) > 0 {
@@ -53,7 +46,7 @@ func (r remarks) addTo(report Report) Report {
 		return &report[first[namespace]]
 	}
 	for _, c := range r.Guards {
-		result := firstOf(namespaceOf(c.Ref))
+		result := firstOf(c.Ref.Namespace())
 		if i, found := own[c.Key]; found && c.Kind == manifest.KindWorkspace {
 			result = &report[i]
 		}

@@ -62,8 +62,8 @@ func (e *Engine) Prune(ctx context.Context) (removed int, err error) {
 	if err != nil {
 		return sum(counts), err
 	}
-	for _, kind := range otherKinds() {
-		records, err := e.store.Keys(ctx, folder(kind)+"/", "", 0)
+	for _, kind := range filter(manifest.Kinds(), func(kind string) bool { return kind != manifest.KindWorkspace }) {
+		records, err := e.store.Keys(ctx, manifest.Plural(kind)+"/", "", 0)
 		if err != nil {
 			return sum(counts), err
 		}
@@ -163,7 +163,7 @@ func (e *Engine) pruneWorkspace(ctx context.Context, key manifest.Key) (int, err
 	if err := e.deleteBlobs(ctx, old); err != nil {
 		return 0, err
 	}
-	return len(old), all(ctx, []string{stateRecord(key), workspaceRef(key).record()}, e.pruneRecord)
+	return len(old), all(ctx, []string{stateRecord(key), objectRecord(workspaceRef(key))}, e.pruneRecord)
 }
 
 func (e *Engine) deleteBlobs(ctx context.Context, blobs []state.BlobInfo) error {
@@ -183,7 +183,7 @@ func (e *Engine) pruneSnapshots(ctx context.Context, namespace string) (int, err
 	if err != nil || len(blobs) == 0 {
 		return 0, err
 	}
-	keys, err := e.keys(ctx, folder(manifest.KindWorkspace), namespace)
+	keys, err := e.keys(ctx, manifest.Plural(manifest.KindWorkspace), namespace)
 	if err != nil {
 		return 0, err
 	}

@@ -54,7 +54,7 @@ func (e *Engine) Keys(ctx context.Context, kind, namespace string) ([]manifest.K
 	if kind == manifest.KindNamespace {
 		namespace = ""
 	}
-	return e.keys(ctx, folder(kind), namespace)
+	return e.keys(ctx, manifest.Plural(kind), namespace)
 }
 
 // StateRecord returns the key of the store's record that holds a Workspace's state.

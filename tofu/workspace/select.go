@@ -11,7 +11,7 @@ import (
 // with matching labels, the objects that those use, and the rules of their namespaces. Another
 // object is part of it if its own labels match and no Workspace that is left out uses it.
 func (e *Engine) Select(ctx context.Context, b *Bundle, selector manifest.Selector) (*Bundle, error) {
-	b = b.orEmpty()
+	b = orEmpty(b)
 	if selector.Empty() {
 		return b, nil
 	}
@@ -42,23 +42,23 @@ func (e *Engine) Select(ctx context.Context, b *Bundle, selector manifest.Select
 			users[ref] = true
 		}
 	}
-	keep := func(kind string, m manifest.Metadata) bool {
-		ref := Ref{kind, m.Key()}
-		return bySelected[ref] || selector.Matches(m.Labels) && !byOthers[ref]
+	keep := func(o manifest.Object) bool {
+		ref, matches := RefOf(o), selector.Matches(manifest.HeaderOf(o).Metadata.Labels)
+		if ref.Kind == manifest.KindWorkspace {
+			return matches
+		}
+		return bySelected[ref] || matches && !byOthers[ref]
 	}
-
-	narrowed, set := *b, *b.Set
-	narrowed.Set = &set
-	set.Workspaces = filter(set.Workspaces, func(o *manifest.Workspace) bool { return selector.Matches(o.Metadata.Labels) })
-	set.Providers = filter(set.Providers, func(o *manifest.Provider) bool { return keep(manifest.KindProvider, o.Metadata) })
-	for _, p := range set.Providers {
-		for _, secret := range providerReferences(p) {
-			bySelected[secret.Ref] = true
+	// An object that is kept for its own labels brings the Secrets that it names.
+	for _, o := range filter(b.Set.Objects(), keep) {
+		for _, named := range kindOf(o).references(o) {
+			bySelected[named.Ref] = bySelected[named.Ref] || named.Kind == manifest.KindSecret
 		}
 	}
-	set.Secrets = filter(set.Secrets, func(o *manifest.Secret) bool { return keep(manifest.KindSecret, o.Metadata) })
-	set.RemoteStates = filter(set.RemoteStates, func(o *manifest.RemoteState) bool { return keep(manifest.KindRemoteState, o.Metadata) })
-	set.Namespaces = filter(set.Namespaces, func(o *manifest.Namespace) bool { return keep(manifest.KindNamespace, o.Metadata) })
+
+	narrowed := *b
+	narrowed.Set = &manifest.Set{}
+	narrowed.Set.Add(filter(b.Set.Objects(), keep)...)
 	return &narrowed, nil
 }
 

@@ -1,0 +1,29 @@
+package workspace
+
+import (
+	"context"
+
+	"github.com/nigari-dev/nigari/tofu/manifest"
+)
+
+type remoteStateKind struct {
+	plain[manifest.RemoteState, *manifest.RemoteState]
+}
+
+func (remoteStateKind) guards(ctx context.Context, v *view, ref Ref) (map[string]string, error) {
+	remote, err := v.remoteState(ctx, ref.Key)
+	if remote == nil {
+		return nil, err
+	}
+	guards := map[string]string{}
+	addSharing(guards, remote.Sharing())
+	return guards, nil
+}
+
+func (remoteStateKind) check(ctx context.Context, c *checker, o manifest.Object) error {
+	ws, err := c.view.stored.desired(ctx, RefOf(o).Key)
+	if ws != nil {
+		c.fault(o, "metadata.name", "a Workspace has that name, and a reference could mean either")
+	}
+	return err
+}
