@@ -2,10 +2,47 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 )
+
+// admit narrows a bundle as the options ask, checks it, and returns a view of the store as
+// it would be with it.
+func (e *Engine) admit(ctx context.Context, b *Bundle, o ApplyOptions) (*catalog.View, error) {
+	b = catalog.OrEmpty(b)
+	if len(b.Faults) > 0 {
+		return nil, e.Check(ctx, b)
+	}
+	if slices.Contains(b.Set.Objects(), nil) {
+		return nil, catalog.ErrNilObject
+	}
+	narrowed, err := e.Select(ctx, b, o.Selector)
+	if err != nil {
+		return nil, err
+	}
+	set := narrowed.Set
+	switch n := len(set.Workspaces); {
+	case o.Prune && (o.Selector.Empty() || len(b.Set.Workspaces) == 0):
+		return nil, phrase.Refused("pruning needs a selector, and files that hold a Workspace, so that a slip cannot delete everything")
+	case n == 0 && len(b.Set.Workspaces) > 0 && !o.Prune:
+		return nil, phrase.Refused("the selector matches none of the %d workspaces", len(b.Set.Workspaces))
+	case n != 1 && len(o.Targets)+len(o.Replace) > 0:
+		return nil, phrase.Refused("an address to target or replace belongs to one workspace, and %d are given; narrow them with a file or a selector", n)
+	}
+	v, err := e.catalog.Check(ctx, narrowed)
+	if err != nil {
+		return nil, err
+	}
+	return v, async.All(ctx, set.Workspaces, e.machine.Assessor(v, deciding.Live).InferReads)
+}
 
 // ApplyOptions are the options of [Engine.Apply] and [Engine.Plan].
 type ApplyOptions struct {
@@ -36,45 +73,45 @@ func (e *Engine) Apply(ctx context.Context, b *Bundle, o ApplyOptions) (Report, 
 }
 
 func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, reviewed bool) (*workList, error) {
-	b = orEmpty(b)
+	b = catalog.OrEmpty(b)
 	v, err := e.admit(ctx, b, o)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := v.changes(ctx)
+	changes, err := v.Changes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var keys []manifest.Key
-	for _, ws := range v.bundle.Set.Workspaces {
+	for _, ws := range v.Bundle.Set.Workspaces {
 		key := ws.Metadata.Key()
 		keys = append(keys, key)
-		if i, _ := v.desired(ctx, key); !reviewed {
+		if i, _ := v.Desired(ctx, key); !reviewed {
 			i.Terms = nil
 		}
 	}
 	// Only dependents and leftovers call for reading every Workspace.
-	var f *fleet
-	if o.NoDependents && o.Selector.Empty() && b.Source == "" && !reviewed && !changes.updates {
-		f, err = v.graphOf(ctx, keys)
+	var f *catalog.Fleet
+	if o.NoDependents && o.Selector.Empty() && b.Source == "" && !reviewed && !changes.Updates {
+		f, err = v.GraphOf(ctx, keys)
 	} else {
-		f, err = v.fleet(ctx)
+		f, err = v.Fleet(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	a := &workList{fleet: f, named: setOf(keys), run: setOf(keys), reviewed: reviewed, alters: changes.altered}
-	a.remarks.Guards = changes.guards
-	users := f.usersOf(changes.altered, manifest.Selector{})
+	a := &workList{fleet: f, named: sets.KeysOf(keys), run: sets.KeysOf(keys), reviewed: reviewed, alters: changes.Altered}
+	a.remarks.Guards = changes.Guards
+	users := f.UsersOf(changes.Altered, manifest.Selector{})
 	if !o.NoDependents && len(o.Targets) == 0 {
-		a.run = f.withDependents(slices.Concat(keys, users, f.usersOf(changes.given, o.Selector)))
+		a.run = f.WithDependents(slices.Concat(keys, users, f.UsersOf(changes.Given, o.Selector)))
 	}
 	if reviewed {
 		// It also replaces the terms of earlier reviews.
-		bound := filter(a.run.sorted(), func(key manifest.Key) bool { return f.desired[key].Terms != nil })
-		a.setsOff = f.setOffBy(changes.altered, slices.Concat(users, bound))
+		bound := sets.Filter(a.run.Sorted(), func(key manifest.Key) bool { return f.Desired[key].Terms != nil })
+		a.setsOff = f.SetOffBy(changes.Altered, slices.Concat(users, bound))
 	}
-	expects, err := f.expectations(ctx, keys, changes.given)
+	a.expects, err = f.Expectations(ctx, keys, changes.Given)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +121,7 @@ func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, revie
 			req.Approval = new(o.Approvals[key])
 		}
 		if a.named[key] {
-			req.Replan, req.PlanOptions, req.expects = o.Replan, o.PlanOptions, expects[key]
+			req.Replan, req.PlanOptions = o.Replan, o.PlanOptions
 		}
 		return req
 	}
@@ -96,18 +133,18 @@ func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, revie
 // addLeftovers has the stored Workspaces that the files no longer hold pruned, or else noted.
 func (a *workList) addLeftovers(b *Bundle, o ApplyOptions) {
 	f := a.fleet
-	a.remove = keySet{}
-	for _, key := range f.leftovers(b, o.Selector) {
-		why := f.desired[key].deletionRefusal()
+	a.remove = sets.Keys{}
+	for _, key := range f.Leftovers(b, o.Selector) {
+		why := f.Desired[key].DeletionRefusal()
 		switch {
 		case !o.Prune:
 			a.notes = append(a.notes, Result{Key: key, Outcome: Unchanged, Reason: manifest.ReasonLeftover,
-				Warnings: []string{"it is no longer in the files; `" + command("delete", key) + "`, or --prune with a selector, deletes it"}})
+				Warnings: []string{"it is no longer in the files; `" + phrase.Command("delete", key) + "`, or --prune with a selector, deletes it"}})
 		case why != "":
 			a.notes = append(a.notes, Result{Key: key, Outcome: Failed, Reason: manifest.ReasonDeletionRefused, Message: "it is not pruned: " + why})
 		case o.PruneOnly != nil && !slices.Contains(o.PruneOnly, key):
 			a.notes = append(a.notes, Result{Key: key, Outcome: Waiting, Reason: manifest.ReasonLeftover,
-				Message: "it is no longer in the files, and is not pruned, since that was not reviewed; `" + command("delete", key) + "` deletes it"})
+				Message: "it is no longer in the files, and is not pruned, since that was not reviewed; `" + phrase.Command("delete", key) + "` deletes it"})
 		default:
 			a.remove[key] = true
 		}
@@ -118,20 +155,6 @@ func (a *workList) addLeftovers(b *Bundle, o ApplyOptions) {
 	a.notes = slices.DeleteFunc(a.notes, func(note Result) bool { return a.run[note.Key] })
 }
 
-// usersOf returns the Workspaces with matching labels that read, or are ruled by, any of the
-// objects that are no Workspaces.
-func (f *fleet) usersOf(objects map[Ref]bool, selector manifest.Selector) []manifest.Key {
-	var keys []manifest.Key
-	for key, used := range f.uses {
-		ruled := objects[namespaceRef(key.Namespace)]
-		uses := ruled || slices.ContainsFunc(used, func(ref Ref) bool { return objects[ref] && ref.Kind != manifest.KindWorkspace })
-		if uses && selector.Matches(f.desired[key].Workspace.Metadata.Labels) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
 // Refresh makes the periodic run of some Workspaces now, each in its own refresh.mode.
 // It goes on to the dependents of those whose mode is apply.
 func (e *Engine) Refresh(ctx context.Context, keys []manifest.Key, caller Caller) (Report, error) {
@@ -139,22 +162,73 @@ func (e *Engine) Refresh(ctx context.Context, keys []manifest.Key, caller Caller
 }
 
 func (e *Engine) refreshList(ctx context.Context, keys []manifest.Key, noDependents bool) (*workList, error) {
-	f, err := e.view().fleet(ctx)
+	f, err := e.catalog.View().Fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var correcting []manifest.Key
 	for _, key := range keys {
-		if f.desired[key] == nil {
-			return nil, e.missing(ctx, workspaceRef(key))
+		if f.Desired[key] == nil {
+			return nil, e.db.Missing(ctx, records.WorkspaceRef(key))
 		}
-		if f.desired[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !noDependents {
+		if f.Desired[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !noDependents {
 			correcting = append(correcting, key)
 		}
 	}
-	named := setOf(keys)
+	named := sets.KeysOf(keys)
 	return &workList{
-		fleet: f, named: named, run: setOf(append(f.graph.Descendants(correcting...), keys...)),
+		fleet: f, named: named, run: sets.KeysOf(append(f.Graph.Descendants(correcting...), keys...)),
 		request: func(key manifest.Key) Request { return Request{Refresh: named[key]} },
 	}, nil
+}
+
+// tellOfLeftOut says what a server will run that the apply leaves out: the dependents of its
+// Workspaces, the rest of a targeted one, and the users of the other objects that it changes.
+func (a *workList) tellOfLeftOut(users []manifest.Key, o ApplyOptions) {
+	then := "apply what passes the gate"
+	if a.reviewed {
+		then = "any change will wait for approval"
+	}
+	leftOut := func(key manifest.Key) bool { return !a.run[key] && !a.remove[key] && catalog.Reaches(o.Caller, key) }
+	a.remarks.Afterwards = map[string]string{}
+	for key := range a.named {
+		what := namesOrCount(key.Namespace, sets.Filter(a.fleet.Graph.Children(key), leftOut))
+		switch {
+		case len(o.Targets) > 0 && what != "":
+			what = "the rest of it, and then its dependents (" + what + ")"
+		case len(o.Targets) > 0:
+			what = "the rest of it"
+		case what != "":
+			what = "the dependents that are left out (" + what + "), if its outputs change"
+		default:
+			continue
+		}
+		a.remarks.Afterwards[key.String()] = fmt.Sprintf("afterwards, a server on this store will plan %s, and %s", what, then)
+	}
+	names := map[string][]string{}
+	for _, key := range sets.KeysOf(sets.Filter(users, leftOut)).Sorted() {
+		names[key.Namespace] = append(names[key.Namespace], key.Name)
+	}
+	a.remarks.LeftOut = map[string]string{}
+	for namespace, names := range names {
+		a.remarks.LeftOut[namespace] = fmt.Sprintf("afterwards, a server on this store will plan those that are left out, "+
+			"and for which a changed object makes a difference (%s), and %s", phrase.ListOf(names), then)
+	}
+}
+
+// namesOrCount lists the Workspaces of one namespace, and only counts those of other tenants.
+func namesOrCount(namespace string, keys []manifest.Key) string {
+	var names []string
+	for _, key := range sets.KeysOf(keys).Sorted() {
+		if key.Namespace == namespace {
+			names = append(names, key.Name)
+		}
+	}
+	if others := len(keys) - len(names); others > 0 {
+		names = append(names, fmt.Sprintf("%d of other namespaces", others))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return phrase.ListOf(names)
 }

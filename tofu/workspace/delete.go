@@ -3,18 +3,14 @@ package workspace
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 )
-
-// Deletion is one thing that [Engine.Delete] would do.
-type Deletion struct {
-	Ref
-	// Policy is set for a Workspace.
-	Policy manifest.DeletionPolicy `json:"policy,omitempty"`
-	// Resumed marks a Workspace whose deletion was asked for earlier, and waits for these.
-	Resumed bool `json:"resumed,omitempty"`
-}
 
 // Deletions returns what [Engine.Delete] would delete, in that order, or its refusal.
 func (e *Engine) Deletions(ctx context.Context, refs []Ref) ([]Deletion, error) {
@@ -27,10 +23,10 @@ func (e *Engine) Deletions(ctx context.Context, refs []Ref) ([]Deletion, error) 
 
 func (a *workList) deletions(ctx context.Context) []Deletion {
 	var deletions []Deletion
-	order, _ := a.fleet.teardown(ctx, a.remove).Order()
+	order, _ := a.fleet.Teardown(ctx, a.remove).Order()
 	for _, key := range order {
-		if i := a.fleet.desired[key]; a.remove[key] {
-			deletions = append(deletions, Deletion{workspaceRef(key), policyOf(i.Workspace.Spec), !a.named[key] && i.Deleting != nil})
+		if i := a.fleet.Desired[key]; a.remove[key] {
+			deletions = append(deletions, Deletion{Ref: records.WorkspaceRef(key), Policy: records.PolicyOf(i.Workspace.Spec), Resumed: !a.named[key] && i.Deleting != nil})
 		}
 	}
 	for _, o := range a.objects {
@@ -40,7 +36,7 @@ func (a *workList) deletions(ctx context.Context) []Deletion {
 }
 
 func (e *Engine) deleteList(ctx context.Context, refs []Ref) (*workList, error) {
-	f, err := e.view().fleet(ctx)
+	f, err := e.catalog.View().Fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -48,17 +44,17 @@ func (e *Engine) deleteList(ctx context.Context, refs []Ref) (*workList, error) 
 	var keys []manifest.Key
 	var refusals []error
 	for _, ref := range refs {
-		switch i := f.desired[ref.Key]; {
+		switch i := f.Desired[ref.Key]; {
 		case ref.Kind != manifest.KindWorkspace:
-			version, err := f.deletable(ctx, ref, refs)
+			version, err := f.Deletable(ctx, ref, refs)
 			refusals = append(refusals, err)
 			if version != "" {
-				a.objects = append(a.objects, object{ref, version})
+				a.objects = append(a.objects, records.ObjectVersion{Ref: ref, Version: version})
 			}
 		case i == nil:
 			a.notes = append(a.notes, Result{Key: ref.Key, Outcome: Unchanged, Message: "it does not exist"})
-		case i.deletionRefusal() != "":
-			refusals = append(refusals, refused("%s: %s", ref, i.deletionRefusal()))
+		case i.DeletionRefusal() != "":
+			refusals = append(refusals, phrase.Refused("%s: %s", ref, i.DeletionRefusal()))
 		default:
 			keys = append(keys, ref.Key)
 		}
@@ -67,44 +63,10 @@ func (e *Engine) deleteList(ctx context.Context, refs []Ref) (*workList, error) 
 		return nil, err
 	}
 	if len(keys)+len(a.objects) == 0 && len(refs) > 0 {
-		return nil, e.missing(ctx, refs[0])
+		return nil, e.db.Missing(ctx, refs[0])
 	}
-	a.named, a.remove = setOf(keys), f.withWaitingParents(ctx, keys)
+	a.named, a.remove = sets.KeysOf(keys), f.WithWaitingParents(ctx, keys)
 	return a, nil
-}
-
-func policyOf(spec manifest.WorkspaceSpec) manifest.DeletionPolicy {
-	if spec.DeletionPolicy == manifest.DeletionDestroy {
-		return manifest.DeletionDestroy
-	}
-	return manifest.DeletionOrphan
-}
-
-func (i *desired) deletionRefusal() string {
-	switch spec := i.Workspace.Spec; {
-	case spec.DeletionProtection:
-		return "deletionProtection is set; apply the manifest without it first"
-	case policyOf(spec) == manifest.DeletionDestroy && len(spec.Imports) > 0 && !spec.DestroyImported:
-		return "it would destroy resources that it imported; set destroyImported, remove the imports, or use deletionPolicy: Orphan"
-	case i.suspended():
-		return "it is suspended"
-	case i.MovingFrom != "" || i.MovingTo != "":
-		return "it is being renamed; apply the new manifest first"
-	}
-	return ""
-}
-
-// deletable returns the version of an object other than a Workspace, if it exists and may
-// go with the others.
-func (f *fleet) deletable(ctx context.Context, ref Ref, others []Ref) (string, error) {
-	k, err := kindNamed(ref.Kind)
-	if err == nil {
-		err = k.refuseDeletion(ctx, f, ref, others)
-	}
-	if err != nil {
-		return "", err
-	}
-	return f.view.version(ctx, ref)
 }
 
 // Delete deletes Workspaces by their deletionPolicy, children first. One that cannot go yet
@@ -116,19 +78,19 @@ func (e *Engine) Delete(ctx context.Context, refs []Ref, caller Caller) (Report,
 	return e.Do(ctx, Work{Delete: refs}, caller)
 }
 
-// markDeleting asks for a deletion, on the terms of a review if that has any. A deletion that was
-// asked for earlier, and is not named now, keeps the terms that it has.
-func (e *Engine) markDeleting(ctx context.Context, key manifest.Key, r *review, named bool) error {
-	return e.amend(ctx, key, r.caller.Name, func(i *desired) {
-		if i.Deleting == nil {
-			i.ManifestTerms = i.Terms
-		}
-		if r.termsFor(key) == nil && (named || i.Deleting == nil) {
-			i.Terms = nil
-		}
-		r.stamp(i)
-		if i.Deleting == nil {
-			i.Deleting, i.Edits = &manifest.Decision{By: r.caller.Name, Time: e.now()}, i.Edits.with(r.caller, e.now())
-		}
-	})
+// cleanUpAfter deletes a work list's objects, now or once its Workspaces have gone. Each of those
+// must be marked for deletion, or have its request.
+func (e *Engine) cleanUpAfter(ctx context.Context, a *workList) error {
+	if len(a.objects) == 0 {
+		return nil
+	}
+	c := catalog.Cleanup{ID: a.review.ID, By: a.review.Caller.Name, Time: e.db.Now(), Objects: a.objects}
+	if len(a.remove) == 0 {
+		return e.catalog.DeleteObjects(ctx, c.Objects, c.By)
+	}
+	// Parents go last, so to look at them first mostly ends the search at once.
+	order, _ := a.fleet.Teardown(ctx, a.remove).Order()
+	slices.Reverse(order)
+	c.After = slices.DeleteFunc(order, func(key manifest.Key) bool { return !a.remove[key] })
+	return e.catalog.EditCleanups(ctx, c.By, func(cs []catalog.Cleanup) []catalog.Cleanup { return append(cs, c) })
 }

@@ -4,9 +4,7 @@
 // Its primitive is [Engine.Reconcile], which blocks, and is safe to call again and from
 // any machine that shares the store:
 //
-//	resolve module and inputs → unchanged? stop → lock → check again → plan
-//	→ no changes? publish → gate (policy, approval) → record "applying"
-//	→ apply that plan → publish outputs → unlock
+//	desired + inputs → due? → lock → prepare → plan → decide → apply → publish → events
 //
 // [Engine.Apply], [Engine.Refresh] and [Engine.Delete] call it over a graph. The engine
 // starts no process and reads no file itself: [Options] hands it the parts that do. It
@@ -16,12 +14,13 @@
 // written at any time. The other holds its state and the ledger of what the engine decided,
 // and is written under a lock. Each change to either commits its [Transition] with it, which
 // [Engine.Watch] then yields.
+//
+// Engine is a facade. It breaks work down into a request for each Workspace, and leaves the rest to
+// the packages below internal, which docs/architecture.md describes.
 package workspace
 
 import (
 	"cmp"
-	"context"
-	"io"
 	"log/slog"
 	"slices"
 	"time"
@@ -29,12 +28,14 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/state"
-	"github.com/nigari-dev/nigari/tofu/manifest"
-	"github.com/nigari-dev/nigari/tofu/workspace/internal/journal"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/queue"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/retention"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/running"
 )
 
 // Options are the parts of an [Engine]. Store, Modules and Executor are required.
@@ -77,65 +78,24 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Policy is a gate that no approval overrides.
-type Policy interface {
-	// Check returns nil to allow a plan, given as `tofu show -json` prints it, secrets
-	// included. Any error denies it, and its text is shown.
-	Check(ctx context.Context, ws *manifest.Workspace, planJSON []byte) error
-}
-
-// Secrets is a source of secrets outside the store.
-type Secrets interface {
-	// Secret returns a secret's keys, or an error that is [ErrNotFound].
-	Secret(ctx context.Context, key manifest.Key) (map[string][]byte, error)
-}
-
-// Objects reaches what lies outside the store.
-type Objects interface {
-	// Open reads the object at url. An error is [io/fs.ErrNotExist] or
-	// [io/fs.ErrPermission] where it is known to be.
-	Open(ctx context.Context, url string) (io.ReadCloser, error)
-	// Write writes the object at url. Unless it may replace one, it fails if there is one.
-	Write(ctx context.Context, url string, data []byte, replace bool) error
-	// Value reads the value that a Secret's from.url names.
-	Value(ctx context.Context, url string) ([]byte, error)
-}
-
-// Helper issues short-lived credentials.
-type Helper interface {
-	// Credentials returns environment variables for one step of a run. They are masked,
-	// never stored, and make no run due.
-	Credentials(ctx context.Context, workspace manifest.Key, purpose Purpose) (map[string]string, error)
-}
-
-// Purpose says what credentials are for.
-type Purpose string
-
-// The purposes.
-const (
-	ForPlan  Purpose = "plan"
-	ForApply Purpose = "apply"
-)
-
 // Engine reconciles the Workspaces of one store. It is safe for concurrent use, and any
 // number of engines may share a store.
 type Engine struct {
-	options   Options
-	producers coalesce.Group[readerOf, *producer]
-	store     *state.Store
-	unstored  unstoredStates
-	slots     slots
-	journal   *journal.Log[Transition]
-	auditLog  *access.Audit
-	listeners listeners
-	tracer    trace.Tracer
+	options Options
+	db      *records.DB
+	catalog *catalog.Catalog
+	runner  *running.Runner
+	queue   *queue.Queue
+	pruner  *retention.Pruner
+	machine deciding.Machine
 }
 
 // New returns an engine. It does nothing until it is called.
 func New(o Options) *Engine {
 	o.Parallelism = cmp.Or(max(o.Parallelism, 0), 4)
 	o.Lease = cmp.Or(o.Lease, time.Minute)
-	o.Retention = o.Retention.withDefaults()
+	o.Retention.Runs = cmp.Or(max(o.Retention.Runs, 0), 100)
+	o.Retention.Snapshots = cmp.Or(o.Retention.Snapshots, 7*24*time.Hour)
 	if o.Now == nil {
 		o.Now = time.Now
 	}
@@ -143,13 +103,22 @@ func New(o Options) *Engine {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
 	o.SpareSlots = max(o.SpareSlots, 0)
-	e := &Engine{options: o, store: o.Store, slots: slots{room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}}}
-	e.journal, e.auditLog = journal.New(o.Store, e.now, e.audit), access.NewAudit(o.Store, access.Options{Now: o.Now})
-	e.Listen(Listener{Changed: o.Changed})
-	e.tracer = noop.Tracer{}
-	if o.TracerProvider != nil {
-		e.tracer = o.TracerProvider.Tracer("github.com/nigari-dev/nigari")
+	if o.TracerProvider == nil {
+		o.TracerProvider = noop.NewTracerProvider()
 	}
+
+	e := &Engine{options: o, db: records.New(o.Store, o.Now, o.Lease, o.Logger)}
+	e.catalog = &catalog.Catalog{DB: e.db, Secrets: o.Secrets, Outside: o.Objects, Modules: o.Modules, Restrict: o.Restrict}
+	e.machine = deciding.Machine{Modules: o.Modules, Pools: o.Pools, PoolsOnly: o.PoolsOnly}
+	e.pruner = &retention.Pruner{DB: e.db, Retention: o.Retention}
+	e.runner = &running.Runner{
+		DB: e.db, Catalog: e.catalog, Pruner: e.pruner, Machine: e.machine,
+		Executor: o.Executor, Policy: o.Policy, Helpers: o.Helpers,
+		Slots:  running.Slots{Room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}},
+		Tracer: o.TracerProvider.Tracer("github.com/nigari-dev/nigari"),
+	}
+	e.queue = &queue.Queue{DB: e.db, Catalog: e.catalog, Runner: e.runner}
+	e.Listen(Listener{Changed: o.Changed})
 	return e
 }
 
@@ -166,6 +135,4 @@ func (e *Engine) Capacity() Capacity {
 }
 
 // Store returns the engine's store, for its upkeep.
-func (e *Engine) Store() *state.Store { return e.store }
-
-func (e *Engine) now() time.Time { return e.options.Now().UTC() }
+func (e *Engine) Store() *state.Store { return e.db.Store }

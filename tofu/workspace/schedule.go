@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 )
 
 // Schedule is what a scheduler needs to know of a Workspace.
@@ -27,22 +29,22 @@ type Schedule struct {
 
 // Schedule reads a Workspace's schedule, and fetches nothing.
 func (e *Engine) Schedule(ctx context.Context, key manifest.Key) (*Schedule, error) {
-	i, record, l, err := e.readWorkspace(ctx, key)
+	i, record, l, err := e.db.ReadWorkspace(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	uses, err := e.view().uses(ctx, i)
+	uses, err := e.catalog.View().Uses(ctx, i)
 	if err != nil {
 		return nil, err
 	}
 	s := &Schedule{
-		Key: key, Uses: uses, Parents: parentsAmong(uses), Pool: i.Workspace.Spec.Pool,
-		Requested: len(i.Requests) > 0, Deleting: i.Deleting != nil, Status: status(i, record, l, e.now()),
+		Key: key, Uses: uses, Parents: catalog.ParentsAmong(uses), Pool: i.Workspace.Spec.Pool,
+		Requested: len(i.Requests) > 0, Deleting: i.Deleting != nil, Status: records.Status(i, record, l, e.db.Now()),
 	}
 	if !s.Status.Is(manifest.StateLocked) {
 		s.NextRunAt = s.Status.NextRunAt
 		s.Due = l.Applying != nil ||
-			!i.suspended() && (pendingWork(i, record, l) != "" || l.Blocker == nil && l.Last.unfinished())
+			!i.IsSuspended() && (records.PendingWork(i, record, l) != "" || l.Blocker == nil && l.Last.Unfinished())
 	}
 	s.Due = s.Due || s.Requested
 	return s, nil
@@ -54,9 +56,41 @@ func (e *Engine) Keys(ctx context.Context, kind, namespace string) ([]manifest.K
 	if kind == manifest.KindNamespace {
 		namespace = ""
 	}
-	return e.keys(ctx, manifest.Plural(kind), namespace)
+	return e.db.Keys(ctx, manifest.Plural(kind), namespace)
 }
 
 // StateRecord returns the key of the store's record that holds a Workspace's state.
 // Whoever writes it from outside the engine should then call [Engine.Touch].
-func (e *Engine) StateRecord(key manifest.Key) string { return stateRecord(key) }
+func (e *Engine) StateRecord(key manifest.Key) string { return records.StateRecord(key) }
+
+// Touch tells schedulers that something else wrote or unlocked a Workspace's state.
+func (e *Engine) Touch(ctx context.Context, key manifest.Key) {
+	e.db.Touch(ctx, key)
+}
+
+// Changes returns the objects that any writer of the store changed since the call that gave
+// the cursor, or with none, in the last seconds. A Workspace also counts as changed when its
+// status does. Changes can repeat one and miss another, so a scheduler also sweeps.
+func (e *Engine) Changes(ctx context.Context, cursor string) (refs []Ref, next string, err error) {
+	refs, next, newMinute, err := e.db.ReadFeed(ctx, cursor)
+	if newMinute {
+		if _, err := e.pruner.PruneNews(ctx); err != nil {
+			e.db.Logger.Warn("the feed is not pruned", "error", err)
+		}
+		e.catalog.FinishCleanups(ctx) // of a process that ended just after a Workspace went
+	}
+	return refs, next, err
+}
+
+// Prune applies the retention to the whole store, and returns how many runs, pieces of logs,
+// plans and snapshots it removed. Old states go too, uncounted.
+func (e *Engine) Prune(ctx context.Context) (removed int, err error) {
+	return e.pruner.Prune(ctx)
+}
+
+// CatchUp brings into the journal and the audit log every transition whose process died just after
+// it was committed. The next change to the same object does that too, and so do [Engine.Prune] and
+// a scheduler. It reads every object.
+func (e *Engine) CatchUp(ctx context.Context) error {
+	return e.db.CatchUp(ctx)
+}

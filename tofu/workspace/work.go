@@ -6,6 +6,12 @@ import (
 	"slices"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/queue"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 )
 
 // Work is something that a person asks of some Workspaces. At most one of its first five
@@ -47,32 +53,28 @@ type ReconcileWork struct {
 // [Engine.Do] carries it out in this process, and [Engine.Submit] leaves that to schedulers.
 type workList struct {
 	// fleet's view has the bundle to store first, if there is one.
-	fleet *fleet
+	fleet *catalog.Fleet
 	// named are the Workspaces that the work names itself.
-	named keySet
+	named sets.Keys
 	// run are reconciled, parents first. If none failed, remove are then deleted, children
 	// first. If all those are gone, so go the objects.
-	run, remove keySet
-	objects     []object
+	run, remove sets.Keys
+	objects     []records.ObjectVersion
 	request     func(manifest.Key) Request
+	// expects holds, for each Workspace of an apply, the manifests that it stores for that one.
+	expects map[manifest.Key][]records.ObjectVersion
 	// notes end the report, and remarks are added to it.
 	notes   Report
-	remarks remarks
+	remarks records.Remarks
 
 	// review has the terms on which the work is done.
-	review *review
+	review *catalog.Review
 	// reviewed tells that an apply has any.
 	reviewed bool
 	// alters names the objects that the bundle changes, and setsOff the Workspaces which that may
 	// make due, whether the work runs them or not.
 	alters  map[Ref]bool
-	setsOff keySet
-}
-
-// object is a stored object as it was at some moment.
-type object struct {
-	Ref
-	Version string `json:"version"`
+	setsOff sets.Keys
 }
 
 // workList checks work. With asks, each of its plans is put to the caller.
@@ -82,9 +84,9 @@ func (e *Engine) workList(ctx context.Context, w Work, caller Caller, asks bool)
 		return nil, err
 	}
 	a.confine(caller)
-	a.review = &review{
-		engine: e, id: newRunID(e.now()), caller: caller, asks: asks, confirmed: w.Confirmed && w.Delete != nil, graph: a.fleet.acyclic(),
-		approval: func(key manifest.Key) *Approval { return a.request(key).Approval },
+	a.review = &catalog.Review{
+		DB: e.db, ID: records.NewRunID(e.db.Now()), Caller: caller, Asks: asks, Confirmed: w.Confirmed && w.Delete != nil, Graph: a.fleet.Acyclic(),
+		Approval: func(key manifest.Key) *Approval { return a.request(key).Approval },
 	}
 	if caller.MayDelete != nil {
 		for _, deletion := range a.deletions(ctx) {
@@ -98,22 +100,22 @@ func (e *Engine) workList(ctx context.Context, w Work, caller Caller, asks bool)
 
 // confine drops the Workspaces that a caller did not name and does not reach.
 func (a *workList) confine(caller Caller) {
-	beyond := func(key manifest.Key, _ bool) bool { return !a.named[key] && !caller.reaches(key) }
+	beyond := func(key manifest.Key, _ bool) bool { return !a.named[key] && !catalog.Reaches(caller, key) }
 	maps.DeleteFunc(a.run, beyond)
 	maps.DeleteFunc(a.remove, beyond)
 	maps.DeleteFunc(a.setsOff, beyond)
 }
 
 // store stores the bundle of an apply. A new Workspace is created with its request, if it has one.
-func (a *workList) store(ctx context.Context, requests map[manifest.Key]queued) error {
-	if a.fleet.view.bundle == nil {
+func (a *workList) store(ctx context.Context, requests map[manifest.Key]records.QueuedRequest) error {
+	if a.fleet.View.Bundle == nil {
 		return nil
 	}
-	w := &writer{view: a.fleet.view, caller: a.review.caller, requests: requests, applying: true}
+	w := &catalog.Writer{View: a.fleet.View, Caller: a.review.Caller, Requests: requests, Applying: true}
 	if a.reviewed {
-		w.review, w.alters, w.setsOff = a.review, a.alters, a.setsOff.sorted()
+		w.Review, w.Alters, w.SetsOff = a.review, a.alters, a.setsOff.Sorted()
 	}
-	return w.put(ctx)
+	return w.Put(ctx)
 }
 
 func (e *Engine) wholeList(ctx context.Context, w Work, caller Caller, asks bool) (*workList, error) {
@@ -128,11 +130,11 @@ func (e *Engine) wholeList(ctx context.Context, w Work, caller Caller, asks bool
 		return e.approveList(ctx, w.Approve.Key, w.Approve.PlanID, caller)
 	case w.Reconcile != nil:
 		key := w.Reconcile.Key
-		f, err := e.view().graphOf(ctx, []manifest.Key{key})
-		if err == nil && f.desired[key] == nil {
-			err = e.missing(ctx, workspaceRef(key))
+		f, err := e.catalog.View().GraphOf(ctx, []manifest.Key{key})
+		if err == nil && f.Desired[key] == nil {
+			err = e.db.Missing(ctx, records.WorkspaceRef(key))
 		}
-		return &workList{fleet: f, named: keySet{key: true}, run: keySet{key: true}, request: func(manifest.Key) Request { return w.Reconcile.Request }}, err
+		return &workList{fleet: f, named: sets.Keys{key: true}, run: sets.Keys{key: true}, request: func(manifest.Key) Request { return w.Reconcile.Request }}, err
 	}
 	return e.refreshList(ctx, w.Refresh, w.NoDependents)
 }
@@ -150,40 +152,36 @@ func (e *Engine) Do(ctx context.Context, w Work, caller Caller) (Report, error) 
 	}
 	if confirm := caller.Confirm; confirm != nil {
 		caller.Confirm = func(ctx context.Context, r Review) (bool, error) {
-			a.remarks.showIn(&r)
+			a.remarks.ShowIn(&r)
 			return confirm(ctx, r)
 		}
 	}
-	request := func(key manifest.Key) Request {
-		req := a.request(key)
-		req.Caller, req.review = caller, a.review
+	request := func(key manifest.Key) deciding.Request {
+		req := deciding.Request{Request: a.request(key), Review: a.review, Expects: a.expects[key]}
+		req.Caller = caller
 		return req
 	}
-	report := f.walk(ctx, f.acyclic(), a.run, caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
-		return f.view.reconcile(ctx, key, request(key), place)
+	report := e.walk(ctx, f, f.Acyclic(), a.run, caller, func(ctx context.Context, key manifest.Key, place deciding.Position) (Result, error) {
+		return e.runner.Reconcile(ctx, f.View, key, request(key), place)
 	})
-	keys := a.remove.sorted()
+	keys := a.remove.Sorted()
 	if report.Failed() {
 		for _, key := range keys {
-			report = append(report, notPruned(key))
+			report = append(report, queue.NotPruned(key))
 		}
-		return a.remarks.addTo(append(report, a.notes...)), nil
+		return a.remarks.AddTo(append(report, a.notes...)), nil
 	}
-	err = all(ctx, keys, func(ctx context.Context, key manifest.Key) error {
-		return e.markDeleting(ctx, key, a.review, a.named[key])
+	err = async.All(ctx, keys, func(ctx context.Context, key manifest.Key) error {
+		return a.review.MarkDeleting(ctx, key, a.named[key])
 	})
 	if err == nil {
 		err = e.cleanUpAfter(ctx, a)
 	}
 	if err != nil {
-		return a.remarks.addTo(report), err
+		return a.remarks.AddTo(report), err
 	}
-	removed := f.walk(ctx, f.teardown(ctx, a.remove), a.remove, caller, func(ctx context.Context, key manifest.Key, place position) (Result, error) {
-		return e.view().reconcile(ctx, key, request(key), place)
+	removed := e.walk(ctx, f, f.Teardown(ctx, a.remove), a.remove, caller, func(ctx context.Context, key manifest.Key, place deciding.Position) (Result, error) {
+		return e.runner.Reconcile(ctx, e.catalog.View(), key, request(key), place)
 	})
-	return a.remarks.addTo(slices.Concat(report, removed, a.notes)), nil
-}
-
-func notPruned(key manifest.Key) Result {
-	return Result{Key: key, Outcome: Blocked, Reason: manifest.ReasonLeftover, Message: "it is not pruned, since another workspace failed"}
+	return a.remarks.AddTo(slices.Concat(report, removed, a.notes)), nil
 }

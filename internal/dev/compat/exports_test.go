@@ -8,6 +8,8 @@ import (
 	"go/types"
 	"io/fs"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,8 +21,10 @@ import (
 )
 
 const (
-	module  = "github.com/nigari-dev/nigari"
-	exports = "baseline/exports.zip"
+	module = "github.com/nigari-dev/nigari"
+	// exports is rewritten as names are added. released is the API of the first release, and never is.
+	exports  = "baseline/exports.zip"
+	released = "baseline/exports-format1.zip"
 )
 
 func publicPackages(t *testing.T) (public []*types.Package) {
@@ -37,8 +41,8 @@ func publicPackages(t *testing.T) (public []*types.Package) {
 }
 
 // readExports reads an archive of export data, with a file for each package.
-func readExports(t *testing.T) (old []*types.Package) {
-	archive, err := zip.OpenReader(exports)
+func readExports(t *testing.T, file string) (old []*types.Package) {
+	archive, err := zip.OpenReader(file)
 	if errors.Is(err, fs.ErrNotExist) && testenv.Writing("baseline") {
 		return nil
 	}
@@ -73,24 +77,43 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// moved has the former and the present path of each internal package whose types showed in a
-// released signature. No program could name the former, so the move breaks none.
-var moved = strings.NewReplacer(
-	"/adapters/runner/internal/cluster.", "/tofu/schedule.",
-	"/adapters/runner/internal/protocol.", "/internal/protocol.",
-)
+// moved takes the package out of each type's name that has changed packages. No program could name
+// the internal ones, and package workspace has an alias for each of the others.
+var moved = regexp.MustCompile(regexp.QuoteMeta(module) +
+	`/(adapters/runner/internal/(cluster|protocol)|internal/protocol|tofu/schedule|tofu/workspace(/model|/driver)?)\.`)
 
 func onlyMoved(message string) bool {
 	_, change, _ := strings.Cut(message, ": changed from ")
 	from, to, found := strings.Cut(change, " to ")
-	return found && moved.Replace(from) == to
+	return found && moved.ReplaceAllString(from, "") == moved.ReplaceAllString(to, "")
+}
+
+func breaks(old, current []*types.Package) (messages []string) {
+	changes := apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: old}, &apidiff.Module{Path: module, Packages: current}).Changes
+	// apidiff does not look inside a type that has moved, so each is also compared at its new place.
+	find := func(packages []*types.Package, path string) *types.Package {
+		return packages[slices.IndexFunc(packages, func(p *types.Package) bool { return p.Path() == module+path })]
+	}
+	for _, place := range []string{"/tofu/workspace/model", "/tofu/workspace/driver"} {
+		for _, change := range apidiff.Changes(find(old, "/tofu/workspace"), find(current, place)).Changes {
+			if name, gone := strings.CutSuffix(change.Message, ": removed"); !gone || strings.Contains(name, ".") {
+				changes = append(changes, change)
+			}
+		}
+	}
+	for _, change := range changes {
+		if !change.Compatible && !onlyMoved(change.Message) {
+			messages = append(messages, change.Message)
+		}
+	}
+	return messages
 }
 
 func TestExportedAPIKeepsItsBaseline(t *testing.T) {
 	current := publicPackages(t)
-	for _, change := range apidiff.ModuleChanges(&apidiff.Module{Path: module, Packages: readExports(t)}, &apidiff.Module{Path: module, Packages: current}).Changes {
-		if !change.Compatible && !onlyMoved(change.Message) {
-			t.Error(change.Message)
+	for _, file := range []string{released, exports} {
+		for _, message := range breaks(readExports(t, file), current) {
+			t.Errorf("%s: %s", file, message)
 		}
 	}
 	if testenv.Writing("baseline") && !t.Failed() {

@@ -34,7 +34,10 @@ var mayImport = map[string][]string{
 	"tofu/module":     {"oci"},
 	"tofu/manifest":   {"outputs", "auth"},
 	"tofu/run":        {"tofu/broker", "tofu/cli", "tofu/module", "tofu/manifest", "state/httpstate"},
-	"tofu/workspace":  {"tofu/manifest", "tofu/cli", "dag", "state", "auth/access"},
+
+	"tofu/workspace/model":  {"tofu/manifest", "state"},
+	"tofu/workspace/driver": {"tofu/workspace/model", "tofu/cli"},
+	"tofu/workspace":        {"tofu/workspace/driver", "dag", "auth/access"},
 
 	"tofu/local":                   {"tofu/workspace", "tofu/run"},
 	"tofu/workspace/workspacetest": {"tofu/local"},

@@ -1,0 +1,41 @@
+package phrase
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nigari-dev/nigari/internal/nearest"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/model"
+)
+
+// Error is a sentinel with a message of its own.
+type Error struct {
+	Kind    error
+	Message string
+}
+
+func (f *Error) Error() string { return f.Message }
+
+func (f *Error) Unwrap() error { return f.Kind }
+
+// NotFound returns an error that is [model.ErrNotFound].
+func NotFound(format string, args ...any) error {
+	return &Error{model.ErrNotFound, fmt.Sprintf(format, args...)}
+}
+
+// Refused returns an error that is [model.ErrRefused].
+func Refused(format string, args ...any) error {
+	return &Error{model.ErrRefused, fmt.Sprintf(format, args...)}
+}
+
+// MissingAmong is the error for an object that does not exist, with the nearest of some names.
+func MissingAmong(ref model.Ref, names []string) error {
+	where := ""
+	if ns := ref.Key.Namespace; ns != "" && ns != manifest.DefaultNamespace {
+		where = " in namespace " + ns
+	}
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == ref.Key.Name })
+	return NotFound("there is no %s %q%s%s", strings.ToLower(ref.Kind), ref.Key.Name, where, nearest.Hint(ref.Key.Name, others))
+}

@@ -1,0 +1,185 @@
+package running
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/internal/mask"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/driver"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
+	"github.com/nigari-dev/nigari/tofu/workspace/model"
+)
+
+// prepare adopts a state if there is one to adopt, and gathers the job. If it returns false, the run has ended.
+func (r *run) prepare(ctx context.Context) (prepared bool, err error) {
+	r.enter(model.PhasePreparing)
+	r.Ledger.Layout = new(r.recordedLayout(ctx))
+	if err := errors.Join(r.adoptSource(), r.noteReads(ctx)); err != nil {
+		return false, err
+	}
+	r.noteModule(ctx)
+	r.job, err = r.newJob(ctx, r.heldLock.id, driver.ForPlan)
+	if s, ok := records.AsBlocker(err); ok {
+		r.fail(ctx, s.Reason, s)
+		return false, nil
+	}
+	r.job.State, r.job.Log, r.job.OnEvent = r.heldLock, r.log, r.relay
+	return err == nil, err
+}
+
+// adoptSource makes the source's state the Workspace's own, if it has none.
+func (r *run) adoptSource() error {
+	if r.Ledger.Source == nil || r.Adopt != nil {
+		r.Ledger.Source = r.Source
+	}
+	if r.Adopt == nil {
+		return nil
+	}
+	if err := r.heldLock.save(state.Change{State: r.Adopt, Run: r.heldLock.id}); err != nil {
+		return err
+	}
+	r.Record = r.heldLock.lock.Record()
+	r.Digests.State = records.StateVersion(r.Record)
+	return nil
+}
+
+// noteReads corrects the graph where a tag has moved to a module that reads other Workspaces.
+func (r *run) noteReads(ctx context.Context) error {
+	reads, _ := deciding.ReadsOf(r.Desired, r.Pin.Reads)
+	if r.Desired.Deleting != nil || slices.Equal(reads, r.Desired.Reads) {
+		return nil
+	}
+	return r.db.Amend(ctx, r.Key, r.heldLock.by, func(i *records.Desired) {
+		if i.Spec == r.Desired.Spec {
+			i.Reads = reads
+		}
+	})
+}
+
+// noteModule records the module that runs and, where the run keeps to its pin only to
+// report, whether the tag has moved on.
+func (r *run) noteModule(ctx context.Context) {
+	if r.Desired.Deleting != nil {
+		return
+	}
+	l := r.Ledger
+	if l.Module == nil || l.Module.Digest != r.Pin.Digest || r.AdoptsUpdates() {
+		l.Update = ""
+	}
+	l.Module = r.Pin
+	if !r.ReportOnly || r.Spec.Module.Digest != "" || r.AdoptsUpdates() {
+		return
+	}
+	switch latest, err := r.assessor.Module(ctx, r.Assessment, r.Spec.Module); {
+	case err != nil:
+		r.result.Warnings = append(r.result.Warnings, "cannot tell whether the module has an update: "+err.Error())
+	case r.assessor.HasSameFiles(ctx, r.Assessment, r.Pin, latest):
+		l.Update = ""
+	default:
+		l.Update = fmt.Sprintf("the module's %s is now %s; `nigari apply` adopts it", latest.Revision, latest.Digest)
+		r.result.Warnings = append(r.result.Warnings, l.Update)
+	}
+}
+
+// newJob returns all of a run but its state and its listeners.
+func (p *planner) newJob(ctx context.Context, runID string, purpose driver.Purpose) (driver.Job, error) {
+	in := p.Inputs
+	job := driver.Job{
+		RunID: runID, Workspace: p.Key, Module: p.Module, Vars: deciding.ValuesOf(in.Vars), Imports: in.Imports,
+		FixedLockFile: in.LockFile, Upgrade: p.PlanOptions().Upgrade, TofuVersion: in.TofuVersion, Secrets: in.Secrets,
+		Outputs: func(ctx context.Context, key manifest.Key) (*model.Shared, error) {
+			return p.runner.Catalog.SharedOutputs(ctx, key, catalog.Identity(p.Key))
+		},
+	}
+	for _, provider := range in.Providers {
+		job.Providers = append(job.Providers, driver.Provider{Name: provider.Name, Source: provider.Source, Version: provider.Version, Alias: provider.Alias, Config: deciding.ValuesOf(provider.Config), Env: provider.Env})
+	}
+	// The state may still hold the secrets of earlier applies, and a diff would show them.
+	last, err := records.DecodePart[records.Inputs](ctx, p.Record, records.PartAttempt)
+	if err != nil {
+		return job, err
+	}
+	if last != nil {
+		job.Secrets = slices.Concat(in.Secrets, last.Secrets, last.FormerSecrets)
+		if in.FormerSecrets, err = p.stillHeld(ctx, slices.Concat(last.Secrets, last.FormerSecrets)); err != nil {
+			return job, err
+		}
+	}
+	if p.Record != nil {
+		if job.LockFile, err = p.Record.Part(ctx, records.PartLockFile); err != nil {
+			return job, err
+		}
+		if job.Files, err = p.Record.ReadFiles(ctx); err != nil {
+			return job, err
+		}
+	}
+	job.Credentials, err = p.credentials(ctx, purpose)
+	return job, err
+}
+
+// credentials asks the helpers that the Workspace's Providers name. Its error is a blocker.
+func (p *planner) credentials(ctx context.Context, purpose driver.Purpose) (map[string]string, error) {
+	var env map[string]string
+	asked := map[string]bool{"": true}
+	for _, provider := range p.Inputs.Providers {
+		if asked[provider.Helper] {
+			continue
+		}
+		asked[provider.Helper] = true
+		helper := p.runner.Helpers[provider.Helper]
+		if helper == nil || !p.runner.Catalog.Allows(p.Rules.Allow.Helpers, provider.Helper) {
+			return nil, records.Blockerf(manifest.ReasonCredentialsUnavailable,
+				"provider %s: the credential helper %q is not registered here, or its namespace does not allow it", provider.Name, provider.Helper)
+		}
+		more, err := helper.Credentials(ctx, p.Key, purpose)
+		if err != nil {
+			return nil, records.Blockerf(manifest.ReasonCredentialsUnavailable, "provider %s: credential helper %s: %v", provider.Name, provider.Helper, err)
+		}
+		if env == nil {
+			env = map[string]string{}
+		}
+		maps.Copy(env, more)
+	}
+	return env, nil
+}
+
+// stillHeld returns those of some earlier secrets that are no longer inputs, neither secret
+// nor plain, and that the state holds.
+func (p *planner) stillHeld(ctx context.Context, earlier []string) ([]string, error) {
+	gone := map[string]bool{}
+	for _, secret := range earlier {
+		gone[secret] = true
+	}
+	for _, text := range slices.Concat(p.Inputs.Secrets, mask.Texts(cty.ObjectVal(deciding.ValuesOf(p.Inputs.Vars)))) {
+		delete(gone, text)
+	}
+	if len(gone) == 0 || records.StateVersion(p.Record) == 0 {
+		return nil, nil
+	}
+	doc, err := p.Record.ReadState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	secrets := sets.SortedKeys(gone)
+	anyOf, suspects := mask.New(secrets...), []string{}
+	for line := range bytes.Lines(doc) {
+		if text := string(line); anyOf.Contains(text) {
+			suspects = append(suspects, text)
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool {
+		// One that is too short to be found within a text may still be the whole of one.
+		return !slices.ContainsFunc(suspects, mask.New(secret).Contains) && !bytes.Contains(doc, []byte(`"`+secret+`"`))
+	}), nil
+}

@@ -1,0 +1,32 @@
+package running
+
+import (
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/nigari-dev/nigari/tofu/workspace/driver"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/retention"
+)
+
+// Runner makes the runs of one engine.
+type Runner struct {
+	DB       *records.DB
+	Catalog  *catalog.Catalog
+	Pruner   *retention.Pruner
+	Machine  deciding.Machine
+	Executor driver.Executor
+	// Policy may be nil.
+	Policy  driver.Policy
+	Helpers map[string]driver.Helper
+	Slots   Slots
+	Tracer  trace.Tracer
+
+	unstored unstoredStates
+}
+
+// freshAssessor returns one that has read nothing yet.
+func (rn *Runner) freshAssessor() *deciding.Assessor {
+	return rn.Machine.Assessor(rn.Catalog.View(), deciding.Live)
+}

@@ -1,0 +1,89 @@
+package running
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+)
+
+var (
+	errCancelled = errors.New("cancelled")
+	errTimeout   = errors.New("it reached its timeout")
+)
+
+// cancelInterval is how often a run looks for a request to cancel it.
+const cancelInterval = 2 * async.PollInterval
+
+// supervise returns a context that also ends when the lock is lost, the timeout passes or
+// somebody cancels the run.
+func (r *run) supervise(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if timeout := cmp.Or(r.Spec.Timeout, r.Rules.Timeout); timeout > 0 {
+		r.deadline = &deadline{left: time.Duration(timeout), expire: func() { cancel(fmt.Errorf("%w of %s", errTimeout, timeout)) }}
+		r.deadline.resume()
+	}
+	h := r.heldLock
+	stop := async.Every(cancelInterval, func() {
+		// A renewal would notice a broken lock too, but only much later.
+		if _, err := h.db.Store.Held(ctx, records.StateRecord(h.key), h.lock.Info().ID); errors.Is(err, state.ErrLockLost) {
+			cancel(err)
+		}
+		if i, _ := h.db.LoadDesired(ctx, h.key); i != nil && i.Cancel != nil && i.Cancel.Run == h.id {
+			cancel(fmt.Errorf("%w by %s", errCancelled, i.Cancel.By))
+		}
+	})
+	unwatch := context.AfterFunc(h.leased, func() { cancel(context.Cause(h.leased)) })
+	return ctx, func() {
+		unwatch()
+		r.deadline.pause()
+		cancel(nil)
+		stop()
+	}
+}
+
+// interruption words the cause, and sets when the run is tried again: after the backoff
+// for a timeout, at once for a shutdown, and never by itself if a person cancelled it.
+func (r *run) interruption(cause error) string {
+	switch {
+	case errors.Is(cause, errTimeout):
+	case errors.Is(cause, errCancelled) && r.InStep() && !r.applied:
+		r.Ledger.Backoff = records.Backoff{}
+	case errors.Is(cause, errCancelled):
+		r.Ledger.RetryAt = time.Time{}
+	case r.InStep() && !r.applied:
+		r.Ledger.Backoff = records.Backoff{}
+	default:
+		r.Ledger.RetryAt = r.db.Now()
+	}
+	if errors.Is(cause, context.Canceled) {
+		return fmt.Sprintf("stopped while %s", r.phase)
+	}
+	return fmt.Sprintf("stopped while %s: %v", r.phase, cause)
+}
+
+// deadline is a timeout that does not count the time that a person takes to answer.
+// A nil deadline never expires.
+type deadline struct {
+	left   time.Duration
+	expire func()
+	since  time.Time
+	timer  *time.Timer
+}
+
+func (d *deadline) resume() {
+	if d != nil {
+		d.since, d.timer = time.Now(), time.AfterFunc(d.left, d.expire)
+	}
+}
+
+func (d *deadline) pause() {
+	if d != nil && d.timer.Stop() {
+		d.left -= time.Since(d.since)
+	}
+}

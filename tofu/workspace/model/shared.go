@@ -1,0 +1,16 @@
+package model
+
+import (
+	"github.com/nigari-dev/nigari/outputs"
+)
+
+// Shared is a producer's outputs as one reader may see them.
+type Shared struct {
+	// Workspace is "NAMESPACE//NAME".
+	Workspace string      `json:"workspace"`
+	Serial    uint64      `json:"serial"`
+	Lineage   string      `json:"lineage"`
+	Outputs   outputs.Set `json:"outputs"`
+	// Withheld names the sensitive outputs that the reader does not get.
+	Withheld []string `json:"withheld"`
+}
