@@ -5,10 +5,11 @@ import "unicode/utf8"
 // maxPattern bounds a match, whose cost is the product of the two lengths at worst.
 const maxPattern = 1024
 
-// match reports whether all of text fits the glob. Empty text fits none, so
+// Match reports whether all of text fits the glob, as the fields of a [Reader] do: * stands
+// for any text and ? for one character. Empty text fits none, so
 // that "*" never admits a caller who has no name. Unlike in path.Match, a
 // wildcard crosses slashes, which subjects are full of, and nothing else is special.
-func match(glob, text string) bool {
+func Match(glob, text string) bool {
 	if text == "" {
 		return false
 	}
@@ -37,7 +38,3 @@ func match(glob, text string) bool {
 	}
 	return g == len(glob)
 }
-
-// Match reports whether all of text fits glob, as the fields of a [Reader] do: * stands for any
-// text and ? for one character. Empty text fits none.
-func Match(glob, text string) bool { return match(glob, text) }

@@ -127,7 +127,7 @@ func (p Permission) covers(other Permission) bool {
 	}
 	provider, typeName, verb, ok := p.gateway()
 	otherProvider, otherType, otherVerb, otherOK := other.gateway()
-	return ok && otherOK && match(provider, otherProvider) && match(typeName, otherType) &&
+	return ok && otherOK && Match(provider, otherProvider) && Match(typeName, otherType) &&
 		(verb == otherVerb || verb == AnyVerb && otherVerb != Sensitive)
 }
 

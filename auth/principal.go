@@ -67,7 +67,7 @@ func (p Principal) Reaches(namespace string) bool {
 	if namespace == "" {
 		namespace = AllNamespaces
 	}
-	return slices.ContainsFunc(p.Namespaces, func(pattern string) bool { return match(pattern, namespace) })
+	return slices.ContainsFunc(p.Namespaces, func(pattern string) bool { return Match(pattern, namespace) })
 }
 
 // IdentityIn returns the Identity to give to the [Sharing] of a producer in namespace. A caller

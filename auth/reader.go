@@ -127,15 +127,15 @@ func (r Reader) admits(who Identity, home string) bool {
 	var name string
 	switch who.Kind {
 	case OIDC:
-		return r.Issuer != "" && r.Issuer == who.Issuer && match(r.Subject, who.Subject)
+		return r.Issuer != "" && r.Issuer == who.Issuer && Match(r.Subject, who.Subject)
 	case Workspace:
 		name = r.Workspace
 	case Token:
 		name = r.Token
 	}
-	return match(name, who.Name) && match(cmp.Or(r.Namespace, home), who.Namespace)
+	return Match(name, who.Name) && Match(cmp.Or(r.Namespace, home), who.Namespace)
 }
 
 func (r Reader) covers(output string) bool {
-	return r.Outputs == nil || slices.ContainsFunc(r.Outputs, func(pattern string) bool { return match(pattern, output) })
+	return r.Outputs == nil || slices.ContainsFunc(r.Outputs, func(pattern string) bool { return Match(pattern, output) })
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/nigari-dev/nigari/internal/httpretry"
 	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
@@ -70,15 +71,16 @@ func (b *blobReader) read(p []byte) (int, error) {
 	b.close()
 	b.resumes++
 	b.failures++
+	wait, again := httpretry.Pause(b.failures, "")
 	switch {
 	case b.ctx.Err() != nil:
 		return n, context.Cause(b.ctx)
 	case errors.Is(err, io.EOF):
 		return n, fmt.Errorf("%w: it is truncated at %d of %d bytes", ErrCorrupt, b.offset, b.blob.Size)
-	case b.failures == attempts || b.resumes > maxResumes:
+	case !again || b.resumes > maxResumes:
 		return n, fmt.Errorf("the download broke off at %d of %d bytes: %w", b.offset, b.blob.Size, err)
 	}
-	return n, sleep.For(b.ctx, backoff(b.failures))
+	return n, sleep.For(b.ctx, wait)
 }
 
 func (b *blobReader) connect() error {

@@ -5,23 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
-	"strconv"
-	"syscall"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/httpretry"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
-const (
-	attempts      = 4
-	firstPause    = 200 * time.Millisecond
-	maxRetryAfter = 30 * time.Second
-	stallTimeout  = time.Minute
-)
+const stallTimeout = time.Minute
 
 // guard sees every request made for one registry, redirects and token requests
 // included. go-containerregistry would fall back to plain HTTP, credentials and
@@ -57,12 +49,12 @@ func (r retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	for attempt := 1; ; attempt++ {
 		resp, err := r.send(req)
-		wait, again := backoff(attempt), broken(err)
+		passing, retryAfter := httpretry.Broken(err), ""
 		if err == nil {
-			again = busy(resp.StatusCode)
-			wait = retryAfter(resp.Header.Get("Retry-After"), wait)
+			passing, retryAfter = httpretry.Busy(resp.StatusCode), resp.Header.Get("Retry-After")
 		}
-		if !again || attempt == attempts || wait > maxRetryAfter {
+		wait, again := httpretry.Pause(attempt, retryAfter)
+		if !passing || !again {
 			return resp, err
 		}
 		if err == nil {
@@ -107,29 +99,4 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 func (b *watchedBody) Close() error {
 	defer b.cancel(nil)
 	return b.ReadCloser.Close()
-}
-
-func busy(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
-		status >= 500 && status != http.StatusNotImplemented
-}
-
-func broken(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
-		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
-}
-
-func backoff(attempt int) time.Duration {
-	wait := firstPause << (2 * (attempt - 1))
-	return wait/2 + rand.N(wait/2)
-}
-
-func retryAfter(header string, otherwise time.Duration) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return time.Until(at)
-	}
-	return otherwise
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/localstate"
-	"github.com/nigari-dev/nigari/internal/modpaths"
 	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
@@ -48,7 +47,7 @@ func packOptions(plan attributes) module.PackOptions {
 			vars[name] = manifest.Value{Value: value}
 		}
 	}
-	return module.PackOptions{Given: modpaths.Given(named, vars)}
+	return module.PackOptions{Given: module.GivenBy(named.Include, manifest.Unwrapped(vars))}
 }
 
 func namesFolder(m attributes) bool {

@@ -38,21 +38,21 @@ func (f *temporalFlags) declare(flags *pflag.FlagSet) {
 }
 
 // dialTemporal checks the flags, and does not wait for an answer.
-func (a *app) dialTemporal(f temporalFlags, logger *slog.Logger) (schedule.Broker, error) {
+func (a *setup) dialTemporal(f temporalFlags, logger *slog.Logger) (schedule.Broker, error) {
 	if _, port, err := net.SplitHostPort(f.address); err != nil || port == "" || port[0] == '/' {
 		return nil, fmt.Errorf("--temporal is %q; it must be HOST:PORT, as in temporal.internal:7233", f.address)
 	}
-	if a.process.temporal == nil {
+	if a.temporal == nil {
 		return nil, errors.New("this program is built without Temporal; see runner.WithTemporal")
 	}
-	c := schedule.Connection{Address: f.address, Namespace: f.namespace, APIKey: a.getenv("NIGARI_TEMPORAL_API_KEY"), Logger: logger}
+	c := schedule.Connection{Address: f.address, Namespace: f.namespace, APIKey: a.Getenv("NIGARI_TEMPORAL_API_KEY"), Logger: logger}
 	if f.secure || c.APIKey != "" || f.caFile != "" || f.certFile != "" || f.keyFile != "" {
 		var err error
 		if c.TLS, err = f.tlsConfig(logger); err != nil {
 			return nil, err
 		}
 	}
-	return a.process.temporal(c)
+	return a.temporal(c)
 }
 
 func (f *temporalFlags) tlsConfig(logger *slog.Logger) (*tls.Config, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/internal/words"
 )
@@ -32,7 +33,7 @@ const (
 // checkTime bounds each check, since what is broken often never answers.
 const checkTime = 30 * time.Second
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a *setup) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [-f PATH...]",
 		Short: "Check this machine's set-up, and say how to fix it",
@@ -45,19 +46,19 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
   nigari doctor -f infra/ --store s3://acme-nigari/prod`,
 	}
 	var files []string
-	declareFiles(cmd, &files)
+	session.DeclareFiles(cmd, &files)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(files) == 0 {
-			return takes(0, 0)(cmd, args)
+			return session.Takes(0, 0)(cmd, args)
 		}
-		return needsFiles(&files)(cmd, args)
+		return session.NeedsFiles(&files)(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if a.settings.server != "" && len(files) > 0 {
+		if a.Settings.Server != "" && len(files) > 0 {
 			return errors.New("a server fetches modules itself, so -f cannot be checked from here; `nigari plan` tries them")
 		}
 		checks := []func(context.Context) []finding{a.examineServer}
-		if a.settings.server == "" {
+		if a.Settings.Server == "" {
 			checks = []func(context.Context) []finding{
 				a.examineTofu, a.examineCache, a.examineStore, a.examineLogins,
 				func(context.Context) []finding { return a.examineModules(cmd.Context(), files) },
@@ -77,21 +78,21 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 				count[f.verdict]++
 			}
 		}
-		a.out.Say("\n%d ok, %s, %d failed", count[sound], words.Count(count[doubtful], "warning"), count[broken])
+		a.Out.Say("\n%d ok, %s, %d failed", count[sound], words.Count(count[doubtful], "warning"), count[broken])
 		if count[broken] > 0 {
-			return exitFailed
+			return session.ExitFailed
 		}
 		return nil
 	}
 	return cmd
 }
 
-func (a *app) printFinding(f finding) {
+func (a *setup) printFinding(f finding) {
 	style := map[verdict]terminal.Style{sound: terminal.Green, doubtful: terminal.Yellow, broken: terminal.Red}[f.verdict]
 	text := strings.TrimSpace(f.detail)
 	if f.fix != "" {
 		text += "\nfix: " + f.fix
 	}
-	a.out.Print(a.out.Paint(style, fmt.Sprintf("%-9s", f.verdict)))
-	a.out.Say("%-11s%s", f.subject, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 9+11)))
+	a.Out.Print(a.Out.Paint(style, fmt.Sprintf("%-9s", f.verdict)))
+	a.Out.Say("%-11s%s", f.subject, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 9+11)))
 }

@@ -14,23 +14,24 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
 
-func (a *app) tofu(binary string) *cli.Tofu {
-	return &cli.Tofu{Binary: binary, Env: append(run.Environ(a.process.Env, true), "CHECKPOINT_DISABLE=1")}
+func (a *setup) tofu(binary string) *cli.Tofu {
+	return &cli.Tofu{Binary: binary, Env: append(run.Environ(a.Process.Env, true), "CHECKPOINT_DISABLE=1")}
 }
 
-func (a *app) examineTofu(ctx context.Context) []finding {
+func (a *setup) examineTofu(ctx context.Context) []finding {
 	const install = "install OpenTofu (https://opentofu.org/docs/intro/install/), or name a binary with --tofu"
-	s, tofu := a.settings, a.tofu(a.settings.tofu)
+	s, tofu := a.Settings, a.tofu(a.Settings.Tofu)
 	path, err := tofu.Find()
 	switch {
-	case err != nil && s.tofu != "":
-		return []finding{{broken, "OpenTofu", s.tofu + " is no program here", "correct --tofu or NIGARI_TOFU"}}
-	case err != nil && s.tofuMirror == noTofuMirror:
+	case err != nil && s.Tofu != "":
+		return []finding{{broken, "OpenTofu", s.Tofu + " is no program here", "correct --tofu or NIGARI_TOFU"}}
+	case err != nil && s.TofuMirror == session.NoTofuMirror:
 		return []finding{{broken, "OpenTofu", "there is no tofu on PATH, and --tofu-mirror is off", install}}
 	case err != nil:
 		return []finding{{doubtful, "OpenTofu", "there is no tofu on PATH, so runs use one that nigari downloads", "to do without the download, " + install}}
@@ -43,7 +44,7 @@ func (a *app) examineTofu(ctx context.Context) []finding {
 		return []finding{{broken, "OpenTofu", fmt.Sprintf("%s: %v", path, err), install}}
 	}
 	findings := []finding{{sound, "OpenTofu", strings.TrimPrefix(have.String(), "OpenTofu ") + " at " + path, ""}}
-	if config := a.getenv("TF_CLI_CONFIG_FILE"); config != "" {
+	if config := a.Getenv("TF_CLI_CONFIG_FILE"); config != "" {
 		if _, err := os.Stat(config); err != nil {
 			findings = append(findings, finding{broken, "OpenTofu", err.Error(), "correct or unset TF_CLI_CONFIG_FILE"})
 		}
@@ -52,14 +53,14 @@ func (a *app) examineTofu(ctx context.Context) []finding {
 }
 
 // examineVersions finds each spec.tofu.version that no binary here meets.
-func (a *app) examineVersions(ctx context.Context, workspaces []*manifest.Workspace) (findings []finding) {
+func (a *setup) examineVersions(ctx context.Context, workspaces []*manifest.Workspace) (findings []finding) {
 	wantedBy := map[string]manifest.Key{}
 	for _, ws := range workspaces {
 		if wanted := ws.Spec.Tofu.Version; wanted != "" {
 			wantedBy[wanted] = ws.Metadata.Key()
 		}
 	}
-	for _, binary := range slices.Compact([]string{a.settings.tofu, ""}) {
+	for _, binary := range slices.Compact([]string{a.Settings.Tofu, ""}) {
 		if len(wantedBy) == 0 {
 			break
 		}
@@ -71,8 +72,8 @@ func (a *app) examineVersions(ctx context.Context, workspaces []*manifest.Worksp
 		})
 	}
 	for _, wanted := range slices.Sorted(maps.Keys(wantedBy)) {
-		f := finding{broken, "OpenTofu", fmt.Sprintf("%s wants %s, which no binary here meets", a.name(wantedBy[wanted]), wanted), "install one that does, or change spec.tofu.version"}
-		if a.settings.tofuMirror != noTofuMirror {
+		f := finding{broken, "OpenTofu", fmt.Sprintf("%s wants %s, which no binary here meets", a.Name(wantedBy[wanted]), wanted), "install one that does, or change spec.tofu.version"}
+		if a.Settings.TofuMirror != session.NoTofuMirror {
 			f.verdict, f.detail = doubtful, f.detail+", so its runs use one that nigari downloads"
 		}
 		findings = append(findings, f)
@@ -80,9 +81,9 @@ func (a *app) examineVersions(ctx context.Context, workspaces []*manifest.Worksp
 	return findings
 }
 
-func (a *app) examineCache(context.Context) []finding {
+func (a *setup) examineCache(context.Context) []finding {
 	const fix = "name a folder that you can write, on a local disk, with --cache-dir"
-	dir := a.cacheDir()
+	dir := a.CacheDir()
 	if dir == "" {
 		return []finding{{broken, "cache", "the environment names no home folder", fix}}
 	}
@@ -97,8 +98,8 @@ func (a *app) examineCache(context.Context) []finding {
 	return []finding{{sound, "cache", dir, ""}}
 }
 
-func (a *app) examineIsolation(ctx context.Context) []finding {
-	err := nigari.CheckIsolation(ctx, a.process.Env)
+func (a *setup) examineIsolation(ctx context.Context) []finding {
+	err := nigari.CheckIsolation(ctx, a.Process.Env)
 	if err == nil {
 		return []finding{{sound, "isolation", "bubblewrap works, for serve and worker", ""}}
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/internal/words"
@@ -24,8 +25,8 @@ import (
 )
 
 // examineLogins reads Docker's configuration, and asks no registry or helper.
-func (a *app) examineLogins(context.Context) []finding {
-	path := filepath.Join(cmp.Or(a.getenv("DOCKER_CONFIG"), filepath.Join(cmp.Or(a.getenv("HOME"), a.getenv("USERPROFILE")), ".docker")), "config.json")
+func (a *setup) examineLogins(context.Context) []finding {
+	path := filepath.Join(cmp.Or(a.Getenv("DOCKER_CONFIG"), filepath.Join(cmp.Or(a.Getenv("HOME"), a.Getenv("USERPROFILE")), ".docker")), "config.json")
 	var config struct {
 		Auths       map[string]struct{}
 		CredsStore  string
@@ -39,7 +40,7 @@ func (a *app) examineLogins(context.Context) []finding {
 		return []finding{{broken, "registry", err.Error(), "mend or remove that file, and run `docker login HOST`"}}
 	}
 	for _, helper := range append(slices.Sorted(maps.Values(config.CredHelpers)), config.CredsStore) {
-		if _, err := child.LookPath("docker-credential-"+helper, a.process.Env); helper != "" && err != nil {
+		if _, err := child.LookPath("docker-credential-"+helper, a.Process.Env); helper != "" && err != nil {
 			return []finding{{doubtful, "registry", fmt.Sprintf("%s names docker-credential-%s, which is not on PATH", path, helper), "install it, or remove it from that file"}}
 		}
 	}
@@ -49,13 +50,13 @@ func (a *app) examineLogins(context.Context) []finding {
 }
 
 // examineModules fetches one module for each repository and way of signing in to it.
-func (a *app) examineModules(ctx context.Context, files []string) (findings []finding) {
-	o := a.options()
+func (a *setup) examineModules(ctx context.Context, files []string) (findings []finding) {
+	o := a.Options()
 	opening, cancel := context.WithTimeout(ctx, 4*checkTime)
 	defer cancel()
 	e, err := nigari.Open(opening, o)
 	if errors.Is(err, state.ErrNoStore) {
-		imaginary(&o)
+		session.Imaginary(&o)
 		e, err = nigari.Open(ctx, o)
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 	var bundle *workspace.Bundle
 	var set *manifest.Set
 	if len(files) > 0 {
-		bundle = a.load(ctx, files)
+		bundle = a.Load(ctx, files)
 		if set, err = bundle.Set, bundle.Faults.Err(); err != nil {
 			return []finding{{broken, "manifests", err.Error(), "correct that, and check with `nigari validate`"}}
 		}
@@ -90,7 +91,7 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 			subject, fix = "archive", "check the source, or give the Workspace a module.pullSecretRef"
 		}
 		if m.PullSecretRef != nil {
-			credentials = "the secret " + a.name(manifest.Key{Namespace: key.Namespace, Name: m.PullSecretRef.Name})
+			credentials = "the secret " + a.Name(manifest.Key{Namespace: key.Namespace, Name: m.PullSecretRef.Name})
 			fix = "check the source, and the keys of " + credentials
 		}
 		if modsource.IsSnapshot(m.Source, m.Digest) || tried[[2]string{repository, credentials}] {
@@ -101,7 +102,7 @@ func (a *app) examineModules(ctx context.Context, files []string) (findings []fi
 		err := e.CheckModule(fetching, bundle, key)
 		cancel()
 		if err != nil {
-			findings = append(findings, finding{broken, subject, a.name(key) + ": " + err.Error(), fix})
+			findings = append(findings, finding{broken, subject, a.Name(key) + ": " + err.Error(), fix})
 		} else {
 			findings = append(findings, finding{sound, subject, repository + ", with " + credentials, ""})
 		}

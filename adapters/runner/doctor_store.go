@@ -15,27 +15,27 @@ import (
 )
 
 // examineStore checks the store and its key, neither of which can be judged alone.
-func (a *app) examineStore(ctx context.Context) []finding {
-	s := a.settings
-	_, local := location.Path(s.store)
+func (a *setup) examineStore(ctx context.Context) []finding {
+	s := a.Settings
+	_, local := location.Path(s.Store)
 	access := "check the URL and its region, and that your cloud credentials may list, read, write and delete there"
 	if local {
 		access = "check the path, and that you may read and write there"
 	}
 	key := a.examineKey(ctx)
 	if key.verdict == broken {
-		s.key = ""
+		s.Key = ""
 	}
-	store, closer, err := nigari.OpenStore(ctx, nigari.Options{Store: s.store, Key: s.key})
+	store, closer, err := nigari.OpenStore(ctx, nigari.Options{Store: s.Store, Key: s.Key})
 	if err == nil {
 		defer closer.Close()
 	}
-	found := finding{sound, "store", location.Shown(s.store), ""}
+	found := finding{sound, "store", location.Shown(s.Store), ""}
 	switch {
 	case errors.Is(err, state.ErrNoStore):
-		found = finding{doubtful, "store", "there is none at " + location.Shown(s.store), "`nigari apply` creates it; if you have one, name it with --store or in .nigari.yaml"}
+		found = finding{doubtful, "store", "there is none at " + location.Shown(s.Store), "`nigari apply` creates it; if you have one, name it with --store or in .nigari.yaml"}
 	case errors.Is(err, state.ErrWrongKey):
-		found = finding{doubtful, "store", "there is one at " + location.Shown(s.store) + ", which cannot be checked without its key", ""}
+		found = finding{doubtful, "store", "there is one at " + location.Shown(s.Store) + ", which cannot be checked without its key", ""}
 		if key.verdict != broken {
 			key = finding{broken, "key", err.Error(), "give the store's own key with --key or NIGARI_KEY; `nigari store rekey` sets or changes it"}
 		}
@@ -56,12 +56,12 @@ func (a *app) examineStore(ctx context.Context) []finding {
 }
 
 // examineKey tries the key by itself. Its URL may be the key, so it is never shown.
-func (a *app) examineKey(ctx context.Context) finding {
-	if a.settings.key == "" {
+func (a *setup) examineKey(ctx context.Context) finding {
+	if a.Settings.Key == "" {
 		return finding{doubtful, "key", "none is given, so states and Secrets are stored in the clear",
 			"give --key before the first apply, or later run `nigari store rekey --new-key URL`"}
 	}
-	keeper, err := nigari.OpenKey(ctx, a.settings.key)
+	keeper, err := nigari.OpenKey(ctx, a.Settings.Key)
 	if err != nil {
 		return finding{broken, "key", err.Error(), "correct --key or NIGARI_KEY"}
 	}
@@ -73,17 +73,17 @@ func (a *app) examineKey(ctx context.Context) finding {
 	if err != nil {
 		return finding{broken, "key", err.Error(), "check that the key exists, and that your credentials may encrypt and decrypt with it"}
 	}
-	scheme, _, _ := strings.Cut(a.settings.key, "://")
+	scheme, _, _ := strings.Cut(a.Settings.Key, "://")
 	return finding{sound, "key", "the " + scheme + ":// key encrypts and decrypts", ""}
 }
 
-func (a *app) examineServer(ctx context.Context) []finding {
-	c, err := a.connect()
+func (a *setup) examineServer(ctx context.Context) []finding {
+	c, err := a.Connect()
 	if err != nil {
 		return []finding{{broken, "server", err.Error(), "correct --server, --ca-file or .nigari.yaml"}}
 	}
 	defer c.Close()
-	reached := finding{sound, "server", a.settings.server + "; run doctor there for its OpenTofu, store and key", ""}
+	reached := finding{sound, "server", a.Settings.Server + "; run doctor there for its OpenTofu, store and key", ""}
 	who, err := c.Whoami(ctx)
 	const getToken = "set NIGARI_TOKEN to one that an admin issues with `nigari token create`"
 	switch {
@@ -93,8 +93,8 @@ func (a *app) examineServer(ctx context.Context) []finding {
 		return []finding{reached, {broken, "token", err.Error(), getToken}}
 	case err != nil:
 		return []finding{{broken, "server", err.Error(), "check the URL and that the server runs; for a private authority, give --ca-file"}}
-	case !who.Reaches(a.settings.namespace):
-		return []finding{reached, {doubtful, "token", fmt.Sprintf("%s does not reach the namespace %s", who.Name, a.settings.namespace),
+	case !who.Reaches(a.Settings.Namespace):
+		return []finding{reached, {doubtful, "token", fmt.Sprintf("%s does not reach the namespace %s", who.Name, a.Settings.Namespace),
 			"choose one of " + strings.Join(who.Namespaces, ", ") + " with --namespace"}}
 	}
 	return []finding{reached, {sound, "token", who.Name, ""}}

@@ -15,13 +15,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/starter"
-	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (a *setup) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [SOURCE]",
 		Short: "Write a first manifest from a module's variables",
@@ -30,14 +30,14 @@ It lists the module's variables, and marks the required ones. A terraform.tfstat
 folder is adopted. No file is overwritten, and nothing is stored or run.`,
 		Example: `  nigari init modules/network
   nigari init oci://registry.example/acme/app:1.4.0 --name shop --out envs/shop.yaml`,
-		Args: takes(0, 1),
+		Args: session.Takes(0, 1),
 	}
 	name := cmd.Flags().String("name", "", "the Workspace's `NAME`; by default the module's")
 	out := cmd.Flags().String("out", "", "the `FILE` to write, or - for standard output; by default NAME.yaml")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		w := starter.Workspace{Name: *name, Source: append(args, ".")[0]}
 		if cmd.Flags().Changed("namespace") {
-			w.Namespace = a.settings.namespace
+			w.Namespace = a.Settings.Namespace
 		}
 		if strings.EqualFold(filepath.Ext(*out), ".json") {
 			return errors.New("--out must name a YAML file, since JSON has no comments")
@@ -47,14 +47,14 @@ folder is adopted. No file is overwritten, and nothing is stored or run.`,
 		} else {
 			err = a.readRemote(cmd.Context(), &w)
 		}
-		if err = cmp.Or(err, checkName(w.Name)); err != nil {
+		if err = cmp.Or(err, session.CheckName(w.Name)); err != nil {
 			return err
 		}
 		if w.Declared.Malformed != "" {
 			return errors.New("the module does not parse: " + w.Declared.Malformed)
 		}
 		if *out == "-" {
-			a.out.Print(w.Manifest())
+			a.Out.Print(w.Manifest())
 			return nil
 		}
 		return a.writeStarter(w, cmp.Or(*out, w.Name+".yaml"))
@@ -63,8 +63,8 @@ folder is adopted. No file is overwritten, and nothing is stored or run.`,
 }
 
 // readLocal inspects w's module, and spells its paths from the manifest's folder.
-func (a *app) readLocal(w *starter.Workspace, folder string) error {
-	if _, err := module.Pack(io.Discard, w.Source, module.PackOptions{Exclude: a.ownFolders()}); err != nil {
+func (a *setup) readLocal(w *starter.Workspace, folder string) error {
+	if _, err := module.Pack(io.Discard, w.Source, module.PackOptions{Exclude: a.OwnFolders()}); err != nil {
 		return err
 	}
 	root, below, wide := strings.Cut(w.Source, "//")
@@ -110,15 +110,15 @@ func pathFrom(folder, path string) string {
 }
 
 // readRemote inspects w's module, which it gets with the user's own credentials.
-func (a *app) readRemote(ctx context.Context, w *starter.Workspace) error {
-	cache := a.cacheDir()
+func (a *setup) readRemote(ctx context.Context, w *starter.Workspace) error {
+	cache := a.CacheDir()
 	if cache == "" {
 		return errors.New("there is no place for the cache; name one with --cache-dir")
 	}
 	m, err := module.NewFetcher(module.Options{
-		CacheDir: filepath.Join(cache, "modules"), CAFiles: a.settings.registryCA, PlainHTTP: a.settings.plainHTTP,
-		GitEnv: a.process.Env, Env: a.process.Env, DockerConfig: true, GitConfig: true, LocalGit: true,
-	}).Fetch(ctx, module.Ref{Source: w.Source, Tenant: a.settings.namespace, Lends: func(string) bool { return true }})
+		CacheDir: filepath.Join(cache, "modules"), CAFiles: a.Settings.RegistryCA, PlainHTTP: a.Settings.PlainHTTP,
+		GitEnv: a.Process.Env, Env: a.Process.Env, DockerConfig: true, GitConfig: true, LocalGit: true,
+	}).Fetch(ctx, module.Ref{Source: w.Source, Tenant: a.Settings.Namespace, Lends: func(string) bool { return true }})
 	if err != nil {
 		return err
 	}
@@ -131,10 +131,7 @@ func (a *app) readRemote(ctx context.Context, w *starter.Workspace) error {
 	return nil
 }
 
-// cacheDir is empty if neither a setting nor the environment names one.
-func (a *app) cacheDir() string { return cmp.Or(a.settings.cacheDir, environ.CacheDir(a.process.Env)) }
-
-func (a *app) writeStarter(w starter.Workspace, path string) error {
+func (a *setup) writeStarter(w starter.Workspace, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
@@ -148,10 +145,10 @@ func (a *app) writeStarter(w starter.Workspace, path string) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	a.out.Say("Wrote %s.", path)
+	a.Out.Say("Wrote %s.", path)
 	if required := w.Todo(); len(required) > 0 {
-		a.out.Say("Required: %s.", strings.Join(required, ", "))
+		a.Out.Say("Required: %s.", strings.Join(required, ", "))
 	}
-	a.out.Say("Next: nigari plan -f %s", shellWord(path))
+	a.Out.Say("Next: nigari plan -f %s", session.ShellWord(path))
 	return nil
 }

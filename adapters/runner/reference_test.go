@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/internal/dev/compat"
 	"github.com/nigari-dev/nigari/internal/dev/reference"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
@@ -13,7 +14,7 @@ import (
 
 // releasedCommands has the defaults that depend on the machine as a user would be told them.
 func releasedCommands() *cobra.Command {
-	root := new(app).rootCommand()
+	root := (&setup{App: new(session.App)}).rootCommand()
 	root.PersistentFlags().Lookup("tofu-mirror").DefValue = install.Releases
 	for _, cmd := range root.Commands() {
 		if f := cmd.Flags().Lookup("parallelism"); f != nil {

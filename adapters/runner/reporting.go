@@ -9,19 +9,20 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/spf13/pflag"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/internal/outage"
 	"github.com/nigari-dev/nigari/tofu/notify"
 )
 
 // reportFlags say how a long-lived process tells of its work.
 type reportFlags struct {
-	format, level choice
+	format, level session.Choice
 	receivers     []string
 }
 
 func (f *reportFlags) declare(flags *pflag.FlagSet) {
-	f.format = choice{"text", []string{"text", "json"}}
-	f.level = choice{"info", []string{"debug", "info", "warn", "error"}}
+	f.format = session.Choice{Value: "text", Allowed: []string{"text", "json"}}
+	f.level = session.Choice{Value: "info", Allowed: []string{"debug", "info", "warn", "error"}}
 	flags.Var(&f.format, "log-format", "the format of the log")
 	flags.Var(&f.level, "log-level", "the least that is logged; debug has every read")
 	flags.StringSliceVar(&f.receivers, "webhook", nil, "a `URL` to tell of failures, drift and waiting approvals, signed with $NIGARI_WEBHOOK_SECRET; repeatable")
@@ -29,8 +30,8 @@ func (f *reportFlags) declare(flags *pflag.FlagSet) {
 
 func (f *reportFlags) logger(w io.Writer) *slog.Logger {
 	var level slog.Level
-	_ = level.UnmarshalText([]byte(f.level.value)) // each choice is a level
-	if f.format.value == "json" {
+	_ = level.UnmarshalText([]byte(f.level.Value)) // each choice is a level
+	if f.format.Value == "json" {
 		return outage.Logger(slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level})))
 	}
 	return outage.Logger(slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level})))

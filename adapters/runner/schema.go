@@ -1,9 +1,11 @@
 package runner
 
 import (
-	_ "embed" // for the schema
+	_ "embed"
 
 	"github.com/spf13/cobra"
+
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 )
 
 // manifestSchema is written by `make docs`, from the types of package manifest and their comments.
@@ -11,7 +13,7 @@ import (
 //go:embed schema.json
 var manifestSchema string
 
-func (a *app) schemaCommand() *cobra.Command {
+func (a *setup) schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of manifests, for an editor",
@@ -20,8 +22,8 @@ completes, explains and checks each file that starts with this line:
 
   # yaml-language-server: $schema=nigari.schema.json`,
 		Example:           "  nigari schema >nigari.schema.json",
-		Args:              takes(0, 0),
+		Args:              session.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		Run:               func(*cobra.Command, []string) { a.out.Print(manifestSchema) },
+		Run:               func(*cobra.Command, []string) { a.Out.Print(manifestSchema) },
 	}
 }

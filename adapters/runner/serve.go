@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/listen"
@@ -26,7 +27,7 @@ type serveFlags struct {
 	drain, sweep time.Duration
 }
 
-func (a *app) serveCommand() *cobra.Command {
+func (a *setup) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the API, and run Workspaces when they are due",
@@ -38,7 +39,7 @@ NIGARI_ADMIN_TOKEN sets an admin's token. Without it, the first start prints one
 On SIGTERM no new run starts, and those in progress get --drain-timeout to finish.`,
 		Example: `  nigari serve --store s3://acme-nigari/prod
   nigari serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --oidc oidc.yaml`,
-		Args:              takes(0, 0),
+		Args:              session.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var f serveFlags
@@ -52,20 +53,20 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	flags.IntVar(&f.limits.Connections, "max-connections", 4096, "allow `N` connections at once")
 	flags.DurationVar(&f.drain, "drain-timeout", 5*time.Minute, "how long runs may go on after SIGTERM, until they are interrupted")
 	flags.DurationVar(&f.sweep, "sweep-interval", time.Hour, "how often every Workspace is checked for a change that went unnoticed")
-	flags.VisitAll(bindVariable)
-	a.settings.declareParallelism(cmd)
+	flags.VisitAll(session.BindVariable)
+	a.Settings.DeclareParallelism(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if f.limits.Rate < 1 || f.limits.Connections < 1 || f.sweep < time.Second {
-			return usageError(cmd, errors.New("--rate-limit and --max-connections must be at least 1, and --sweep-interval at least 1s"))
+			return session.UsageError(cmd, errors.New("--rate-limit and --max-connections must be at least 1, and --sweep-interval at least 1s"))
 		}
 		return a.serve(cmd.Context(), f)
 	}
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, f serveFlags) error {
-	logger, metrics := f.logger(a.process.Stderr), processMetrics()
-	webhooks, err := f.webhooks(a.getenv, logger, metrics)
+func (a *setup) serve(ctx context.Context, f serveFlags) error {
+	logger, metrics := f.logger(a.Process.Stderr), processMetrics()
+	webhooks, err := f.webhooks(a.Getenv, logger, metrics)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	}
 	defer listener.Close()
 
-	o := a.options()
+	o := a.Options()
 	sole, err := f.isolate(ctx, &o, logger, f.listening.KeyFile, f.temporal.keyFile)
 	if err != nil {
 		return err
@@ -98,9 +99,9 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 		o.PoolsOnly = true
 	}
 	o.Create, o.InheritEnv, o.Logger = true, false, logger
-	e, err := a.openEngine(ctx, o)
+	e, err := a.OpenEngine(ctx, o)
 	if err != nil {
-		return explainStore(o.Store, err)
+		return session.ExplainStore(o.Store, err)
 	}
 	defer e.Close()
 	if err := sole.admitStored(ctx, e.Engine); err != nil {
@@ -114,7 +115,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	scheduler := schedule.New(e.Engine, scheduling)
 	api, err := server.New(server.Options{
 		Engine: e.Engine, Authenticator: authenticator, Scheduler: scheduler, Admit: sole.admit, Metrics: metrics, Logger: logger, Limits: f.limits,
-		TracerProvider: a.tracing,
+		TracerProvider: a.Tracing,
 	})
 	if err != nil {
 		return err
@@ -123,7 +124,7 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
-	logger.Info("serving", "url", url, "version", a.version())
+	logger.Info("serving", "url", url, "version", a.Version())
 
 	// The API outlasts the runs, so that those who follow them see how they end.
 	ctx, stop := context.WithCancel(ctx)
@@ -142,8 +143,8 @@ func (a *app) serve(ctx context.Context, f serveFlags) error {
 }
 
 // authenticator also issues the first token, unless the operator has set one.
-func (a *app) authenticator(ctx context.Context, tokens *access.Tokens, issuers oidc.Config) (*access.Authenticator, error) {
-	o := access.AuthenticatorOptions{AdminToken: a.getenv("NIGARI_ADMIN_TOKEN")}
+func (a *setup) authenticator(ctx context.Context, tokens *access.Tokens, issuers oidc.Config) (*access.Authenticator, error) {
+	o := access.AuthenticatorOptions{AdminToken: a.Getenv("NIGARI_ADMIN_TOKEN")}
 	if len(issuers.Issuers) > 0 {
 		verifier, err := oidc.NewVerifier(issuers, tokens, oidc.Options{})
 		if err != nil {
@@ -157,7 +158,7 @@ func (a *app) authenticator(ctx context.Context, tokens *access.Tokens, issuers 
 			return nil, fmt.Errorf("issuing the first token: %w", err)
 		}
 		if secret != "" {
-			a.out.Say("The admin token is shown this once. Keep it, and issue others with `nigari token create`.\nNIGARI_TOKEN=%s", secret)
+			a.Out.Say("The admin token is shown this once. Keep it, and issue others with `nigari token create`.\nNIGARI_TOKEN=%s", secret)
 		}
 	}
 	return access.NewAuthenticator(tokens, o)

@@ -12,69 +12,53 @@ import (
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/target"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/state"
 )
 
-func (a *app) storeCommand() *cobra.Command {
-	return group("store", "Check, copy, encrypt and prune a store",
+func (a *setup) storeCommand() *cobra.Command {
+	return session.Group("store", "Check, copy, encrypt and prune a store",
 		a.storeCheckCommand(), a.storeCopyCommand(), a.storeRekeyCommand(), a.storePruneCommand())
 }
 
-func (a *app) openStore(ctx context.Context, key string) (*state.Store, io.Closer, error) {
-	store, closer, err := nigari.OpenStore(ctx, nigari.Options{Store: a.settings.store, Key: key, Env: a.process.Env})
-	return store, closer, explainStore(a.settings.store, err)
+func (a *setup) openStore(ctx context.Context, key string) (*state.Store, io.Closer, error) {
+	store, closer, err := nigari.OpenStore(ctx, nigari.Options{Store: a.Settings.Store, Key: key, Env: a.Process.Env})
+	return store, closer, session.ExplainStore(a.Settings.Store, err)
 }
 
-func (a *app) checkStore(ctx context.Context) (state.Report, error) {
-	if a.settings.server != "" {
-		c, err := a.connect()
-		if err != nil {
-			return state.Report{}, err
-		}
-		defer c.Close()
-		return c.CheckStore(ctx)
-	}
-	store, closer, err := a.openStore(ctx, a.settings.key)
-	if err != nil {
-		return state.Report{}, err
-	}
-	defer closer.Close()
-	return store.Check(ctx)
-}
-
-func (a *app) storeCheckCommand() *cobra.Command {
+func (a *setup) storeCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
 		Short: "Verify every record",
 		Long:  "Read and verify every record, with its history, and every log and snapshot. It changes nothing.",
-		Args:  takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := a.checkStore(cmd.Context())
+		Args:  session.Takes(0, 0),
+		RunE: a.OnTarget(func(ctx context.Context, e target.Target, _ []string) error {
+			report, err := e.CheckStore(ctx)
 			if err != nil {
 				return err
 			}
 			for _, damage := range report.Damage {
-				a.out.Say("%v", damage)
+				a.Out.Say("%v", damage)
 			}
 			if report.Rekeying {
-				a.note(terminal.Yellow, "warning: a rekey was interrupted; run `nigari store rekey` again to finish it")
+				a.Warn("a rekey was interrupted; run `nigari store rekey` again to finish it")
 			}
 			read := fmt.Sprintf("Checked %s, %s and %s", words.Count(report.Records, "record"),
 				words.Count(report.States, "state"), words.Count(report.Blobs, "blob"))
 			if len(report.Damage) > 0 {
-				a.out.Say("%s: %d damaged.", read, len(report.Damage))
-				return exitFailed
+				a.Out.Say("%s: %d damaged.", read, len(report.Damage))
+				return session.ExitFailed
 			}
-			a.out.Say("%s: all are sound.", read)
+			a.Out.Say("%s: all are sound.", read)
 			return nil
-		},
+		}),
 	}
 }
 
-func (a *app) storeCopyCommand() *cobra.Command {
+func (a *setup) storeCopyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "copy FROM TO",
 		Short: "Move or back up a store",
@@ -82,7 +66,7 @@ func (a *app) storeCopyCommand() *cobra.Command {
 Running it again resumes a copy, or brings a backup up to date. It needs no key: the copy
 opens with the same one.`,
 		Example: "  nigari store copy ./.nigari s3://acme-nigari/prod",
-		Args:    takes(2, 2),
+		Args:    session.Takes(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if liesWithin(args[1], args[0]) {
@@ -97,7 +81,7 @@ opens with the same one.`,
 				defer closeIfOpen(backend)
 				backends[i] = backend
 			}
-			meter := progress.NewMeter(a.err)
+			meter := progress.NewMeter(a.Err)
 			err := state.Copy(ctx, backends[0], backends[1], func(p state.Progress) {
 				meter.Set(fmt.Sprintf("Copying %d of %d", p.Done, p.Total))
 			})
@@ -107,7 +91,7 @@ opens with the same one.`,
 			} else if err != nil {
 				return err
 			}
-			a.out.Say("Copied %s to %s.", location.Shown(args[0]), location.Shown(args[1]))
+			a.Out.Say("Copied %s to %s.", location.Shown(args[0]), location.Shown(args[1]))
 			return nil
 		},
 	}
@@ -126,7 +110,7 @@ func liesWithin(place, other string) bool {
 	return strings.HasPrefix(name(place), name(other))
 }
 
-func (a *app) storeRekeyCommand() *cobra.Command {
+func (a *setup) storeRekeyCommand() *cobra.Command {
 	var newKey string
 	cmd := &cobra.Command{
 		Use:   "rekey",
@@ -138,20 +122,20 @@ encrypts a plain store; with --key alone, it renews the data key under the same 
 If it is interrupted, the store works with the new key: run the same command again.`,
 		Example: `  nigari store rekey --new-key awskms://alias/nigari?region=eu-west-1
   nigari store rekey --key file://old.key --new-key hashivault://nigari`,
-		Args: takes(0, 0),
+		Args: session.Takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			if a.settings.server != "" {
+			if a.Settings.Server != "" {
 				return errors.New("a server is never sent a key: name its store with --store, and restart it with the new key")
 			}
 			renewing := newKey == ""
 			if renewing {
-				newKey = a.settings.key
+				newKey = a.Settings.Key
 			}
 			if newKey == "" {
-				return usageError(cmd, errors.New("--new-key is missing"))
+				return session.UsageError(cmd, errors.New("--new-key is missing"))
 			}
-			store, closer, err := a.openStore(ctx, a.settings.key)
+			store, closer, err := a.openStore(ctx, a.Settings.Key)
 			if errors.Is(err, state.ErrWrongKey) { // as after an interrupted rekey
 				if again, againCloser, againErr := a.openStore(ctx, newKey); againErr == nil {
 					store, closer, err = again, againCloser, nil
@@ -167,38 +151,38 @@ If it is interrupted, the store works with the new key: run the same command aga
 			}
 			defer closeIfOpen(keeper)
 			if renewing {
-				err := location.CheckKeyInUse(ctx, a.settings.store, keeper)
+				err := location.CheckKeyInUse(ctx, a.Settings.Store, keeper)
 				if errors.Is(err, state.ErrWrongKey) {
 					return fmt.Errorf("%w\nTo move the store to the key that --key now stands for, give it as --new-key too", err)
 				} else if err != nil {
 					return err
 				}
 			}
-			meter := progress.NewMeter(a.err)
+			meter := progress.NewMeter(a.Err)
 			err = store.Rekey(ctx, keeper, func(p state.Progress) { meter.Set(fmt.Sprintf("Encrypting %d of %d", p.Done, p.Total)) })
 			meter.Close()
 			if err == nil {
-				a.out.Say("The store is encrypted under the new key. Give that as --key from now on.")
+				a.Out.Say("The store is encrypted under the new key. Give that as --key from now on.")
 			}
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&newKey, "new-key", "", "the `URL` of the key to encrypt with")
-	bindVariable(cmd.Flags().Lookup("new-key"))
+	session.BindVariable(cmd.Flags().Lookup("new-key"))
 	return cmd
 }
 
-func (a *app) storePruneCommand() *cobra.Command {
+func (a *setup) storePruneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "prune",
 		Short: "Remove what retention no longer keeps",
 		Long: `Remove the old states, runs, logs and module snapshots that retention no longer keeps.
 What a current Workspace, a destroy or an orphan's restore needs always stays.`,
-		Args: takes(0, 0),
-		RunE: a.onStore(func(ctx context.Context, e engine, _ []string) error {
+		Args: session.Takes(0, 0),
+		RunE: a.OnTarget(func(ctx context.Context, e target.Target, _ []string) error {
 			removed, err := e.Prune(ctx)
 			if err == nil {
-				a.out.Say("Removed %s.", words.Count(removed, "object"))
+				a.Out.Say("Removed %s.", words.Count(removed, "object"))
 			}
 			return err
 		}),

@@ -11,17 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/target"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/roleflag"
 )
 
-func (a *app) tokenCommand() *cobra.Command {
-	return group("token", "Issue, list and revoke a server's tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+func (a *setup) tokenCommand() *cobra.Command {
+	return session.Group("token", "Issue, list and revoke a server's tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
 }
 
-func (a *app) tokenCreateCommand() *cobra.Command {
+func (a *setup) tokenCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Issue a token, and print it once",
@@ -33,7 +35,7 @@ Destroying, unlocking and writing state also need --elevated.`,
   nigari token create reviewer --role planner --role approver -n shop
   nigari token create dashboard --role viewer -n 'team-*' --expires 365d
   nigari token create reader --permission outputs:read -n shop`,
-		Args:              takes(1, 1),
+		Args:              session.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var r access.Request
@@ -41,16 +43,16 @@ Destroying, unlocking and writing state also need --elevated.`,
 	flags.Var(roleflag.For(&r.Grant), "role", "give it this `ROLE`: viewer, planner, approver, operator, deployer or admin; repeatable")
 	permissions := flags.StringSlice("permission", nil, "grant only this `PERMISSION`; repeatable")
 	flags.StringSliceVarP(&r.Namespaces, "namespace", "n", nil, "bind it to this `NAMESPACE`; repeatable")
-	bindVariable(flags.Lookup("namespace"))
+	session.BindVariable(flags.Lookup("namespace"))
 	flags.BoolVar(&r.Elevated, "elevated", false, "let it destroy, unlock and write state, if its role may")
 	flags.Var((*lifetime)(&r.Lifetime), "expires", "how long it lasts, as in 12h or 30d; the default is 90d")
-	format := formatFlag(cmd, "text", "json")
-	cmd.RunE = a.onAccess(func(ctx context.Context, c accessControl, args []string) error {
+	format := session.FormatFlag(cmd, "text", "json")
+	cmd.RunE = a.OnTarget(func(ctx context.Context, c target.Target, args []string) error {
 		if len(r.AllRoles()) == 0 && len(*permissions) == 0 {
-			return usageError(cmd, errors.New("--role or --permission is missing"))
+			return session.UsageError(cmd, errors.New("--role or --permission is missing"))
 		}
 		if cmd.Flags().Changed("namespace") && len(r.Namespaces) == 0 { // an unset variable must not grant them all
-			return usageError(cmd, errors.New("--namespace is empty"))
+			return session.UsageError(cmd, errors.New("--namespace is empty"))
 		}
 		r.Name = args[0]
 		for _, p := range *permissions {
@@ -60,14 +62,14 @@ Destroying, unlocking and writing state also need --elevated.`,
 		switch {
 		case err != nil:
 			return err
-		case format.value == "json":
-			return a.printData(format.value, struct {
+		case format.Value == "json":
+			return a.PrintData(format.Value, struct {
 				access.Token
 				Secret string `json:"secret"`
 			}{token, secret})
 		}
-		a.err.Say("Token %s, for %s, expires at %s. It is shown this once:", token.Name, strings.Join(token.Namespaces, ", "), timestamp(token.Expires))
-		a.out.Say("%s", secret)
+		a.Err.Say("Token %s, for %s, expires at %s. It is shown this once:", token.Name, strings.Join(token.Namespaces, ", "), session.Timestamp(token.Expires))
+		a.Out.Say("%s", secret)
 		return nil
 	})
 	return cmd
@@ -76,7 +78,8 @@ Destroying, unlocking and writing state also need --elevated.`,
 // lifetime is a flag that takes a duration, or a number of days.
 type lifetime time.Duration
 
-func (l *lifetime) Type() string   { return "DURATION" }
+func (l *lifetime) Type() string { return "DURATION" }
+
 func (l *lifetime) String() string { return "" }
 
 func (l *lifetime) Set(text string) error {
@@ -93,25 +96,25 @@ func (l *lifetime) Set(text string) error {
 	return nil
 }
 
-func (a *app) tokenListCommand() *cobra.Command {
+func (a *setup) tokenListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "list",
 		Aliases:           []string{"ls"},
 		Short:             "List tokens, without their secrets",
 		Example:           "  nigari token list",
-		Args:              takes(0, 0),
+		Args:              session.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := formatFlag(cmd, "table", "json", "yaml")
-	cmd.RunE = a.onAccess(func(ctx context.Context, c accessControl, _ []string) error {
+	format := session.FormatFlag(cmd, "table", "json", "yaml")
+	cmd.RunE = a.OnTarget(func(ctx context.Context, c target.Target, _ []string) error {
 		tokens, err := c.Tokens(ctx)
 		switch {
 		case err != nil:
 			return err
-		case format.value != "table":
-			return a.printData(format.value, append([]access.Token{}, tokens...))
+		case format.Value != "table":
+			return a.PrintData(format.Value, append([]access.Token{}, tokens...))
 		case len(tokens) == 0:
-			a.err.Say("No tokens.")
+			a.Err.Say("No tokens.")
 			return nil
 		}
 		var rows [][]terminal.Cell
@@ -124,28 +127,28 @@ func (a *app) tokenListCommand() *cobra.Command {
 				holds += ", elevated"
 			}
 			if !t.Expires.IsZero() {
-				expires = ago(t.Expires)
+				expires = session.Ago(t.Expires)
 			}
 			rows = append(rows, terminal.Row(t.Name, string(t.Status), holds, strings.Join(t.Namespaces, ","), expires, cmp.Or(t.Issuers...)))
 		}
-		a.out.Table([]string{"NAME", "STATUS", "HOLDS", "NAMESPACES", "EXPIRES", "ISSUED BY"}, rows)
+		a.Out.Table([]string{"NAME", "STATUS", "HOLDS", "NAMESPACES", "EXPIRES", "ISSUED BY"}, rows)
 		return nil
 	})
 	return cmd
 }
 
-func (a *app) tokenRevokeCommand() *cobra.Command {
+func (a *setup) tokenRevokeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "revoke NAME",
 		Short:             "End a token, and all that it issued",
 		Example:           "  nigari token revoke alice",
-		Args:              takes(1, 1),
+		Args:              session.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.onAccess(func(ctx context.Context, c accessControl, args []string) error {
+		RunE: a.OnTarget(func(ctx context.Context, c target.Target, args []string) error {
 			if err := c.RevokeToken(ctx, args[0]); err != nil {
 				return err
 			}
-			a.out.Say("Revoked token %s, and all that it issued.", args[0])
+			a.Out.Say("Revoked token %s, and all that it issued.", args[0])
 			return nil
 		}),
 	}

@@ -8,13 +8,13 @@ import (
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
-	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/local"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
-func (a *app) validateCommand() *cobra.Command {
+func (a *setup) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate -f PATH...",
 		Short: "Check manifests, with no store, run or network",
@@ -26,15 +26,15 @@ A reference to something that is not in the files is a warning, since a store ma
   nigari validate -f infra/ --strict`,
 	}
 	var files []string
-	declareFiles(cmd, &files)
-	cmd.Args = needsFiles(&files)
+	session.DeclareFiles(cmd, &files)
+	cmd.Args = session.NeedsFiles(&files)
 	strict := cmd.Flags().Bool("strict", false, "take warnings for errors")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, o := cmd.Context(), manifest.Options{Namespace: a.settings.namespace}
+		ctx, o := cmd.Context(), manifest.Options{Namespace: a.Settings.Namespace}
 		if slices.Contains(files, "-") {
-			o.Stdin = a.stdin(ctx)
+			o.Stdin = a.Stdin(ctx)
 		}
-		bundle := local.Load(files, local.LoadOptions{Options: o, Exclude: a.ownFolders(), Edit: lint.WithoutSecrets})
+		bundle := local.Load(files, local.LoadOptions{Options: o, Exclude: a.OwnFolders(), Edit: lint.WithoutSecrets})
 		bundle.Source = "" // there is no store to compare with
 		// The cache is never touched, but must have a name.
 		empty, err := nigari.Open(ctx, nigari.Options{Store: "mem://", Create: true, InheritEnv: true, CacheDir: "."})
@@ -53,14 +53,14 @@ A reference to something that is not in the files is a warning, since a store ma
 			faults.Sort()
 		}
 		for _, warning := range warnings {
-			a.note(terminal.Yellow, "warning: "+warning.Error())
+			a.Warn(warning.Error())
 		}
 		if len(faults) > 0 {
-			a.err.Say("%v", faults)
-			a.complain(words.Count(len(faults), "problem") + " in the manifests")
-			return exitFailed
+			a.Err.Say("%v", faults)
+			a.Complain(words.Count(len(faults), "problem") + " in the manifests")
+			return session.ExitFailed
 		}
-		a.out.Say("Checked %s: no problem, %s.", words.Count(len(bundle.Refs()), "object"), words.Count(len(warnings), "warning"))
+		a.Out.Say("Checked %s: no problem, %s.", words.Count(len(bundle.Refs()), "object"), words.Count(len(warnings), "warning"))
 		return nil
 	}
 	return cmd

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/schedule"
@@ -27,7 +28,7 @@ type workerFlags struct {
 	drain  time.Duration
 }
 
-func (a *app) workerCommand() *cobra.Command {
+func (a *setup) workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Run the Workspaces that servers schedule through Temporal",
@@ -37,7 +38,7 @@ runs those that name the pool in spec.pool, and no others. Without, it runs thos
 On SIGTERM no new run starts, and those in progress get --drain-timeout to finish.`,
 		Example: `  nigari worker --temporal temporal.internal:7233 --store s3://acme-nigari/prod
   nigari worker --temporal temporal.internal:7233 --store s3://acme-nigari/prod --pool private-net`,
-		Args:              takes(0, 0),
+		Args:              session.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var f workerFlags
@@ -47,28 +48,28 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	f.reportFlags.declare(flags)
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8081", "the `ADDRESS` of /healthz, /readyz and /metrics, which need no token")
 	flags.DurationVar(&f.drain, "drain-timeout", 5*time.Minute, "how long runs may go on after SIGTERM, until they are interrupted")
-	flags.VisitAll(bindVariable)
-	a.settings.declareParallelism(cmd)
+	flags.VisitAll(session.BindVariable)
+	a.Settings.DeclareParallelism(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		switch {
 		case f.temporal.address == "":
-			return usageError(cmd, errors.New("--temporal is missing"))
+			return session.UsageError(cmd, errors.New("--temporal is missing"))
 		case cmd.Flags().Changed("server"):
-			return usageError(cmd, errors.New("a worker needs --store, and talks to no server"))
+			return session.UsageError(cmd, errors.New("a worker needs --store, and talks to no server"))
 		}
 		return a.work(cmd.Context(), f)
 	}
 	return cmd
 }
 
-func (a *app) work(ctx context.Context, f workerFlags) error {
-	logger, metrics := f.logger(a.process.Stderr), processMetrics()
+func (a *setup) work(ctx context.Context, f workerFlags) error {
+	logger, metrics := f.logger(a.Process.Stderr), processMetrics()
 	broker, err := a.dialTemporal(f.temporal, logger)
 	if err != nil {
 		return err
 	}
 	defer broker.Close()
-	webhooks, err := f.webhooks(a.getenv, logger, metrics)
+	webhooks, err := f.webhooks(a.Getenv, logger, metrics)
 	if err != nil {
 		return err
 	}
@@ -77,23 +78,23 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 		return err
 	}
 
-	o := a.options()
+	o := a.Options()
 	o.InheritEnv, o.Logger = false, logger
 	if err := f.configure(ctx, &o, f.temporal.keyFile); err != nil {
 		return err
 	}
 	o.PoolsOnly = len(o.Pools) > 0
-	e, err := a.openEngine(ctx, o)
+	e, err := a.OpenEngine(ctx, o)
 	if errors.Is(err, state.ErrNoStore) {
 		return fmt.Errorf("there is no store at %s; name the servers' with --store, and start one of them first", location.Shown(o.Store))
 	} else if err != nil {
-		return explainStore(o.Store, err)
+		return session.ExplainStore(o.Store, err)
 	}
 	defer e.Close()
 
 	_, directory := location.Path(o.Store)
 	w := schedule.NewWorker(e.Engine, schedule.WorkerOptions{
-		Broker: broker, Host: host, Version: a.version(), OneHost: directory, Drain: f.drain, Metrics: metrics, Logger: logger,
+		Broker: broker, Host: host, Version: a.Version(), OneHost: directory, Drain: f.drain, Metrics: metrics, Logger: logger,
 	})
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.listen)
 	if err != nil {
@@ -106,12 +107,12 @@ func (a *app) work(ctx context.Context, f workerFlags) error {
 	if err != nil {
 		return err
 	}
-	logger.Info("working", "url", "http://"+listener.Addr().String(), "pools", o.Pools, "version", a.version())
+	logger.Info("working", "url", "http://"+listener.Addr().String(), "pools", o.Pools, "version", a.Version())
 
 	err = w.Run(ctx)
 	stopWebhooks()
 	logger.Info("stopped")
-	return explainStore(o.Store, err)
+	return session.ExplainStore(o.Store, err)
 }
 
 // workerProbes serves a worker's health and metrics.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -120,7 +121,7 @@ func TestAFailedWriteIsReportedButHangingUpLosesNothing(t *testing.T) {
 
 func TestEntriesHoldNoTokenAndAreBounded(t *testing.T) {
 	b := newBackend()
-	_, secret := plain(t, b).issue(root(), "ci", auth.Viewer)
+	_, secret := plain(t, newBackend()).issue(root(), "ci", auth.Viewer)
 	now := time.Unix(1e9, 0).UTC()
 	a := access.NewAudit(open(t, b), access.Options{Now: func() time.Time { return now }})
 	padding := strings.Repeat(" ", 1000)
@@ -181,5 +182,34 @@ func BenchmarkAppend(b *testing.B) {
 			}
 			wg.Wait()
 		})
+	}
+}
+
+// noAudit is a store whose audit log cannot be written, as when a process dies just after a change.
+type noAudit struct{ state.Backend }
+
+func (b noAudit) Create(ctx context.Context, name string, content io.Reader) error {
+	if strings.Contains(name, "access/audit/") {
+		return state.ErrNoStore // which is not tried again
+	}
+	return b.Backend.Create(ctx, name, content)
+}
+
+func TestATokensChangeReachesTheAuditLogOnceThoughItsWriterDied(t *testing.T) {
+	b := newBackend()
+	plain(t, noAudit{b}).issue(root(), "ci", auth.Viewer)
+	log, survivor := newAudit(t, b), plain(t, b)
+	if got := objects(t, log, access.Query{}); len(got) != 0 {
+		t.Fatalf("the log has %v already", got)
+	}
+	must(survivor.Prune(t.Context()))
+	survivor.revoke(root(), "ci")
+	must(survivor.Prune(t.Context()))
+	var actions []string
+	for _, e := range must(log.List(t.Context(), access.Query{})).Entries {
+		actions = append(actions, e.Action)
+	}
+	if !slices.Equal(actions, []string{"token.revoked", "token.issued"}) {
+		t.Error(actions)
 	}
 }

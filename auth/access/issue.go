@@ -77,7 +77,7 @@ func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (t
 		}
 		s, secret := t.mint(r.Grant, holder, now, old.version)
 		s.Ancestors = ancestors
-		if err := t.write(ctx, s, old.version); err == nil {
+		if err := t.write(ctx, old, s, Entry{Who: issuer.Name, Issuers: issuer.Issuers, Action: "token.issued", Detail: r.Describe()}); err == nil {
 			return s.Token, secret, nil
 		} else if !errors.Is(err, state.ErrConflict) {
 			return Token{}, "", err
@@ -134,7 +134,7 @@ func (t *Tokens) Bootstrap(ctx context.Context) (secret string, err error) {
 	}
 	g := everything()
 	s, secret := t.mint(g, g.Principal(auth.Identity{Kind: auth.Token, Name: firstAdmin}), t.now().UTC(), 0)
-	err = t.write(ctx, s, 0)
+	err = t.write(ctx, &stored{}, s, Entry{Who: firstAdmin, Action: "token.issued", Detail: Request{Grant: g}.Describe()})
 	if errors.Is(err, state.ErrUncertain) {
 		// If it was stored, this is the only chance to hand it over.
 		if now, readErr := t.read(ctx, firstAdmin); readErr == nil && now.ID == s.ID {

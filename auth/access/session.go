@@ -125,6 +125,9 @@ func (t *Tokens) UseOnce(ctx context.Context, id string, expires time.Time) (fir
 // and returns their number. Call it now and then, from any number of servers.
 func (t *Tokens) Prune(ctx context.Context) (int, error) {
 	const page = 500
+	if err := t.auditAllChanges(ctx); err != nil {
+		return 0, err
+	}
 	pruned := 0
 	for _, prefix := range []string{sessionsPrefix, usedPrefix} {
 		end := expiring(prefix, t.now().Add(-clockSlack), "")

@@ -2,7 +2,7 @@
 // that store answers alike.
 //
 // [Tokens] issues and revokes, an [Authenticator] says who sent a request, and [Audit] records
-// what they did. Nothing here writes to the audit log by itself, or starts work in the background.
+// what they did. Tokens adds its own changes to the audit log. Nothing here starts work in the background.
 package access
 
 import (
@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -87,6 +88,9 @@ type stored struct {
 	Principal auth.Principal `json:"principal"`
 	// Ancestors are the issued tokens that it came from. It works only while they all do.
 	Ancestors []ancestor `json:"ancestors,omitempty"`
+	// Change is the audit log's entry for the record's last change. It commits with that change, so
+	// it can be added to the log again if its writer died first.
+	Change *Entry `json:"change,omitempty"`
 
 	version int64
 }
@@ -103,13 +107,14 @@ type ancestor struct {
 type Tokens struct {
 	store    *state.Store
 	now      func() time.Time
+	audit    *Audit
 	cache    coalesce.Group[string, *stored]
 	sessions sessionCache
 }
 
 // NewTokens makes no request.
 func NewTokens(store *state.Store, o Options) *Tokens {
-	return &Tokens{store: store, now: o.clock()}
+	return &Tokens{store: store, now: o.clock(), audit: NewAudit(store, o)}
 }
 
 // read returns the record of a name, which is empty if there is none.
@@ -142,18 +147,55 @@ func (t *Tokens) cached(ctx context.Context, name string, version int64) (*store
 	return s, err
 }
 
-// write stores s unless the record has changed since version.
-func (t *Tokens) write(ctx context.Context, s *stored, version int64) error {
+// write replaces a record with s, unless it has changed since it was read as old.
+func (t *Tokens) write(ctx context.Context, old, s *stored, change Entry) error {
+	if err := t.auditChange(ctx, old); err != nil {
+		return err
+	}
+	change.Time, change.Object, change.Outcome = t.now().UTC(), "tokens/"+s.Name, Succeeded
+	s.Change = &change
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
 	defer t.cache.Forget(s.Name)
-	_, err = t.store.Put(ctx, tokenPrefix+s.Name, state.Change{Parts: map[string][]byte{tokenPart: data}, IfVersion: &version})
+	_, err = t.store.Put(ctx, tokenPrefix+s.Name, state.Change{Parts: map[string][]byte{tokenPart: data}, IfVersion: new(old.version)})
 	if err != nil {
 		return fmt.Errorf("storing token %s: %w", s.Name, err)
 	}
+	_ = t.auditChange(ctx, s) // the next change of this token, or Prune, tries again
 	return nil
+}
+
+// auditChange makes sure that the audit log has a record's last change, once.
+func (t *Tokens) auditChange(ctx context.Context, s *stored) error {
+	if s.Change == nil {
+		return nil
+	}
+	return t.audit.AppendOnce(ctx, s.Change.Time, int64(crc32.ChecksumIEEE([]byte(s.ID+s.Change.Action))), []Entry{*s.Change})
+}
+
+// auditAllChanges is auditChange for every token.
+func (t *Tokens) auditAllChanges(ctx context.Context) error {
+	keys, err := t.store.Keys(ctx, tokenPrefix, "", 0)
+	for _, key := range keys {
+		s, failure := t.read(ctx, strings.TrimPrefix(key, tokenPrefix))
+		if failure == nil {
+			failure = t.auditChange(ctx, s)
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// Describe returns what a request for a token asks, as the audit log has it.
+func (r Request) Describe() string {
+	g := r.Grant
+	var roles []string
+	for _, role := range g.AllRoles() {
+		roles = append(roles, string(role))
+	}
+	return fmt.Sprintf("role=%s permissions=%v namespaces=%v elevated=%t", strings.Join(roles, ","), g.Permissions, g.Namespaces, g.Elevated)
 }
 
 // A reader returns the record of a name, at version or later.
@@ -277,8 +319,9 @@ func (t *Tokens) Revoke(ctx context.Context, who auth.Principal, name string) er
 			t.cache.Forget(name)
 			return nil
 		}
-		s.Status = Revoked
-		if err := t.write(ctx, s, s.version); !errors.Is(err, state.ErrConflict) {
+		revoked := *s
+		revoked.Status = Revoked
+		if err := t.write(ctx, s, &revoked, Entry{Who: who.Name, Issuers: who.Issuers, Action: "token.revoked"}); !errors.Is(err, state.ErrConflict) {
 			return err
 		}
 	}

@@ -5,32 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/url"
-	"strconv"
-	"syscall"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/httpretry"
+	"github.com/nigari-dev/nigari/internal/sleep"
 )
 
-const (
-	attempts      = 4
-	maxRedirects  = 10
-	firstPause    = 200 * time.Millisecond
-	maxRetryAfter = 30 * time.Second
-)
+const maxRedirects = 10
 
 // StallTimeout is how long a request may go without a sign of life.
 const StallTimeout = time.Minute
 
-// setback is a failure that may pass.
-type setback struct {
+// passingError is a failure that may pass.
+type passingError struct {
 	error
 	retryAfter string
 }
 
-func (s setback) Unwrap() error { return s.error }
+func (s passingError) Unwrap() error { return s.error }
 
 // An Answer is a successful response.
 type Answer struct {
@@ -48,17 +42,15 @@ func (s Site) Get(ctx context.Context, u *url.URL, limit int64, consume func(Ans
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		passing, ok := errors.AsType[setback](err)
-		if !ok || attempt == attempts {
+		passing, ok := errors.AsType[passingError](err)
+		if !ok {
 			return err
 		}
-		wait := pause(attempt, passing.retryAfter)
-		if wait > maxRetryAfter {
+		wait, again := httpretry.Pause(attempt, passing.retryAfter)
+		if !again {
 			return err
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if sleep.For(ctx, wait) != nil {
 			return context.Cause(ctx)
 		}
 	}
@@ -115,8 +107,8 @@ func (s Site) Status(u *url.URL, code int, retryAfter string) error {
 		return fmt.Errorf("%w at %s; %s", ErrForbidden, Shown(u), s.Advice)
 	case code == http.StatusNotFound:
 		return fmt.Errorf("%w (404) at %s", ErrNotFound, Shown(u))
-	case code == http.StatusRequestTimeout, code == http.StatusTooManyRequests, code >= 500 && code != http.StatusNotImplemented:
-		return setback{fmt.Errorf("%w: %s answered %d %s", ErrUnreachable, Shown(u), code, http.StatusText(code)), retryAfter}
+	case httpretry.Busy(code):
+		return passingError{fmt.Errorf("%w: %s answered %d %s", ErrUnreachable, Shown(u), code, http.StatusText(code)), retryAfter}
 	}
 	return fmt.Errorf("%s answered %d %s", Shown(u), code, http.StatusText(code))
 }
@@ -130,23 +122,10 @@ func Failure(u *url.URL, err error) error {
 		return err
 	}
 	err = fmt.Errorf("%w: %s: %w", ErrUnreachable, Shown(u), err)
-	for _, broken := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
-		if errors.Is(err, broken) {
-			return setback{error: err}
-		}
+	if httpretry.Broken(err) {
+		return passingError{error: err}
 	}
 	return err
-}
-
-func pause(attempt int, retryAfter string) time.Duration {
-	if seconds, err := strconv.ParseUint(retryAfter, 10, 31); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(retryAfter); err == nil {
-		return time.Until(at)
-	}
-	wait := firstPause << (2 * (attempt - 1))
-	return wait/2 + rand.N(wait/2)
 }
 
 // body bounds an answer, and keeps it from timing out for as long as it flows.
@@ -165,7 +144,7 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, tooLarge(b.url, b.limit)
 	}
 	if err != nil && err != io.EOF {
-		err = setback{error: fmt.Errorf("%w: %s broke off after %d bytes: %w", ErrUnreachable, Shown(b.url), b.read, err)}
+		err = passingError{error: fmt.Errorf("%w: %s broke off after %d bytes: %w", ErrUnreachable, Shown(b.url), b.read, err)}
 	}
 	return n, err
 }

@@ -21,13 +21,13 @@ import (
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/sleep"
-	"github.com/nigari-dev/nigari/internal/storehealth"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/config"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/records"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/service"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/web"
 	"github.com/nigari-dev/nigari/tofu/install"
+	"github.com/nigari-dev/nigari/tofu/internal/storehealth"
 )
 
 // Options configure a [Gateway].

@@ -2,16 +2,15 @@ package install
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	tfaddr "github.com/hashicorp/terraform-registry-address"
 
 	"github.com/nigari-dev/nigari/internal/download"
 )
 
 const defaultHost = "registry.opentofu.org"
-
-var namePattern = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+)*$`)
 
 // An Address names a provider, in lower case.
 type Address struct {
@@ -50,7 +49,13 @@ func splitAddress(source string) (a Address, ok bool) {
 	return a, ok
 }
 
-func validName(name string) bool { return len(name) <= 128 && namePattern.MatchString(name) }
+func validName(name string) bool {
+	if len(name) > 128 {
+		return false
+	}
+	_, err := tfaddr.ParseProviderPart(name)
+	return err == nil
+}
 
 // patterns are addresses whose last parts may be "*".
 type patterns []Address

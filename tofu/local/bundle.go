@@ -12,9 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nigari-dev/nigari/internal/filetree"
-	"github.com/nigari-dev/nigari/internal/modpaths"
 	"github.com/nigari-dev/nigari/internal/modsource"
-	"github.com/nigari-dev/nigari/internal/specvars"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -106,7 +104,7 @@ func packModules(b *workspace.Bundle, o module.PackOptions) {
 			continue
 		}
 		p := &packed{source: sourceFrom(ws.Origin.Dir, m.Source), options: o}
-		p.options.Given = modpaths.Given(m, specvars.Of(ws.Spec, b.Files[ws.Metadata.Key()].Vars))
+		p.options.Given = module.GivenBy(m.Include, manifest.Unwrapped(ws.Spec.KnownVars(b.Files[ws.Metadata.Key()].Vars)))
 		key := fmt.Sprintf("%q %#v", p.source, p.options.Given)
 		if distinct[key] == nil {
 			distinct[key] = p

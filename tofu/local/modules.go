@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/nigari-dev/nigari/internal/localstate"
-	"github.com/nigari-dev/nigari/internal/modpaths"
 	"github.com/nigari-dev/nigari/internal/pullsecret"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
@@ -36,7 +35,7 @@ func (m modules) Verify(snapshot io.Reader, digest string) error {
 func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace.Module, error) {
 	fetched, err := m.fetcher.Fetch(context.WithValue(ctx, askedFor{}, ref), module.Ref{
 		Source: ref.Source, Tag: ref.Tag, Digest: ref.Digest, Version: ref.Version,
-		Tenant: ref.Namespace, PullSecret: ref.PullSecret, Lends: ref.Lends, Given: modpaths.Given(ref.Module, ref.Vars),
+		Tenant: ref.Namespace, PullSecret: ref.PullSecret, Lends: ref.Lends, Given: module.GivenBy(ref.Include, manifest.Unwrapped(ref.Vars)),
 	})
 	if err != nil {
 		return nil, err
@@ -49,7 +48,7 @@ func (m modules) Fetch(ctx context.Context, ref workspace.ModuleRef) (*workspace
 		Pinned:    manifest.Module{Source: pinned.Source, Tag: pinned.Tag, Digest: pinned.Digest, Include: ref.Include},
 		Variables: slices.Sorted(maps.Keys(declared.Variables)),
 		Outputs:   slices.Sorted(maps.Keys(declared.Outputs)),
-		Warnings:  modpaths.Warnings(declared, ref.Module, ref.Vars),
+		Warnings:  declared.PathWarnings(ref.Include, manifest.Unwrapped(ref.Vars)),
 		Files:     fetched,
 	}
 	secret := pullsecret.Secret{Data: ref.PullSecret}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/httpproblem"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/run"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -124,7 +125,5 @@ func problemOf(key manifest.Key, err error) problem {
 
 func (p problem) write(w http.ResponseWriter) {
 	p.Type, p.Title = "about:blank", http.StatusText(p.Status)
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // nobody is left to tell
+	httpproblem.Write(w, p.Status, p)
 }

@@ -44,6 +44,8 @@ type Condition struct {
 	Reason             Reason          `json:"reason"`
 	Message            string          `json:"message"`
 	LastTransitionTime time.Time       `json:"lastTransitionTime,omitzero"`
+	// Details is the message as data, or nil.
+	Details *Details `json:"details,omitempty"`
 }
 
 // ConditionType names one fact about a Workspace.

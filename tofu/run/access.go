@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nigari-dev/nigari/internal/cliconfig"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // withAccess calls init with the credentials for downloads in the run's environment. They are
@@ -21,7 +22,7 @@ func (r *Run) withAccess(init func() error) error {
 		err = init()
 		r.tofu.Env = env
 	}
-	return errors.Join(err, removeTree(dir))
+	return errors.Join(err, disk.RemoveTree(dir))
 }
 
 // loginTokens stand in for the file of `tofu login`, which an isolated run cannot see.

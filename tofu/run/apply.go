@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run/internal/tuning"
 )
 
 // Apply applies the last plan, once. It is the only command whose writes to the
@@ -19,7 +20,7 @@ func (r *Run) Apply(ctx context.Context) error {
 			return exited, errors.New("there is no plan to apply")
 		}
 		r.planned = false
-		makeRoom(r.planSize)
+		tuning.MakeRoom(r.planSize)
 		undo, err := r.offerEncryptionVariables(ctx)
 		if err != nil {
 			return exited, err
@@ -27,7 +28,7 @@ func (r *Run) Apply(ctx context.Context) error {
 		defer undo()
 		r.tofu.Transcript = r.dir.path(applyOutputFile)
 		defer func() { r.tofu.Transcript = r.dir.path(outputFile) }()
-		defer r.reporter.flush()
+		defer r.reporter.Flush()
 		err = r.attached(ctx, applying, func() error { return r.tofu.Apply(ctx, r.dir.path(planFile)) })
 		failed, ok := errors.AsType[*cli.Error](err)
 		if ok {
@@ -85,11 +86,11 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	}
 	if err != nil {
 		d.conclude(&Leftover{RunID: rec.RunID, Complete: true})
-		return r.reporter.cleanError(err)
+		return r.reporter.CleanError(err)
 	}
 
 	r.backend.allowWrites(j)
-	log := r.reporter.record()
+	log := r.reporter.Record()
 	end, err := command()
 	r.backend.allowWrites(nil)
 
@@ -99,17 +100,17 @@ func (r *Run) supervise(ctx context.Context, user bool, command func() (ending, 
 	left, e, gatherErr := d.gather(rec, j.unsaved)
 	if gatherErr != nil {
 		d.leftover = &Leftover{RunID: rec.RunID, State: j.unsaved, InMemory: j.unsaved != nil && !d.hasUnsaved()}
-		return r.reporter.cleanError(errors.Join(err, gatherErr))
+		return r.reporter.CleanError(errors.Join(err, gatherErr))
 	}
 	left.Log = log()
 	switch end {
 	case exited:
 		// Output that the disk refused may have told of a provider's death.
-		answered := !e.abandoned && (err == nil || !e.torn)
-		left.Complete = answered && (!e.saveFailed || e.rescued || j.unsaved != nil)
+		answered := !e.Abandoned && (err == nil || !e.Torn)
+		left.Complete = answered && (!e.SaveFailed || e.Rescued || j.unsaved != nil)
 	case interrupted, unproven:
-		left.Complete = !j.committed || !user && e.provesComplete()
+		left.Complete = !j.committed || !user && e.ProvesComplete()
 	}
 	d.conclude(left)
-	return r.reporter.cleanError(err)
+	return r.reporter.CleanError(err)
 }

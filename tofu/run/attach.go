@@ -13,9 +13,12 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/child"
-	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/tofu/broker"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/generate"
+	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
+	"github.com/nigari-dev/nigari/tofu/run/internal/tuning"
 )
 
 // purpose is what a command needs its providers for.
@@ -39,10 +42,8 @@ func (b *brokered) interrupt() { close(b.interrupted) }
 // attached runs a command with providers from the broker, where that changes nothing but its speed.
 // They start with the environment of the moment. Only one that takes no configuration outlasts its plan.
 func (r *Run) attached(ctx context.Context, why purpose, command func() error) error {
-	// Only OpenTofu logs for the providers that it starts, and knows which are overridden.
-	// A provisioner would inherit the settings, and might run OpenTofu itself.
 	runner := r.dir.runner
-	if runner.o.NoShortcuts || r.sockets == "" || logs(r.tofu.Env) || r.config.overrides || why == applying && r.mayProvision() {
+	if !r.mayBroker(why) {
 		r.takeKept(false)
 		return command()
 	}
@@ -52,8 +53,8 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		Dir: r.moduleDir, Env: r.tofu.Env, Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(config),
 		Interrupt: interrupt, GracePeriod: runner.o.GracePeriod,
 	}
-	if small(config(), len(r.backend.current())) {
-		o.Tuning = tuning(commands)
+	if tuning.Small(config(), len(r.backend.current())) {
+		o.Tuning = tuning.ForSmall(commands)
 	}
 	if r.sandbox != nil {
 		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
@@ -84,8 +85,8 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	r.adjust = func(cmd *exec.Cmd) {
 		s.Attach(cmd)
 		switch {
-		case why == showing && len(r.backend.current()) >= largeState:
-			cmd.Env = slices.Concat(thrift(), cmd.Env)
+		case why == showing && len(r.backend.current()) >= tuning.LargeState:
+			cmd.Env = slices.Concat(tuning.Thrift(), cmd.Env)
 		case light:
 			cmd.Env = slices.Concat(o.Tuning, cmd.Env)
 		}
@@ -107,27 +108,23 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		return nil
 	}
 	if crash := s.Close(); crash != nil && err != nil {
-		r.reporter.report(cli.Event{Kind: cli.EventMessage, Message: crash.Error()})
+		r.reporter.Report(cli.Event{Kind: cli.EventMessage, Message: crash.Error()})
 		return errors.Join(err, crash)
 	}
 	return err
-}
-
-func logs(env []string) bool {
-	return environ.Get(env, "TF_LOG")+environ.Get(env, "TF_LOG_PROVIDER") != ""
 }
 
 // packages returns the providers that lie outside the run, where it cannot change them.
 func (r *Run) packages(locked []ProviderVersion) []broker.Package {
 	var packages []broker.Package
 	for _, v := range locked {
-		dir, ok := r.setup.Packages[filepath.Join(v.Address, v.Version, platform)]
+		dir, ok := r.setup.Packages[filepath.Join(v.Address, v.Version, initcache.Platform)]
 		if !ok {
 			continue
 		}
 		var constraints []string
 		for _, required := range r.spec.Module.Declared.Providers {
-			if required.Constraints != "" && sameSource(required.Source, v.Address) {
+			if required.Constraints != "" && generate.SameSource(required.Source, v.Address) {
 				constraints = append(constraints, required.Constraints)
 			}
 		}
@@ -144,12 +141,12 @@ func (r *Run) schemaScope() string {
 		return ""
 	}
 	env, _ := providersEnv(r.spec.Providers) // Start has accepted it
-	return hashOf(r.dir.tenant, r.spec.Module.Digest, r.spec.Module.Dir, env, slices.Sorted(maps.Keys(r.spec.Credentials)))
+	return disk.HashOf(r.dir.tenant, r.spec.Module.Digest, r.spec.Module.Dir, env, slices.Sorted(maps.Keys(r.spec.Credentials)))
 }
 
 // mayProvision is false only if no file of the configuration names a provisioner.
 func (r *Run) mayProvision() bool {
-	tree, providers := r.dir.path(r.layout.tree), r.dir.path(r.layout.module+"/"+providersLinks)
+	tree, providers := r.dir.path(r.layout.tree), r.dir.path(r.layout.module+"/"+disk.ProvidersLinks)
 	found := errors.New("found")
 	return filepath.WalkDir(tree, func(path string, d fs.DirEntry, err error) error {
 		switch {
@@ -158,14 +155,14 @@ func (r *Run) mayProvision() bool {
 		case path == providers && d.IsDir():
 			return fs.SkipDir
 		case d.Type() == fs.ModeSymlink:
-			if path, err = filepath.EvalSymlinks(path); err != nil || !within(tree, path) {
+			if path, err = filepath.EvalSymlinks(path); err != nil || !disk.Within(tree, path) {
 				return found
 			}
 		}
-		if !isConfigFile(d) {
+		if !disk.IsConfigFile(d) {
 			return nil
 		}
-		text, err := readFile(os.OpenFile, path, maxRecord)
+		text, err := disk.ReadFile(os.OpenFile, path, disk.MaxRecord)
 		if bytes.Contains(text, []byte("provisioner")) {
 			return found
 		}

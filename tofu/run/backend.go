@@ -13,11 +13,12 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 const (
-	// maxState is the largest state that the backend takes.
-	maxState = 2 << 30
+	// disk.MaxState is the largest state that the backend takes.
 	// A write may take firstPatience, or laterPatience after one that failed, and
 	// a second more for each megabyte.
 	firstPatience = 45 * time.Second
@@ -123,8 +124,8 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // readPosted makes room for a state in one piece, if its length is given.
 func readPosted(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	if r.ContentLength < 0 || r.ContentLength > maxState {
-		return io.ReadAll(http.MaxBytesReader(w, r.Body, maxState))
+	if r.ContentLength < 0 || r.ContentLength > disk.MaxState {
+		return io.ReadAll(http.MaxBytesReader(w, r.Body, disk.MaxState))
 	}
 	doc := make([]byte, r.ContentLength)
 	_, err := io.ReadFull(r.Body, doc)

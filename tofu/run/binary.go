@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // binary returns the first that meets the constraint of: the one that was
@@ -86,7 +87,7 @@ func (r *Runner) version(ctx context.Context, path string) (string, error) {
 	}
 	r.versions[id] = text
 	if r.o.CacheDir != "" {
-		if err := replaceFile(file, []byte(strings.TrimSpace(text))); err != nil {
+		if err := disk.ReplaceFile(file, []byte(strings.TrimSpace(text))); err != nil {
 			r.o.Logger.Warn("cannot cache OpenTofu's version", "error", err)
 		}
 	}
@@ -99,5 +100,5 @@ func identity(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return hashOf(path, info.Size(), info.ModTime().UnixNano()), nil
+	return disk.HashOf(path, info.Size(), info.ModTime().UnixNano()), nil
 }

@@ -13,7 +13,10 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
 	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/generate"
 )
 
 // Builtin is a provider that comes with the caller, so that no registry is asked for it.
@@ -30,13 +33,13 @@ type Builtin struct {
 
 // NamedBy reports whether a module, or one of its local modules, requires the provider.
 func (b Builtin) NamedBy(m *module.Module) bool {
-	return slices.ContainsFunc(m.Declared.Providers, func(r module.Requirement) bool { return sameSource(r.Source, b.Source) })
+	return slices.ContainsFunc(m.Declared.Providers, func(r module.Requirement) bool { return generate.SameSource(r.Source, b.Source) })
 }
 
 // builtinAddresses returns the addresses under which the run gets its [Builtin], if it does.
 func (r *Run) builtinAddresses() []string {
 	b := r.spec.Builtin
-	stored := slices.ContainsFunc(r.stored.providers, func(address string) bool { return sameSource(address, b.Source) })
+	stored := slices.ContainsFunc(r.stored.providers, func(address string) bool { return generate.SameSource(address, b.Source) })
 	if b.Program == "" || !b.NamedBy(r.spec.Module) && !stored && !r.stored.encrypted {
 		return nil
 	}
@@ -63,10 +66,10 @@ func (r *Run) withoutBuiltin(lockFile []byte) []byte {
 	if addresses == nil {
 		return lockFile
 	}
-	entries, _ := parseLockFile(lockFile) // OpenTofu explains a bad one
+	entries, _ := lockfile.Parse(lockFile) // OpenTofu explains a bad one
 	for _, e := range entries {
 		if slices.Contains(addresses, e.Address) {
-			lockFile = bytes.Replace(lockFile, e.text, nil, 1)
+			lockFile = bytes.Replace(lockFile, e.Text, nil, 1)
 		}
 	}
 	return lockFile
@@ -83,17 +86,17 @@ func (r *Run) addBuiltin() error {
 		return err
 	}
 	b, lockFile, label := r.spec.Builtin, r.LockFile(), r.builtinVersion()
-	name := "terraform-provider-" + providerType(b.Source)
+	name := "terraform-provider-" + generate.ProviderType(b.Source)
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
 	for _, address := range addresses {
-		dir := filepath.Join(r.moduleDir, providersLinks, address)
-		if err := removeTree(dir); err != nil {
+		dir := filepath.Join(r.moduleDir, disk.ProvidersLinks, address)
+		if err := disk.RemoveTree(dir); err != nil {
 			return err
 		}
 		program := filepath.Join(dir, label, runtime.GOOS+"_"+runtime.GOARCH, name)
-		if err := link(b.Program, program); err != nil && os.Link(b.Program, program) != nil { // Windows may not allow the first
+		if err := disk.Link(b.Program, program); err != nil && os.Link(b.Program, program) != nil { // Windows may not allow the first
 			return fmt.Errorf("add the provider %s: %w", b.Source, err)
 		}
 		lockFile = fmt.Appendf(lockFile, "\nprovider %q {\n  version = %q\n}\n", address, label)
@@ -105,12 +108,12 @@ func (r *Run) addBuiltin() error {
 func (r *Run) builtinVersion() string {
 	var asked []string
 	for _, required := range r.spec.Module.Declared.Providers {
-		if sameSource(required.Source, r.spec.Builtin.Source) && required.Constraints != "" {
+		if generate.SameSource(required.Source, r.spec.Builtin.Source) && required.Constraints != "" {
 			asked = append(asked, required.Constraints)
 		}
 	}
 	for _, p := range r.spec.Providers {
-		if sameSource(p.label(), r.spec.Builtin.Source) && p.Version != "" {
+		if generate.SameSource(generate.Provider(p).Label(), r.spec.Builtin.Source) && p.Version != "" {
 			asked = append(asked, p.Version)
 		}
 	}

@@ -15,20 +15,23 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/keptfiles"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
+	"github.com/nigari-dev/nigari/tofu/run/internal/written"
 )
 
 // carrier puts kept files back, and gathers them for the store. While a command runs, only
 // the backend uses it.
 type carrier struct {
-	baseline
+	written.Baseline
 	dir     *Dir
 	waiting []keptfiles.File // those of remote modules, which each init removes
-	placed  *setup           // the init after which they were last put back
+	placed  *initcache.Setup // the init after which they were last put back
 
-	stored []byte    // the archive as the store has it
-	doubt  bool      // the store may have another
-	wrote  bool      // the command under way has written a state
-	seen   []written // what latest was made from
+	stored []byte            // the archive as the store has it
+	doubt  bool              // the store may have another
+	wrote  bool              // the command under way has written a state
+	seen   []written.Written // what latest was made from
 	latest []byte
 }
 
@@ -40,15 +43,15 @@ func (r *Run) carryIn() error {
 		return err
 	}
 	l := r.layout
-	c := &carrier{dir: r.dir, stored: r.spec.Files, baseline: baseline{
+	c := &carrier{dir: r.dir, stored: r.spec.Files, Baseline: written.Baseline{
 		Tree: l.tree, Module: l.inTree(l.module), Top: l.inTree(l.top), Source: filepath.Join(r.spec.Module.Root, l.part),
-		Stamps: map[string]stamp{},
+		Stamps: map[string]written.Stamp{},
 	}}
 	r.carrier = c
 	var own []keptfiles.File
 	var config []any
 	for _, f := range files {
-		if c.downloaded(path.Join(c.Module, f.Path)) {
+		if c.Downloaded(path.Join(c.Module, f.Path)) {
 			c.waiting = append(c.waiting, f)
 			continue
 		}
@@ -58,7 +61,7 @@ func (r *Run) carryIn() error {
 		}
 	}
 	if m := *r.spec.Module; config != nil && m.Digest != "" {
-		m.Digest = hashOf(m.Digest, hashOf(config...)) // so that it shares no init with the module as it came
+		m.Digest = disk.HashOf(m.Digest, disk.HashOf(config...)) // so that it shares no init with the module as it came
 		r.fetched, r.spec.Module = r.spec.Module, &m
 	}
 	return c.putBack(".", own)
@@ -74,12 +77,12 @@ func (r *Run) carryInDownloads() error {
 		return err
 	}
 	for name := range c.Stamps {
-		if c.downloaded(name) {
+		if c.Downloaded(name) {
 			delete(c.Stamps, name)
 		}
 	}
 	c.placed, c.Downloads = r.setup, r.setup.ModulesDigest
-	return c.putBack(path.Join(c.Module, modulesDir), c.waiting)
+	return c.putBack(path.Join(c.Module, disk.ModulesDir), c.waiting)
 }
 
 // putBack adds a folder to the baseline, and then writes its kept files.
@@ -92,14 +95,14 @@ func (c *carrier) putBack(dir string, files []keptfiles.File) error {
 		return err
 	}
 	defer tree.Close()
-	c.walk(tree, dir, func(name string, s *stamp) {
+	c.Walk(tree, dir, func(name string, s *written.Stamp) {
 		if s != nil {
 			c.Stamps[name] = *s
 		}
 	})
 	for _, f := range files {
 		name := path.Join(c.Module, f.Path)
-		if f.Omitted != "" || !filepath.IsLocal(name) || c.ours(name) || c.Stamps[name].Mode.IsDir() || c.base(name) != f.Base || !belowFolders(tree, name) {
+		if f.Omitted != "" || !filepath.IsLocal(name) || c.Ours(name) || c.Stamps[name].Mode.IsDir() || c.Base(name) != f.Base || !belowFolders(tree, name) {
 			continue
 		}
 		if err := f.Place(tree, name); err != nil {
@@ -124,8 +127,8 @@ func (c *carrier) unstored() []byte {
 	tree, err := os.OpenRoot(c.dir.path(c.Tree))
 	if err == nil {
 		defer tree.Close()
-		if found := c.changes(tree); c.latest == nil || !slices.Equal(found, c.seen) {
-			c.latest, err = c.archive(tree, found)
+		if found := c.Changes(tree); c.latest == nil || !slices.Equal(found, c.seen) {
+			c.latest, err = c.Archive(tree, found)
 			c.seen = found
 		}
 	}
@@ -141,16 +144,16 @@ func (c *carrier) unstored() []byte {
 
 // savedCarrier is what recovery needs to gather the files of an apply whose supervisor died.
 type savedCarrier struct {
-	Baseline baseline
+	Baseline written.Baseline
 	HadFiles bool
 }
 
 // begin comes before a command that may write the state.
 func (c *carrier) begin() {
 	c.wrote = false
-	data, err := json.Marshal(savedCarrier{c.baseline, c.doubt || len(c.stored) > 0})
+	data, err := json.Marshal(savedCarrier{c.Baseline, c.doubt || len(c.stored) > 0})
 	if err == nil {
-		err = writeFile(c.dir.path(baselineFile), data)
+		err = disk.WriteFile(c.dir.path(baselineFile), data)
 	}
 	if err != nil {
 		c.dir.runner.o.Logger.Warn("a crash would lose the files that this apply writes", "error", err)
@@ -169,7 +172,7 @@ func (d *Dir) leftFiles(rec record, leftState bool) []byte {
 		if json.Unmarshal(data, &saved) != nil {
 			return nil
 		}
-		c = &carrier{baseline: saved.Baseline, dir: d, doubt: saved.HadFiles}
+		c = &carrier{Baseline: saved.Baseline, dir: d, doubt: saved.HadFiles}
 	}
 	if c == nil || rec.Command && !leftState && !c.wrote {
 		return nil

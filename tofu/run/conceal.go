@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // evaluatesOnce reports whether OpenTofu, given these arguments, keeps to that order.
@@ -24,7 +26,7 @@ func evaluatesOnce(args []string) bool {
 // readyBackend comes before each command, and done after it. args are OpenTofu's, or nil for
 // another program.
 func (r *Run) readyBackend(args []string) (done func(), err error) {
-	names := []string{filepath.Base(r.files.backendFile()), backendRecord}
+	names := []string{filepath.Base(r.files.BackendFile()), disk.BackendRecord}
 	if r.concealed {
 		if err := r.reveal(names); err != nil {
 			return nil, fmt.Errorf("put the run's backend back: %w", err)
@@ -32,7 +34,7 @@ func (r *Run) readyBackend(args []string) (done func(), err error) {
 	}
 	r.concealed = r.spec.FormerDir == "" && evaluatesOnce(args)
 	if r.concealed {
-		variables := filepath.Base(r.files.stem) + ".auto.tfvars.json" // each command that needs it writes it
+		variables := filepath.Base(r.files.Stem) + ".auto.tfvars.json" // each command that needs it writes it
 		r.backend.beforeRead(sync.OnceValue(func() error { return r.conceal(append(names, variables)) }))
 	}
 	return func() { r.backend.beforeRead(nil) }, nil
@@ -53,7 +55,7 @@ func (r *Run) conceal(names []string) error {
 	}
 	// An OpenTofu that starts meanwhile, as from a wrapper, must fail rather than use an empty
 	// local state. No listing of files shows an empty folder.
-	_ = root.Mkdir(path.Join(r.layout.module, backendRecord), 0o700)
+	_ = root.Mkdir(path.Join(r.layout.module, disk.BackendRecord), 0o700)
 	return nil
 }
 
@@ -63,10 +65,10 @@ func (r *Run) reveal(names []string) error {
 	}
 	for _, name := range names {
 		from, to := r.dir.path(path.Join(concealedDir, path.Base(name))), filepath.Join(r.moduleDir, name)
-		if !exists(from) {
+		if !disk.Exists(from) {
 			continue
 		}
-		if err := errors.Join(removeTree(to), os.MkdirAll(filepath.Dir(to), 0o700)); err != nil {
+		if err := errors.Join(disk.RemoveTree(to), os.MkdirAll(filepath.Dir(to), 0o700)); err != nil {
 			return err
 		}
 		if err := os.Rename(from, to); err != nil {

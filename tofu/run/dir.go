@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/nigari-dev/nigari/internal/child"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // What a run's directory holds.
@@ -99,7 +100,7 @@ func (d *Dir) take(ctx context.Context) error {
 	if err := d.await(ctx, "another run to end", d.claim.TryLock); err != nil {
 		return err
 	}
-	if exists(d.path(workDir)) {
+	if disk.Exists(d.path(workDir)) {
 		if err := d.recover(ctx); err != nil {
 			return err
 		}
@@ -174,7 +175,7 @@ func readToken(root string) (id, nonce string) {
 // issuer starts every token of a directory. A copy of it elsewhere has another.
 func issuer(root, id string) string {
 	host, _ := os.Hostname()
-	return hashOf(host, root, id) + "."
+	return disk.HashOf(host, root, id) + "."
 }
 
 // Holder reports whether token was issued for name's directory on this machine,
@@ -235,5 +236,5 @@ func (d *Dir) wipe() error {
 	if err := d.secure(); err != nil {
 		return err
 	}
-	return errors.Join(d.removeSockets(), removeTree(d.path(workDir)))
+	return errors.Join(d.removeSockets(), disk.RemoveTree(d.path(workDir)))
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/nigari-dev/nigari/tofu/run/internal/generate"
 )
 
 // Environ picks from host, a list such as [os.Environ], what runs may see.
@@ -92,7 +94,7 @@ func providersEnv(providers []Provider) ([]string, error) {
 				problem = "has another value in another provider; a run has one environment, so use config instead"
 			}
 			if problem != "" {
-				return nil, fmt.Errorf("provider %s: environment variable %q %s", p.label(), name, problem)
+				return nil, fmt.Errorf("provider %s: environment variable %q %s", generate.Provider(p).Label(), name, problem)
 			}
 			given[name] = value
 			env = append(env, name+"="+value)
@@ -123,14 +125,5 @@ func (r *Run) environ(fromProviders []string) []string {
 	if r.sockets != "" {
 		env = append(env, "TMPDIR="+r.sockets, "PLUGIN_UNIX_SOCKET_DIR="+r.sockets)
 	}
-	if r.dir.runner.o.NoShortcuts {
-		return env
-	}
-	if r.sockets != "" {
-		env = append(env, "TF_DISABLE_PLUGIN_TLS=1")
-	}
-	if !logs(env) {
-		env = append([]string{"TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off", "TF_LOG_SDK_FRAMEWORK=off"}, env...)
-	}
-	return env
+	return r.withLighterPlugins(env)
 }

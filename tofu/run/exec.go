@@ -15,6 +15,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // Exec runs a user's command in the root module's directory, with the run's
@@ -80,8 +81,8 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 	}
 	bin := r.dir.path(binDir)
 	env := append(slices.Clip(r.tofu.Env), "PATH="+bin+string(filepath.ListSeparator)+environ.Get(r.tofu.Env, "PATH"))
-	if alias := filepath.Join(bin, "tofu"); runtime.GOOS != "windows" && !exists(alias) {
-		if err := link(r.tofu.Binary, alias); err != nil {
+	if alias := filepath.Join(bin, "tofu"); runtime.GOOS != "windows" && !disk.Exists(alias) {
+		if err := disk.Link(r.tofu.Binary, alias); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -98,7 +99,7 @@ func (r *Run) command(argv []string) (cmd *exec.Cmd, undo func(), err error) {
 
 	// No flag reaches every command, but every command reads an automatic variable file.
 	withdraw, err := r.offerVariables()
-	if err := errors.Join(err, r.files.setImports(true)); err != nil {
+	if err := errors.Join(err, r.files.SetImports(true)); err != nil {
 		return nil, nil, err
 	}
 	done, err := r.readyBackend(tofuArgs)

@@ -13,10 +13,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
 )
-
-// dataDir is where init puts its results.
-const dataDir = ".terraform"
 
 // initialise gives the module its providers and child modules.
 func (r *Run) initialise(ctx context.Context) error {
@@ -45,8 +45,8 @@ func (r *Run) reuseOrInstall(ctx context.Context) error {
 	}
 	// The first of many runs does the work, and the others wait for it, unless
 	// its result is unlikely to serve them.
-	if !r.spec.Upgrade && !callsFloating(r.spec.Module.Declared) {
-		turn := flock.New(c.setupPath(key) + ".lock")
+	if !r.spec.Upgrade && !initcache.CallsFloating(r.spec.Module.Declared) {
+		turn := flock.New(c.SetupPath(key) + ".lock")
 		defer turn.Close()
 		if err = os.MkdirAll(filepath.Dir(turn.Path()), 0o700); err == nil {
 			err = r.dir.await(ctx, "another run's init", turn.TryLock)
@@ -78,7 +78,7 @@ func (r *Run) reinitialise(ctx context.Context) error {
 	if err := r.checkModuleDir(); err != nil {
 		return err
 	}
-	if err := removeTree(filepath.Join(r.moduleDir, dataDir)); err != nil {
+	if err := disk.RemoveTree(filepath.Join(r.moduleDir, disk.DataDir)); err != nil {
 		return err
 	}
 	if err := r.install(ctx, p, r.cache()); err != nil {
@@ -94,8 +94,8 @@ func needsInit(err error) bool {
 	}, func(words string) bool { return strings.Contains(err.Error(), words) })
 }
 
-func (r *Run) pins() (*pins, error) {
-	own, err := readWithin(r.spec.Module.Root, filepath.Join(filepath.FromSlash(r.spec.Module.Dir), lockName))
+func (r *Run) pins() (*lockfile.Pins, error) {
+	own, err := disk.ReadWithin(r.spec.Module.Root, filepath.Join(filepath.FromSlash(r.spec.Module.Dir), lockfile.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -104,36 +104,36 @@ func (r *Run) pins() (*pins, error) {
 	}
 	own = r.withoutBuiltin(own)
 	if r.spec.Upgrade {
-		return newPins(own, nil)
+		return lockfile.NewPins(own, nil)
 	}
-	return newPins(own, r.withoutBuiltin(r.spec.LockFile))
+	return lockfile.NewPins(own, r.withoutBuiltin(r.spec.LockFile))
 }
 
 // install runs init. With a cache, it takes providers from there and adds new ones.
-func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
+func (r *Run) install(ctx context.Context, p *lockfile.Pins, c *initcache.Cache) error {
 	env := r.tofu.Env
 	defer func() { r.tofu.Env = env }()
 	r.tofu.Env = slices.Concat(env, r.builtinInitEnv())
 	if c != nil {
-		c.trim()
+		c.Trim()
 		r.tofu.Env = append(r.tofu.Env, "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir), "TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE=1")
 	}
 	init := func() error { return r.tofu.Init(ctx, cli.InitOptions{}) }
-	var locked []lockEntry
+	var locked []lockfile.Entry
 	for again := true; again; {
-		file := p.file()
+		file := p.File()
 		if c != nil {
-			file = c.completed(file)
+			file = c.Completed(file)
 		}
-		locked, _ = parseLockFile(file)
+		locked, _ = lockfile.Parse(file)
 		err := r.writeLockFile(file)
 		if err == nil && c != nil {
-			err = c.offer(r.dir.path(pluginDir), locked)
+			err = c.Offer(r.dir.path(pluginDir), locked)
 		}
 		if err != nil {
 			return err
 		}
-		if again, err = r.attempt(func() error { return r.withAccess(init) }, p.loosen); err != nil && !again {
+		if again, err = r.attempt(func() error { return r.withAccess(init) }, p.Loosen); err != nil && !again {
 			return err
 		}
 	}
@@ -141,7 +141,7 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	if err := r.checkDataDir(); err != nil {
 		return err
 	}
-	s, err := readSetup(r.moduleDir, r.spec.Module.Declared)
+	s, err := initcache.ReadSetup(r.moduleDir, r.spec.Module.Declared)
 	if err != nil {
 		return fmt.Errorf("read the result of init: %w", err)
 	}
@@ -149,10 +149,10 @@ func (r *Run) install(ctx context.Context, p *pins, c *cache) error {
 	if c == nil {
 		return nil
 	}
-	if err := c.collect(s, r, locked); err != nil {
+	if err := r.collect(c, s, locked); err != nil {
 		return fmt.Errorf("cache the providers: %w", err)
 	}
-	c.renewSetup(s)
+	c.RenewSetup(s)
 	return r.writeLockFile(s.LockFile)
 }
 
@@ -161,22 +161,21 @@ func (r *Run) writeLockFile(data []byte) error {
 		return err
 	}
 	if len(data) == 0 {
-		return removeFile(filepath.Join(r.moduleDir, lockName))
+		return disk.RemoveFile(filepath.Join(r.moduleDir, lockfile.Name))
 	}
-	return writeFile(filepath.Join(r.moduleDir, lockName), data)
+	return disk.WriteFile(filepath.Join(r.moduleDir, lockfile.Name), data)
 }
 
 // cache returns the part of the cache for the run's way of installing providers,
 // or nil if it is to share nothing.
-func (r *Run) cache() *cache {
+func (r *Run) cache() *initcache.Cache {
 	o := r.dir.runner.o
-	// A terraform.d holds the module's own providers. Windows may not allow links.
-	if o.NoShortcuts || o.CacheDir == "" || runtime.GOOS == "windows" || exists(filepath.Join(r.moduleDir, "terraform.d")) {
+	if !r.mayShareInit() {
 		return nil
 	}
 	// An init can be made to download anything under any name, so no other tenant may trust it.
 	if o.Isolate {
-		return &cache{filepath.Join(o.CacheDir, "init", hashOf(runtime.GOARCH, r.config.text, r.dir.tenant))}
+		return &initcache.Cache{Dir: filepath.Join(o.CacheDir, "init", disk.HashOf(runtime.GOARCH, r.config.text, r.dir.tenant))}
 	}
-	return &cache{filepath.Join(o.CacheDir, "init", hashOf(runtime.GOOS, runtime.GOARCH, readCLIConfig(r.tofu.Env).text))}
+	return &initcache.Cache{Dir: filepath.Join(o.CacheDir, "init", disk.HashOf(runtime.GOOS, runtime.GOARCH, readCLIConfig(r.tofu.Env).text))}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // CheckIsolation returns nil if [Options.Isolate] works on this machine with that
@@ -57,9 +58,9 @@ func (r *Run) isolate() error {
 	}
 	dirs := []string{d.path(binDir), d.path(pluginDir), d.path(homeDir), d.path(tempDir)}
 	if c := r.cache(); c != nil {
-		dirs, view.ReadOnly = append(dirs, c.packagePath("")), append(view.ReadOnly, c.packagePath(""))
+		dirs, view.ReadOnly = append(dirs, c.PackagePath("")), append(view.ReadOnly, c.PackagePath(""))
 	}
-	err := writeFile(d.path(planFile), nil)
+	err := disk.WriteFile(d.path(planFile), nil)
 	for _, dir := range dirs {
 		err = errors.Join(err, os.MkdirAll(dir, 0o700))
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // What an apply keeps in its directory until it is settled. While it runs, these
@@ -23,9 +25,6 @@ const (
 	reserveFile     = "pending/reserve" // room for that
 	settledDir      = "settled"
 )
-
-// erroredName is where OpenTofu puts a state that it could not save.
-const erroredName = "errored.tfstate"
 
 // record is what recovery needs to know of an apply.
 type record struct {
@@ -50,9 +49,9 @@ func (d *Dir) begin(rec record) (*journal, error) {
 		return nil, err
 	}
 	// An errored.tfstate from before is not this apply's.
-	err = errors.Join(removeTree(d.path(pendingDir)), removeTree(d.path(rec.ModuleDir+"/"+erroredName)), os.Mkdir(d.path(pendingDir), 0o700))
+	err = errors.Join(disk.RemoveTree(d.path(pendingDir)), disk.RemoveTree(d.path(rec.ModuleDir+"/"+disk.ErroredName)), os.Mkdir(d.path(pendingDir), 0o700))
 	if err == nil {
-		err = writeFile(d.path(draftFile), data)
+		err = disk.WriteFile(d.path(draftFile), data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("record the start of the apply: %w", err)
@@ -68,12 +67,12 @@ func (j *journal) commit() error {
 		return nil
 	}
 	d := j.dir
-	err := flush(d.path(draftFile))
+	err := disk.Flush(d.path(draftFile))
 	if err == nil {
 		err = os.Rename(d.path(draftFile), d.path(recordFile))
 	}
 	if err == nil {
-		err = flush(d.path(pendingDir), d.root)
+		err = disk.Flush(d.path(pendingDir), d.root)
 	}
 	j.committed, j.fault = err == nil, err
 	return err
@@ -85,8 +84,8 @@ func (j *journal) keep(doc []byte) {
 		return
 	}
 	j.unsaved = doc
-	if err := replaceFile(j.dir.path(unsavedFile), doc); err != nil {
-		_ = writeFile(j.dir.path(unsavedFile), nil) // an empty file needs no room, and at worst the old one is gone
+	if err := disk.ReplaceFile(j.dir.path(unsavedFile), doc); err != nil {
+		_ = disk.WriteFile(j.dir.path(unsavedFile), nil) // an empty file needs no room, and at worst the old one is gone
 		j.dir.runner.o.Logger.Warn("cannot keep a copy of an unsaved state", "error", err)
 	}
 }
@@ -100,7 +99,7 @@ func (j *journal) drop() {
 
 // readRecord returns nil if no apply is pending, or its draft never reached the disk.
 func (d *Dir) readRecord() (rec *record, committed bool, err error) {
-	data, err := readIfExists(d.path(recordFile))
+	data, err := disk.ReadIfExists(d.path(recordFile))
 	if err != nil {
 		return nil, false, err
 	}
@@ -110,7 +109,7 @@ func (d *Dir) readRecord() (rec *record, committed bool, err error) {
 		}
 		return rec, true, nil
 	}
-	data, err = readIfExists(d.path(draftFile))
+	data, err = disk.ReadIfExists(d.path(draftFile))
 	if json.Unmarshal(data, &rec) != nil {
 		rec = nil
 	}
@@ -120,7 +119,7 @@ func (d *Dir) readRecord() (rec *record, committed bool, err error) {
 // secure moves a pending apply's errored.tfstate out of the run's files.
 func (d *Dir) secure() error {
 	rec, _, err := d.readRecord()
-	if rec == nil || exists(d.path(erroredFile)) {
+	if rec == nil || disk.Exists(d.path(erroredFile)) {
 		return err
 	}
 	root, err := os.OpenRoot(d.root)
@@ -128,7 +127,7 @@ func (d *Dir) secure() error {
 		return err
 	}
 	defer root.Close()
-	errored := rec.ModuleDir + "/" + erroredName
+	errored := rec.ModuleDir + "/" + disk.ErroredName
 	// Behind a link that leads out of the directory, it would be another run's.
 	if _, err := root.Lstat(errored); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EIO) {
 		return nil
@@ -136,8 +135,8 @@ func (d *Dir) secure() error {
 	if err := root.Rename(errored, erroredFile); err != nil {
 		return fmt.Errorf("rescue the state: %w", err)
 	}
-	if !isRegular(d.path(erroredFile)) {
+	if !disk.IsRegular(d.path(erroredFile)) {
 		return nil
 	}
-	return flush(d.path(erroredFile), d.path(pendingDir))
+	return disk.Flush(d.path(erroredFile), d.path(pendingDir))
 }

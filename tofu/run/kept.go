@@ -1,6 +1,8 @@
 package run
 
-import "time"
+import (
+	"time"
+)
 
 // keepTime is how long a plan's providers wait for its apply. A person takes longer, and
 // many runs may wait for one.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // headroom lies between the top of a run's tree and the folders that have names, so that a
@@ -129,7 +130,7 @@ func isFolderName(name string) bool {
 // layOut copies the module's files to their places.
 func (r *Run) layOut() error {
 	l, d := r.layout, r.dir
-	if err := copyTree(d.path(l.top), filepath.Join(r.spec.Module.Root, l.part)); err != nil || l.link == "" {
+	if err := disk.CopyTree(d.path(l.top), filepath.Join(r.spec.Module.Root, l.part)); err != nil || l.link == "" {
 		return err
 	}
 	if err := os.Symlink(d.path(l.link), d.path(formerTree)); err != nil {
@@ -147,5 +148,5 @@ func (r *Run) Place() string { return r.dir.path(workDir) }
 // MayUsePlace is false only if neither the module nor any child module names abspath or path.cwd.
 func (r *Run) MayUsePlace() bool {
 	config := r.survey()()
-	return config.mayName("abspath") || config.mayName("cwd")
+	return config.MayName("abspath") || config.MayName("cwd")
 }

@@ -9,6 +9,10 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/evidence"
+	"github.com/nigari-dev/nigari/tofu/run/internal/report"
+	"github.com/nigari-dev/nigari/tofu/run/internal/statescan"
 )
 
 // ErrUnsettled refuses an apply in a directory that still has a [Leftover].
@@ -46,7 +50,7 @@ func (d *Dir) Leftover() (*Leftover, error) {
 		}
 		return d.leftover, nil
 	}
-	data, err := readIfExists(d.path(resultFile))
+	data, err := disk.ReadIfExists(d.path(resultFile))
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +74,7 @@ func (d *Dir) Leftover() (*Leftover, error) {
 	if err != nil {
 		return nil, err
 	}
-	left.Complete = !committed || !rec.Command && e.provesComplete()
+	left.Complete = !committed || !rec.Command && e.ProvesComplete()
 	d.conclude(left)
 	return left, nil
 }
@@ -81,7 +85,7 @@ func (d *Dir) Settle() error {
 		return errReleased
 	}
 	// One rename, so that no crash can leave half of it to be misread.
-	err := removeTree(d.path(settledDir))
+	err := disk.RemoveTree(d.path(settledDir))
 	if err == nil {
 		err = os.Rename(d.path(pendingDir), d.path(settledDir))
 	}
@@ -92,44 +96,44 @@ func (d *Dir) Settle() error {
 	if err != nil {
 		return nil //nolint:nilerr // nothing was pending
 	}
-	return errors.Join(flush(d.root), removeTree(d.path(settledDir)))
+	return errors.Join(disk.Flush(d.root), disk.RemoveTree(d.path(settledDir)))
 }
 
 // gather works out all of a Leftover but Complete and Log from a pending apply's files.
 // unsaved is the refused write, if its supervisor is here to tell.
-func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence, error) {
+func (d *Dir) gather(rec record, unsaved []byte) (*Leftover, evidence.Evidence, error) {
 	if err := d.secure(); err != nil {
-		return nil, evidence{}, err
+		return nil, evidence.Evidence{}, err
 	}
-	var e evidence
+	var e evidence.Evidence
 	err := d.readOutput(func(output *os.File) (err error) {
-		e, err = examine(output)
+		e, err = evidence.Examine(output)
 		return err
 	})
 	inMemory := unsaved != nil
 	if err == nil && !inMemory {
-		unsaved, err = readIfExists(d.path(unsavedFile))
+		unsaved, err = disk.ReadIfExists(d.path(unsavedFile))
 	}
 	var errored []byte
-	if err == nil && isRegular(d.path(erroredFile)) {
-		errored, err = readFile(os.OpenFile, d.path(erroredFile), maxState)
+	if err == nil && disk.IsRegular(d.path(erroredFile)) {
+		errored, err = disk.ReadFile(os.OpenFile, d.path(erroredFile), disk.MaxState)
 	}
 	if err != nil {
-		return nil, evidence{}, err
+		return nil, evidence.Evidence{}, err
 	}
 
 	lost := unsaved != nil && len(unsaved) == 0
 	if lost {
 		unsaved = nil
 	}
-	e.saveFailed = e.saveFailed || lost || exists(d.path(erroredFile))
-	if !isState(errored) {
-		errored = e.dump
+	e.SaveFailed = e.SaveFailed || lost || disk.Exists(d.path(erroredFile))
+	if !statescan.IsState(errored) {
+		errored = e.Dump
 	}
 	left := &Leftover{RunID: rec.RunID, State: unsaved, InMemory: inMemory && !d.hasUnsaved()}
-	e.rescued = isState(errored)
-	if e.rescued && scanState(errored).Serial >= scanState(unsaved).Serial {
-		left.State, left.InMemory = storable(errored), false
+	e.Rescued = statescan.IsState(errored)
+	if e.Rescued && statescan.Scan(errored).Serial >= statescan.Scan(unsaved).Serial {
+		left.State, left.InMemory = statescan.Storable(errored), false
 	}
 	left.Files = d.leftFiles(rec, left.State != nil)
 	return left, e, nil
@@ -150,14 +154,14 @@ func (d *Dir) readOutput(read func(*os.File) error) error {
 // replay makes the log of an apply whose supervisor died. It starts at the beginning, however
 // little of that is kept, since a secret that is cut in two would not be recognised.
 func (d *Dir) replay(rec record, state []byte) ([]byte, error) {
-	m := mask.New(scanState(state).secrets()...)
+	m := mask.New(statescan.Scan(state).SensitiveTexts()...)
 	for _, secret := range rec.Secrets {
 		m.Add(string(secret))
 	}
-	reporter := newReporter(m, nil, nil)
-	log := reporter.record()
-	err := d.readOutput(func(output *os.File) error { return cli.ReadEvents(output, reporter.report) })
-	reporter.flush()
+	reporter := report.New(m, nil, nil)
+	log := reporter.Record()
+	err := d.readOutput(func(output *os.File) error { return cli.ReadEvents(output, reporter.Report) })
+	reporter.Flush()
 	return log(), err
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // spellOutImports gives Terraform 1.5 the IDs themselves. It evaluates nothing in an import
@@ -24,7 +25,7 @@ func (r *Run) spellOutImports(ctx context.Context) error {
 		return err
 	}
 	for i, imp := range r.spec.Imports {
-		r.files.imports.Imports[i].ID = imp.ID
+		r.files.Imports.Imports[i].ID = imp.ID
 	}
 	return nil
 }
@@ -50,7 +51,7 @@ func (r *Run) checkRelease(ctx context.Context) error {
 }
 
 func isTerraformFile(e os.DirEntry) bool {
-	return isConfigFile(e) && strings.HasSuffix(strings.TrimSuffix(e.Name(), ".json"), ".tf")
+	return disk.IsConfigFile(e) && strings.HasSuffix(strings.TrimSuffix(e.Name(), ".json"), ".tf")
 }
 
 // offerEncryptionVariables serves an apply by OpenTofu 1.8 to 1.10, until undo is called. Those
@@ -61,7 +62,7 @@ func (r *Run) offerEncryptionVariables(ctx context.Context) (undo func(), err er
 	if err != nil || !release.Since("1.8", "") || release.Since("1.11", "") {
 		return func() {}, err
 	}
-	if environ.Get(r.tofu.Env, "TF_ENCRYPTION") == "" && !r.survey()().mayName("key_provider") {
+	if environ.Get(r.tofu.Env, "TF_ENCRYPTION") == "" && !r.survey()().MayName("key_provider") {
 		return func() {}, nil
 	}
 	return r.offerVariables()
@@ -69,7 +70,7 @@ func (r *Run) offerEncryptionVariables(ctx context.Context) (undo func(), err er
 
 // offerVariables puts the variables where every command reads them unasked, until undo is called.
 func (r *Run) offerVariables() (undo func(), err error) {
-	file := r.files.stem + ".auto.tfvars.json"
+	file := r.files.Stem + ".auto.tfvars.json"
 	return func() {
 		if r.checkModuleDir() == nil {
 			os.Remove(file)
@@ -78,5 +79,5 @@ func (r *Run) offerVariables() (undo func(), err error) {
 			_ = root.Remove(filepath.Join(concealedDir, filepath.Base(file)))
 			root.Close()
 		}
-	}, writeFile(file, r.files.variables)
+	}, disk.WriteFile(file, r.files.Variables)
 }

@@ -6,6 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
+	"github.com/nigari-dev/nigari/tofu/run/internal/evidence"
+	"github.com/nigari-dev/nigari/tofu/run/internal/statescan"
+	"github.com/nigari-dev/nigari/tofu/run/internal/tuning"
 )
 
 // A module can write these files, so no content may bring its supervisor down.
@@ -14,20 +19,20 @@ func FuzzFilesThatOpenTofuLeaves(f *testing.F) {
 	f.Add([]byte(`{"@message":"","type":"log","state":{"version":4}}` + "\n" + `{"@level`))
 	f.Add([]byte("provider \"a/b\" {\n  version = \"1.0.0\"\n  hashes = [\"h1:a\"]\n}\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		facts := scanState(data)
-		facts.secrets()
-		facts.providers()
-		facts.types()
-		if isState(data) && facts.Encryption == "" && !isState(storable(data)) {
-			t.Errorf("mending spoiled the state: %s", storable(data))
+		facts := statescan.Scan(data)
+		facts.SensitiveTexts()
+		facts.ProviderAddresses()
+		facts.ResourceTypes()
+		if statescan.IsState(data) && facts.Encryption == "" && !statescan.IsState(statescan.Storable(data)) {
+			t.Errorf("mending spoiled the state: %s", statescan.Storable(data))
 		}
-		if e, _ := examine(bytes.NewReader(data)); e.torn && e.provesComplete() {
+		if e, _ := evidence.Examine(bytes.NewReader(data)); e.Torn && e.ProvesComplete() {
 			t.Error("output with a gap proves an apply complete")
 		}
-		entries, _ := parseLockFile(data)
+		entries, _ := lockfile.Parse(data)
 		for _, e := range entries {
-			again, err := parseLockFile(withHashes(data, e, []string{"zh:more"}))
-			if err == nil && !slices.EqualFunc(entries, again, func(a, b lockEntry) bool { return a.Address == b.Address }) {
+			again, err := lockfile.Parse(lockfile.WithHashes(data, e, []string{"zh:more"}))
+			if err == nil && !slices.EqualFunc(entries, again, func(a, b lockfile.Entry) bool { return a.Address == b.Address }) {
 				t.Errorf("more checksums changed the providers: %v", again)
 			}
 		}
@@ -42,8 +47,8 @@ func FuzzConfigWords(f *testing.F) {
 		if err := os.WriteFile(filepath.Join(tree, "main.tf"), []byte(text+`"a_b-c"`+text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if s := surveyConfig(tree, ".", record); !s.mayName("a_b-c") {
-			t.Errorf("it found only %v", s.words)
+		if s := tuning.SurveyConfig(tree, ".", record); !s.MayName("a_b-c") {
+			t.Errorf("it found only %v", s)
 		}
 	})
 }

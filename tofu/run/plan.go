@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run/internal/evidence"
 )
 
 // Plan makes a plan and saves it for [Run.Apply]. It cannot write the state.
@@ -15,7 +16,7 @@ func (r *Run) Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	}
 	plan, err := r.plan(ctx, o)
 	r.planned = err == nil
-	return plan, r.reporter.cleanError(err)
+	return plan, r.reporter.CleanError(err)
 }
 
 func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
@@ -25,7 +26,7 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	if err := r.spellOutImports(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(r.files.setImports(!o.Destroy), r.backend.load(ctx)); err != nil {
+	if err := errors.Join(r.files.SetImports(!o.Destroy), r.backend.load(ctx)); err != nil {
 		return nil, err
 	}
 	var empty bool
@@ -47,7 +48,7 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	if err := r.checkRelease(ctx); err != nil {
 		return nil, err
 	}
-	if empty && !r.dir.runner.o.NoShortcuts {
+	if empty && r.takesShortcuts() {
 		if set, err := r.storedOutputs(); err == nil {
 			return &cli.Plan{PlannedOutputs: set}, nil
 		}
@@ -71,20 +72,20 @@ func (r *Run) attempt(command func() error, curable func(error) bool) (again boo
 	r.tofu.OnEvent = func(e cli.Event) {
 		switch {
 		case e.Diagnostic == nil || e.Diagnostic.Severity != "error":
-			r.reporter.report(e)
-		case e.Diagnostic.Summary != earlySaveFailure: // an interrupted plan tries to save, too
+			r.reporter.Report(e)
+		case e.Diagnostic.Summary != evidence.EarlySaveFailure: // an interrupted plan tries to save, too
 			held = append(held, e)
 		}
 	}
 	err = command()
-	r.tofu.OnEvent = r.reporter.report
+	r.tofu.OnEvent = r.reporter.Report
 	if failed, ok := errors.AsType[*cli.Error](err); ok && len(failed.Unwrap()) > 0 {
 		failed.Diagnostics, failed.Output = nil, "" // all that they say is that it was interrupted
 	} else if err != nil && curable != nil && curable(err) {
 		return true, err
 	}
 	for _, e := range held {
-		r.reporter.report(e)
+		r.reporter.Report(e)
 	}
 	return false, err
 }

@@ -7,21 +7,16 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/run/internal/report"
 )
-
-// isRescueAdvice tells whether a diagnostic is about errored.tfstate. To follow it would be
-// wrong: that file is gone with the run's directory, and its state is in the [Leftover].
-func isRescueAdvice(d cli.Diagnostic) bool {
-	return d.Summary == "Failed to persist state to backend" || d.Summary == "Failed to create local state file"
-}
 
 func dropRescueAdvice(failed *cli.Error) {
 	for _, d := range failed.Diagnostics {
-		if isRescueAdvice(d) {
+		if report.IsRescueAdvice(d) {
 			failed.Output = strings.TrimSpace(strings.Replace("\n\n"+failed.Output, "\n\n"+d.String(), "", 1))
 		}
 	}
-	failed.Diagnostics = slices.DeleteFunc(failed.Diagnostics, isRescueAdvice)
+	failed.Diagnostics = slices.DeleteFunc(failed.Diagnostics, report.IsRescueAdvice)
 }
 
 // withFault adds to a command's error why the store refused its state. That goes among
@@ -33,5 +28,5 @@ func withFault(err, fault error) error {
 		return errors.Join(fault, err)
 	}
 	failed.Output = strings.TrimSpace(failed.Output + "\n\n" + fault.Error())
-	return &maskedError{failed.Error(), errors.Join(fault, err)}
+	return &report.MaskedError{Text: failed.Error(), Cause: errors.Join(fault, err)}
 }

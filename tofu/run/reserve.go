@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 // roomFor returns how much to reserve for an apply, from the sizes of its state and of its plan's JSON.
@@ -57,5 +59,5 @@ func (d *Dir) fillReserve(path string, data []byte) error {
 	if err := os.Rename(f.Name(), path); err != nil {
 		return err
 	}
-	return flush(d.path(pendingDir))
+	return disk.Flush(d.path(pendingDir))
 }

@@ -16,7 +16,13 @@ import (
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
 	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/generate"
+	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
+	"github.com/nigari-dev/nigari/tofu/run/internal/report"
+	"github.com/nigari-dev/nigari/tofu/run/internal/statescan"
 )
 
 var errClosed = errors.New("the run is closed")
@@ -32,20 +38,20 @@ type Run struct {
 	layout    layout
 	moduleDir string
 	sockets   string
-	files     *generated
+	files     *generate.Files
 	tofu      *cli.Tofu
 	backend   *backend
 	carrier   *carrier
 	fetched   *module.Module // stays in the cache while it is held, should spec have a copy
 	mask      *mask.Masker
-	reporter  *reporter
+	reporter  *report.Reporter
 	config    cliConfig
 	sandbox   *child.Sandbox // nil if the run is not isolated
 
 	stored    storedState
-	setup     *setup // what init left
-	reused    bool   // and it was another run's init
-	concealed bool   // the backend's files may be in concealedDir
+	setup     *initcache.Setup // what init left
+	reused    bool             // and it was another run's init
+	concealed bool             // the backend's files may be in concealedDir
 	planned   bool
 	planSize  int             // of its JSON
 	single    map[string]bool // the providers of which the plan had at most one configuration
@@ -77,10 +83,10 @@ func (d *Dir) Start(ctx context.Context, spec Spec) (*Run, error) {
 	}
 	l := layoutOf(spec.Module, spec.FormerDir)
 	r := &Run{dir: d, spec: spec, layout: l, moduleDir: d.path(l.cwd), mask: mask.New(spec.Secrets...)}
-	r.reporter = newReporter(r.mask, spec.Log, spec.OnEvent)
+	r.reporter = report.New(r.mask, spec.Log, spec.OnEvent)
 	d.run = r
 	if err := r.start(ctx); err != nil {
-		return nil, r.reporter.cleanError(errors.Join(err, r.Close()))
+		return nil, r.reporter.CleanError(errors.Join(err, r.Close()))
 	}
 	return r, nil
 }
@@ -95,7 +101,7 @@ func (r *Run) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.files, err = generate(r.spec); err != nil {
+	if r.files, err = generate.New(r.spec.generation()); err != nil {
 		return err
 	}
 	binary, err := r.dir.runner.binary(ctx, r.spec.TofuVersion)
@@ -107,9 +113,9 @@ func (r *Run) start(ctx context.Context) error {
 	}
 
 	r.backend, err = startBackend(ctx, r.state(), func(doc []byte) {
-		facts := scanState(doc)
-		r.mask.Add(facts.secrets()...)
-		r.stored = storedState{providers: facts.providers(), types: facts.types(), encrypted: facts.Encryption != ""}
+		facts := statescan.Scan(doc)
+		r.mask.Add(facts.SensitiveTexts()...)
+		r.stored = storedState{providers: facts.ProviderAddresses(), types: facts.ResourceTypes(), encrypted: facts.Encryption != ""}
 		r.stored.opaque = r.stored.encrypted || len(doc) > 0 && facts.Version != 4
 	})
 	if err != nil {
@@ -122,7 +128,7 @@ func (r *Run) start(ctx context.Context) error {
 	r.config = readCLIConfig(r.dir.runner.o.Env)
 	r.tofu = &cli.Tofu{
 		Binary: binary, Dir: r.moduleDir, Env: r.environ(fromProviders), VarFiles: []string{r.dir.path(varsFile)},
-		Transcript: r.dir.path(outputFile), Launch: r.launch, OnEvent: r.reporter.report,
+		Transcript: r.dir.path(outputFile), Launch: r.launch, OnEvent: r.reporter.Report,
 	}
 	if err := r.isolate(); err != nil {
 		return fmt.Errorf("isolate the run: %w", err)
@@ -150,21 +156,21 @@ func (r *Run) prepare() (err error) {
 		return err
 	}
 	// OpenTofu would take these for its own.
-	for _, name := range []string{dataDir, "terraform.tfstate", "terraform.tfstate.d", erroredName} {
-		if err := removeTree(filepath.Join(r.moduleDir, name)); err != nil {
+	for _, name := range []string{disk.DataDir, "terraform.tfstate", "terraform.tfstate.d", disk.ErroredName} {
+		if err := disk.RemoveTree(filepath.Join(r.moduleDir, name)); err != nil {
 			return err
 		}
 	}
-	if err := writeFile(r.dir.path(varsFile), r.files.variables); err != nil {
+	if err := disk.WriteFile(r.dir.path(varsFile), r.files.Variables); err != nil {
 		return err
 	}
 	if err := r.carryIn(); err != nil {
 		return err
 	}
-	if err := r.files.write(r.moduleDir); err != nil {
+	if err := r.files.Write(r.moduleDir); err != nil {
 		return err
 	}
-	r.carrier.Stem = filepath.Base(r.files.stem)
+	r.carrier.Stem = filepath.Base(r.files.Stem)
 	return nil
 }
 
@@ -183,7 +189,7 @@ func (r *Run) Outputs(ctx context.Context) (outputs.Set, error) {
 			r.mask.Add(mask.Texts(o.Value)...)
 		}
 	}
-	return set, r.reporter.cleanError(err)
+	return set, r.reporter.CleanError(err)
 }
 
 func (r *Run) storedOutputs() (outputs.Set, error) {
@@ -203,10 +209,10 @@ func (r *Run) LockFile() []byte { return slices.Clone(r.setup.LockFile) }
 
 // Providers returns the providers in the lock file, by address.
 func (r *Run) Providers() []ProviderVersion {
-	entries, _ := parseLockFile(r.setup.LockFile) // OpenTofu has accepted it
+	entries, _ := lockfile.Parse(r.setup.LockFile) // OpenTofu has accepted it
 	var versions []ProviderVersion
 	for _, e := range entries {
-		versions = append(versions, e.ProviderVersion)
+		versions = append(versions, ProviderVersion{e.Address, e.Version, e.Hashes})
 	}
 	return versions
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/environ"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 )
 
 const (
@@ -22,7 +23,7 @@ func (d *Dir) makeSockets() (string, error) {
 		return "", nil
 	}
 	parent := environ.Get(d.runner.o.Env, "TMPDIR")
-	if !filepath.IsAbs(parent) || len(parent) > maxTempDir || !exists(parent) {
+	if !filepath.IsAbs(parent) || len(parent) > maxTempDir || !disk.Exists(parent) {
 		parent = "/tmp"
 	}
 	dir, err := os.MkdirTemp(parent, socketsPrefix)
@@ -38,7 +39,7 @@ func (d *Dir) makeSockets() (string, error) {
 
 func (d *Dir) removeSockets() error {
 	if dir, _ := os.Readlink(d.path(socketLink)); strings.HasPrefix(filepath.Base(dir), socketsPrefix) {
-		return removeTree(dir)
+		return disk.RemoveTree(dir)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/module"
+	"github.com/nigari-dev/nigari/tofu/run/internal/generate"
 )
 
 // Spec is all that a run needs.
@@ -87,4 +88,22 @@ type Import struct {
 	To string
 	// ID is passed to the provider as it is.
 	ID string
+}
+
+// ProviderVersion is a provider that a run uses.
+type ProviderVersion struct {
+	Address string // such as "registry.opentofu.org/hashicorp/aws"
+	Version string
+	Hashes  []string // the checksums that its package may have
+}
+
+func (s Spec) generation() generate.Input {
+	g := generate.Input{Declared: s.Module.Declared, Vars: s.Vars, BackendInOverride: s.FormerDir != ""}
+	for _, p := range s.Providers {
+		g.Providers = append(g.Providers, generate.Provider(p))
+	}
+	for _, i := range s.Imports {
+		g.Imports = append(g.Imports, generate.Import(i))
+	}
+	return g
 }

@@ -7,6 +7,8 @@ import (
 	"path"
 
 	"github.com/nigari-dev/nigari/internal/workspacename"
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
 )
 
 // WorkspaceUse returns a place where the module, or any child module, uses terraform.workspace, as
@@ -14,7 +16,7 @@ import (
 //
 // In a run that name is always "default", whichever of OpenTofu's workspaces the state came from.
 func (r *Run) WorkspaceUse() (string, error) {
-	installed, err := parseModules(r.setup.Modules)
+	installed, err := initcache.ParseModules(r.setup.Modules)
 	if err != nil {
 		return "", err
 	}
@@ -26,7 +28,7 @@ func (r *Run) WorkspaceUse() (string, error) {
 	defer root.Close()
 	rootDir := r.layout.inTree(r.layout.module)
 	seen := map[string]bool{}
-	for _, m := range append([]installedModule{{Dir: "."}}, installed...) {
+	for _, m := range append([]initcache.InstalledModule{{Dir: "."}}, installed...) {
 		if seen[m.Dir] {
 			continue
 		}
@@ -51,10 +53,10 @@ func workspaceUseIn(root *os.Root, dir string) (name string, line int, err error
 		return "", 0, err
 	}
 	for _, e := range entries {
-		if !isConfigFile(e) {
+		if !disk.IsConfigFile(e) {
 			continue
 		}
-		text, err := readFile(root.OpenFile, path.Join(dir, e.Name()), maxRecord)
+		text, err := disk.ReadFile(root.OpenFile, path.Join(dir, e.Name()), disk.MaxRecord)
 		if err != nil {
 			return "", 0, err
 		}

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/coalesce"
-	"github.com/nigari-dev/nigari/internal/fairshare"
-	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
+	"github.com/nigari-dev/nigari/tofu/internal/register"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
 	"github.com/nigari-dev/nigari/tofu/workspace"

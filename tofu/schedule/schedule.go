@@ -24,7 +24,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/sleep"
-	"github.com/nigari-dev/nigari/internal/storehealth"
+	"github.com/nigari-dev/nigari/tofu/internal/storehealth"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/upkeep"

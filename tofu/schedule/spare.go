@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/internal/sleep"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/sleep"
+	"github.com/nigari-dev/nigari/tofu/internal/register"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
 	"github.com/nigari-dev/nigari/tofu/workspace"

@@ -14,12 +14,12 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
-	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/sleep"
-	"github.com/nigari-dev/nigari/internal/storehealth"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/internal/register"
+	"github.com/nigari-dev/nigari/tofu/internal/storehealth"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -43,7 +43,7 @@ type Worker struct {
 	engine     *workspace.Engine
 	capacity   workspace.Capacity
 	reconciler reconciler
-	self       protocol.Worker
+	self       api.Worker
 	register   *register.Register
 	health     health
 	store      *storehealth.Health
@@ -59,7 +59,7 @@ func NewWorker(e *workspace.Engine, o WorkerOptions) *Worker {
 	w := &Worker{
 		options: o, engine: e, capacity: c, register: register.New(e.Store()), store: storehealth.New(e.Store(), o.Logger),
 		reconciler: reconciler{engine: e, admit: o.Admit, logger: o.Logger, metrics: newMetrics(e, o.Metrics)},
-		self: protocol.Worker{
+		self: api.Worker{
 			ID: strings.ToLower(rand.Text()[:10]), Host: o.Host, Pools: c.Pools, Version: o.Version,
 			Parallelism: c.Parallelism, SpareSlots: c.SpareSlots, Lease: manifest.Duration(c.Lease), Started: time.Now().UTC(),
 		},
@@ -194,4 +194,10 @@ func (w *Worker) signOff(ctx context.Context) {
 	if err := w.register.SignOff(ctx, w.self.ID); err != nil {
 		w.options.Logger.Warn("the worker will be listed as lost", "error", err)
 	}
+}
+
+// Workers lists the workers that have registered in a store. One is lost once it has not been seen
+// for its lease, and is then listed for an hour.
+func Workers(ctx context.Context, store *state.Store) ([]api.Worker, error) {
+	return register.New(store).Workers(ctx)
 }

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -52,7 +52,7 @@ func (c *call) audit(outcome access.Outcome, detail string) error {
 	c.audited = true
 	if len(c.subjects) == 0 {
 		namespace := c.r.PathValue("namespace")
-		parts := strings.Split(strings.TrimPrefix(strings.TrimPrefix(c.r.URL.Path, protocol.Prefix), "/"), "/")
+		parts := strings.Split(strings.TrimPrefix(strings.TrimPrefix(c.r.URL.Path, api.Prefix), "/"), "/")
 		if namespace != "" && len(parts) > 2 {
 			parts = parts[2:]
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -166,11 +166,11 @@ func (c *call) write(status int, contentType string, body []byte) error {
 
 // pageOf cuts the page that a call asks for out of a list that is sorted by a text: upwards
 // if direction is 1, and downwards if it is -1.
-func pageOf[T any](c *call, items []T, direction int, by func(T) string) protocol.Page[T] {
+func pageOf[T any](c *call, items []T, direction int, by func(T) string) api.Page[T] {
 	if after := c.query.Get("after"); after != "" {
 		items = slices.DeleteFunc(items, func(item T) bool { return by(item) == after || by(item) < after == (direction > 0) })
 	}
-	page := protocol.Page[T]{Items: nonNil(items)}
+	page := api.Page[T]{Items: nonNil(items)}
 	if limit := int(c.number("limit")); len(items) > limit {
 		page.Items, page.Next = items[:limit], by(items[limit-1])
 	}

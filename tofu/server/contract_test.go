@@ -22,8 +22,8 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -97,7 +97,7 @@ func (c *contract) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := openapi3filter.ValidateResponse(ctx, response.SetBodyBytes(got.body.Bytes())); err != nil {
 		c.t.Errorf("the answer %d to %s: %v", got.status, id, err)
 	}
-	if !slices.Equal(w.Header()[protocol.VersionHeader], []string{"1"}) { //nolint:staticcheck // it is sent in the documented spelling
+	if !slices.Equal(w.Header()[api.VersionHeader], []string{"1"}) { //nolint:staticcheck // it is sent in the documented spelling
 		c.t.Errorf("the answer to %s has no version", id)
 	}
 }
@@ -144,15 +144,15 @@ func TestTheSchemasHaveTheFieldsOfTheTypes(t *testing.T) {
 		}
 	}
 	for name, value := range map[string]any{
-		"WorkspacePage": protocol.Page[manifest.Workspace]{}, "Provider": manifest.Provider{}, "Secret": manifest.Secret{},
+		"WorkspacePage": api.Page[manifest.Workspace]{}, "Provider": manifest.Provider{}, "Secret": manifest.Secret{},
 		"RemoteState": manifest.RemoteState{}, "Namespace": manifest.Namespace{}, "Problem": client.Problem{},
 		"Progress": workspace.Progress{}, "Operation": workspace.Operation{}, "Run": workspace.Run{}, "Outputs": workspace.Shared{},
-		"Difference": workspace.Difference{}, "Deletion": workspace.Deletion{}, "Graph": protocol.Graph{},
-		"ApplyRequest": protocol.ApplyRequest{}, "RefreshRequest": protocol.RefreshRequest{}, "DeleteRequest": protocol.DeleteRequest{},
-		"RunRequest": protocol.RunRequest{}, "Answer": protocol.Answer{}, "PlanLine": protocol.PlanLine[client.Problem]{},
-		"ExecRequest": protocol.ExecRequest{}, "ExecInput": protocol.ExecInput{}, "ExecLine": protocol.ExecLine[client.Problem]{},
-		"StateVersion": protocol.StateVersion{}, "StoreReport": protocol.StoreReport{}, "Whoami": protocol.Whoami{}, "WorkerPage": protocol.Page[protocol.Worker]{},
-		"TokenRequest": protocol.TokenRequest{}, "IssuedToken": protocol.IssuedToken{}, "AuditPage": access.Page{}, "Session": auth.Session{},
+		"Difference": workspace.Difference{}, "Deletion": workspace.Deletion{}, "Graph": api.Graph{},
+		"ApplyRequest": api.ApplyRequest{}, "RefreshRequest": api.RefreshRequest{}, "DeleteRequest": api.DeleteRequest{},
+		"RunRequest": api.RunRequest{}, "Answer": api.Answer{}, "PlanLine": api.PlanLine{},
+		"ExecRequest": api.ExecRequest{}, "ExecInput": api.ExecInput{}, "ExecLine": api.ExecLine{},
+		"StateVersion": api.StateVersion{}, "StoreReport": api.StoreReport{}, "Whoami": api.Whoami{}, "WorkerPage": api.Page[api.Worker]{},
+		"TokenRequest": api.TokenRequest{}, "IssuedToken": api.IssuedToken{}, "AuditPage": access.Page{}, "Session": auth.Session{},
 	} {
 		compare(name, reflect.TypeOf(value), document().Components.Schemas[name].Value)
 	}

@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/audittext"
 	"github.com/nigari-dev/nigari/internal/exitcode"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-type execLine = protocol.ExecLine[protocol.Problem]
+type execLine = api.ExecLine
 
 // commandName finds a running command only for whoever started it.
 type commandName struct {
@@ -34,7 +35,7 @@ type command struct {
 }
 
 func (s *Server) exec(c *call) error {
-	var r protocol.ExecRequest
+	var r api.ExecRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (s *Server) exec(c *call) error {
 	if _, err := s.engine.Get(c.ctx, c.key()); err != nil {
 		return err
 	}
-	program := protocol.DescribeCommand(r.Args)
+	program := audittext.Command(r.Args)
 	c.note("start " + program)
 	if err := c.auditRead(); err != nil {
 		return err
@@ -103,12 +104,12 @@ func (c *call) endExec(ctx context.Context, program string, failure error) execL
 		outcome = access.Failed
 	}
 	c.subjects = nil
-	c.note(protocol.DescribeEnd(status, err) + " " + program)
+	c.note(audittext.End(status, err) + " " + program)
 	c.auditOrLog(outcome, "")
 	if err != nil && status == 0 && ctx.Err() != nil {
 		last.Problem = problem(http.StatusConflict, "interrupted", "interrupted: %v", err)
 	} else if err != nil { // whoever may run any command here may know why it could not
-		last.Problem = problem(http.StatusConflict, protocol.CodeRefused, "%v", err)
+		last.Problem = problem(http.StatusConflict, api.CodeRefused, "%v", err)
 	}
 	return last
 }
@@ -157,14 +158,14 @@ func (w lineWriter) Write(p []byte) (int, error) {
 }
 
 func (s *Server) execInput(c *call) error {
-	var r protocol.ExecInput
+	var r api.ExecInput
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
 	c.audited = true // the command is, and what is typed may be secret
 	found, ok := s.commands.Load(commandName{c.r.PathValue("id"), c.who.Name, c.key()})
 	if !ok {
-		return problem(http.StatusNotFound, protocol.CodeNotFound, "no such command runs in this process; it has ended, or its input went to another replica")
+		return problem(http.StatusNotFound, api.CodeNotFound, "no such command runs in this process; it has ended, or its input went to another replica")
 	}
 	cmd := found.(command)
 	if r.Interrupt {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/audittext"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -37,7 +37,7 @@ func TestExecTakesInputFromItsOwnerAloneAndEndsWithTheConnection(t *testing.T) {
 	stream, err := http.DefaultClient.Do(r)
 	s.check(err)
 	defer stream.Body.Close()
-	var first protocol.ExecLine[client.Problem]
+	var first api.ExecLine
 	s.check(json.NewDecoder(stream.Body).Decode(&first))
 
 	other := s.token("other", auth.Grant{Role: auth.Admin, Namespaces: []string{"shop"}, Elevated: true})
@@ -61,7 +61,7 @@ func TestAuditKeepsNoArgumentThatCouldBeASecret(t *testing.T) {
 		"tofu -var=planted":   `"tofu"`,
 		"psql planted":        `"psql"`,
 	} {
-		if got := protocol.DescribeCommand(strings.Fields(command)); got != want {
+		if got := audittext.Command(strings.Fields(command)); got != want {
 			t.Errorf("%s: %s; want %s", command, got, want)
 		}
 	}

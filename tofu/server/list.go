@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 // itemsOf returns a set's objects, as the caller may see them.
@@ -46,7 +46,7 @@ func (s *Server) list(c *call, kind string) error {
 	if err != nil || !ok && len(cursor) > 0 {
 		return invalid("after must be the next of an earlier page")
 	}
-	page, limit := protocol.Page[manifest.Object]{Items: []manifest.Object{}}, int(c.number("limit"))
+	page, limit := api.Page[manifest.Object]{Items: []manifest.Object{}}, int(c.number("limit"))
 	for _, namespace := range namespaces {
 		if namespace < from {
 			continue

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -132,7 +132,7 @@ func (s *Server) deleteObject(c *call, ref workspace.Ref) error {
 			if version, err := s.engine.Version(c.ctx, ref); err != nil {
 				return err
 			} else if version != want {
-				return problem(http.StatusPreconditionFailed, protocol.CodePreconditionFailed, "%s has changed since it was read", ref)
+				return problem(http.StatusPreconditionFailed, api.CodePreconditionFailed, "%s has changed since it was read", ref)
 			}
 		}
 		return nil
@@ -148,7 +148,7 @@ func (s *Server) deleteObject(c *call, ref workspace.Ref) error {
 func (s *Server) getSnapshot(c *call) error {
 	has, err := s.engine.HasSnapshot(c.ctx, c.r.PathValue("namespace"), c.r.PathValue("digest"))
 	if err == nil && !has {
-		return problem(http.StatusNotFound, protocol.CodeNotFound, "no snapshot with that digest is stored")
+		return problem(http.StatusNotFound, api.CodeNotFound, "no snapshot with that digest is stored")
 	}
 	return c.done(err)
 }

@@ -837,6 +837,8 @@ components:
         hint: {type: string}
         output: {type: string, description: "The words of OpenTofu or a provider, verbatim."}
         permission: {type: string, description: "The one that the caller lacks."}
+        key: {$ref: "#/components/schemas/Key"}
+        details: {$ref: "#/components/schemas/Details"}
         faults: {type: array, items: {$ref: "#/components/schemas/Fault"}}
     Fault:
       type: object
@@ -1009,6 +1011,21 @@ components:
         reason: {type: string}
         message: {type: string}
         lastTransitionTime: {type: string, format: date-time}
+        details: {$ref: "#/components/schemas/Details"}
+    Details:
+      description: The data behind a message.
+      type: object
+      properties:
+        facts: {type: object, additionalProperties: {type: string}}
+        related: {type: array, items: {$ref: "#/components/schemas/Key"}, description: "The other Workspaces that it is about, as far as the caller reaches them."}
+        hints: {type: array, items: {$ref: "#/components/schemas/Hint"}}
+    Hint:
+      description: One thing that a person could do next to the Workspace.
+      type: object
+      required: [action]
+      properties:
+        action: {type: string}
+        argument: {type: string, description: "A plan's or a lock's ID, a state's version, a run or a pool."}
     ModuleStatus:
       type: object
       properties:
@@ -1372,6 +1389,7 @@ components:
         reason: {type: string}
         message: {type: string, description: "Where OpenTofu failed, its words."}
         warnings: {type: array, items: {type: string}}
+        details: {$ref: "#/components/schemas/Details"}
         guards: {type: array, items: {$ref: "#/components/schemas/GuardChange"}}
         runId: {type: string}
         duration: {type: integer, description: "In nanoseconds."}

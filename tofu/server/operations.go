@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
 // poll returns the progress of the path's operation. Another tenant's is like none at all.
 func (s *Server) poll(c *call, cursor string) (*workspace.Progress, error) {
 	id := c.r.PathValue("id")
-	missing := problem(http.StatusNotFound, protocol.CodeNotFound, "there is no operation %s", id)
+	missing := problem(http.StatusNotFound, api.CodeNotFound, "there is no operation %s", id)
 	progress, err := s.engine.Poll(c.ctx, id, cursor)
 	if errors.Is(err, workspace.ErrNotFound) {
 		return nil, missing
@@ -72,7 +72,7 @@ func (s *Server) withdrawOperation(c *call) error {
 }
 
 func (s *Server) answer(c *call) error {
-	var r protocol.Answer
+	var r api.Answer
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (s *Server) answer(c *call) error {
 	}
 	c.touch(workspaceRef(r.Key), fmt.Sprintf("plan %s yes=%t", r.PlanID, r.Yes))
 	if progress.By != c.who.Name || c.stranger(r.Key) {
-		return problem(http.StatusForbidden, protocol.CodePermissionDenied, "only %s, who submitted the operation, can answer it", progress.By)
+		return problem(http.StatusForbidden, api.CodePermissionDenied, "only %s, who submitted the operation, can answer it", progress.By)
 	}
 	// A plan that needs approval was put only to a submitter who could give it. They must still.
 	for _, event := range progress.Events {

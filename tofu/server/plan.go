@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -41,7 +41,7 @@ func (s *Server) mayPlan(c *call, b *workspace.Bundle, upgrade bool) error {
 	for _, d := range differences {
 		if d.Action != workspace.ActionNone && err == nil {
 			// A Namespace says which of the server's own credentials a manifest may use.
-			if err = c.need(auth.PlanUnstored, d.Ref.Namespace()); err == nil && d.Kind == manifest.KindNamespace {
+			if err = c.need(auth.PlanUnstored, d.Namespace()); err == nil && d.Kind == manifest.KindNamespace {
 				err = c.need(auth.NamespacesWrite, d.Key.Name)
 			}
 		}
@@ -65,7 +65,7 @@ func (s *Server) plan(c *call) error {
 		return err
 	}
 
-	type line = protocol.PlanLine[protocol.Problem]
+	type line = api.PlanLine
 	lines := make(chan line, 1024)
 	o.Observe = func(e workspace.Event) {
 		for _, e := range c.visibleEvents(e) {

@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -12,7 +12,7 @@ func (s *Server) cancel(c *call) error  { return c.done(s.engine.Cancel(c.ctx, c
 func (s *Server) resume(c *call) error  { return c.done(s.engine.Resume(c.ctx, c.key(), c.caller())) }
 
 func (s *Server) reject(c *call) error {
-	var r protocol.PlanDecision
+	var r api.PlanDecision
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (s *Server) reject(c *call) error {
 }
 
 func (s *Server) unlock(c *call) error {
-	var r protocol.UnlockRequest
+	var r api.UnlockRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (s *Server) unlock(c *call) error {
 }
 
 func (s *Server) suspend(c *call) error {
-	var r protocol.SuspendRequest
+	var r api.SuspendRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (s *Server) listRuns(c *call) error {
 	}
 	runs, err := s.engine.Runs(c.ctx, c.key(), limit)
 	for i, run := range runs {
-		runs[i].Message = c.redact(run.Reason, run.Message)
+		runs[i].Message, _ = c.confine(run.Reason, run.Message, nil)
 	}
 	return c.result(pageOf(c, runs, -1, func(r workspace.Run) string { return r.ID }), err)
 }
@@ -56,14 +56,14 @@ func (s *Server) listRuns(c *call) error {
 func (s *Server) getRun(c *call) error {
 	run, err := s.engine.Run(c.ctx, c.key(), c.r.PathValue("id"))
 	if err == nil {
-		run.Message = c.redact(run.Reason, run.Message)
+		run.Message, _ = c.confine(run.Reason, run.Message, nil)
 	}
 	return c.result(run, err)
 }
 
 func (s *Server) getLog(c *call) error {
 	id := c.r.PathValue("id")
-	if id == protocol.LatestRun {
+	if id == api.LatestRun {
 		runs, err := s.engine.Runs(c.ctx, c.key(), 1)
 		id = ""
 		if err != nil {
@@ -73,7 +73,7 @@ func (s *Server) getLog(c *call) error {
 		}
 	}
 	c.w.Header().Set("Content-Type", plainText)
-	c.w.Header().Set(protocol.RunHeader, id)
+	c.w.Header().Set(api.RunHeader, id)
 	log := &logWriter{w: c.w, skip: c.number("offset")}
 	follow := c.flag("follow")
 	if follow && id != "" {

@@ -18,7 +18,7 @@ import (
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/httpspan"
 	"github.com/nigari-dev/nigari/internal/mount"
-	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/server/internal/console"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -112,7 +112,7 @@ func (s *Server) handlers() map[string]handler {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
-	h[protocol.VersionHeader] = []string{protocol.Version}
+	h[api.VersionHeader] = []string{api.Version}
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Cache-Control", "no-store")
 	h.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
@@ -168,8 +168,8 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 // admit enforces what the document says of a route.
 func (s *Server) admit(c *call) (err error) {
 	route := c.route
-	if v := c.r.Header.Get(protocol.VersionHeader); v != "" && v != protocol.Version {
-		return problem(http.StatusBadRequest, "unsupported_version", "this server speaks version %s of the API", protocol.Version)
+	if v := c.r.Header.Get(api.VersionHeader); v != "" && v != api.Version {
+		return problem(http.StatusBadRequest, "unsupported_version", "this server speaks version %s of the API", api.Version)
 	}
 	if route.Permission != needsNothing {
 		if err := s.authenticate(c); err != nil {
@@ -211,7 +211,7 @@ func (s *Server) stray(w http.ResponseWriter, r *http.Request, methods map[strin
 		console.Handler{EmbedderSignsIn: s.builtin == nil}.ServeHTTP(w, r) // its pages hold no data, and need no authentication
 		return
 	}
-	writeProblem(w, problem(http.StatusNotFound, "no_such_route", "there is no such route; %s/openapi.json lists them", protocol.Prefix))
+	writeProblem(w, problem(http.StatusNotFound, "no_such_route", "there is no such route; %s/openapi.json lists them", api.Prefix))
 }
 
 func (s *Server) health(c *call) error { return c.write(http.StatusOK, plainText, []byte("ok\n")) }
@@ -237,9 +237,9 @@ func (s *Server) getDocument(c *call) error {
 
 func (s *Server) checkStore(c *call) error {
 	found, err := s.engine.Store().Check(c.ctx)
-	report := protocol.StoreReport{Records: found.Records, States: found.States, Blobs: found.Blobs, Rekeying: found.Rekeying}
+	report := api.StoreReport{Records: found.Records, States: found.States, Blobs: found.Blobs, Rekeying: found.Rekeying}
 	for _, damage := range found.Damage {
-		report.Damage = append(report.Damage, protocol.Damage(*damage))
+		report.Damage = append(report.Damage, api.Damage(*damage))
 	}
 	return c.result(report, err)
 }
@@ -247,5 +247,5 @@ func (s *Server) checkStore(c *call) error {
 func (s *Server) pruneStore(c *call) error {
 	removed, err := s.engine.Prune(c.ctx)
 	sessions, sessionsErr := s.options.Tokens.Prune(c.ctx)
-	return c.result(protocol.Pruned{Removed: removed + sessions}, errors.Join(err, sessionsErr))
+	return c.result(api.Pruned{Removed: removed + sessions}, errors.Join(err, sessionsErr))
 }

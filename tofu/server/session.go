@@ -17,8 +17,8 @@ import (
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/mount"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 const (
@@ -118,7 +118,7 @@ func (s *Server) authenticateToken(c *call) (err error) {
 }
 
 func (s *Server) whoami(c *call) error {
-	return c.reply(http.StatusOK, protocol.Whoami{Principal: c.who, CSRFToken: c.csrf})
+	return c.reply(http.StatusOK, api.Whoami{Principal: c.who, CSRFToken: c.csrf})
 }
 
 func (s *Server) signIn(c *call) error {
@@ -138,7 +138,7 @@ func (s *Server) signOut(c *call) error {
 
 func (c *call) setCookie(value string, maxAge int) {
 	http.SetCookie(c.w, &http.Cookie{
-		Name: cookieName, Value: value, Path: mount.Prefix(c.r) + protocol.Prefix, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: cookieName, Value: value, Path: mount.Prefix(c.r) + api.Prefix, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: c.r.TLS != nil || !plainhttp.Loopback(c.r.Host), // beyond loopback, a proxy has ended TLS
 	})
 }

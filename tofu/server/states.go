@@ -8,18 +8,18 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/state/httpstate"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 func (s *Server) listStateVersions(c *call) error {
 	history, err := s.engine.StateHistory(c.ctx, c.key())
-	versions := make([]protocol.StateVersion, len(history))
+	versions := make([]api.StateVersion, len(history))
 	for i, info := range history {
-		versions[i] = protocol.StateVersion(info)
+		versions[i] = api.StateVersion(info)
 	}
-	return c.result(pageOf(c, versions, -1, func(v protocol.StateVersion) string { return fmt.Sprintf("%019d", v.Version) }), err)
+	return c.result(pageOf(c, versions, -1, func(v api.StateVersion) string { return fmt.Sprintf("%019d", v.Version) }), err)
 }
 
 func (s *Server) pullState(c *call) error {

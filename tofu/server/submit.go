@@ -10,8 +10,8 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/mount"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -33,12 +33,12 @@ func (c *call) accepted(op *workspace.Operation, err error) error {
 	}
 	c.auditOrLog(access.Succeeded, "operation "+op.ID)
 	op.Keys = slices.DeleteFunc(op.Keys, c.stranger)
-	c.w.Header().Set("Location", mount.Prefix(c.r)+protocol.Prefix+"/operations/"+op.ID)
+	c.w.Header().Set("Location", mount.Prefix(c.r)+api.Prefix+"/operations/"+op.ID)
 	return c.reply(http.StatusAccepted, op)
 }
 
 // readBundle reads the body of apply or plan, and checks the route's permission in each of its namespaces.
-func (c *call) readBundle() (r protocol.ApplyRequest, o workspace.ApplyOptions, err error) {
+func (c *call) readBundle() (r api.ApplyRequest, o workspace.ApplyOptions, err error) {
 	if err := c.decode(maxBundle, &r); err != nil {
 		return r, o, err
 	}
@@ -67,7 +67,7 @@ func (c *call) readBundle() (r protocol.ApplyRequest, o workspace.ApplyOptions, 
 
 // selected returns the objects of a request that are to be stored or planned. It drops from the
 // request those of other kinds than Workspace that are not, so that the engine cannot select more.
-func (s *Server) selected(c *call, r protocol.ApplyRequest, selector manifest.Selector) (*workspace.Bundle, error) {
+func (s *Server) selected(c *call, r api.ApplyRequest, selector manifest.Selector) (*workspace.Bundle, error) {
 	b, err := s.engine.Select(c.ctx, r.Bundle, selector)
 	if err != nil {
 		return nil, err
@@ -112,11 +112,11 @@ func (s *Server) apply(c *call) error {
 	if err == nil && len(b.Set.Secrets) > 0 { // it confirms a guess of a value
 		err = c.audit(access.Succeeded, "dry run")
 	}
-	return c.result(protocol.Page[workspace.Difference]{Items: nonNil(differences)}, err)
+	return c.result(api.Page[workspace.Difference]{Items: nonNil(differences)}, err)
 }
 
 func (s *Server) refresh(c *call) error {
-	var r protocol.RefreshRequest
+	var r api.RefreshRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (s *Server) refresh(c *call) error {
 }
 
 func (s *Server) delete(c *call) error {
-	var r protocol.DeleteRequest
+	var r api.DeleteRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -164,13 +164,13 @@ func (s *Server) submitDeletion(c *call, work workspace.Work) error {
 		return s.submit(c, work)
 	}
 	deletions, err := s.engine.Deletions(c.ctx, work.Delete)
-	deletions = slices.DeleteFunc(deletions, func(d workspace.Deletion) bool { return !c.who.Reaches(d.Ref.Namespace()) })
+	deletions = slices.DeleteFunc(deletions, func(d workspace.Deletion) bool { return !c.who.Reaches(d.Namespace()) })
 	for _, d := range deletions {
 		if err := c.checkDeletion(d); err != nil {
 			return err
 		}
 	}
-	return c.result(protocol.Page[workspace.Deletion]{Items: nonNil(deletions)}, err)
+	return c.result(api.Page[workspace.Deletion]{Items: nonNil(deletions)}, err)
 }
 
 // checkDeletion is asked by the engine, so that the policy that is judged is the one it read.
@@ -178,7 +178,7 @@ func (c *call) checkDeletion(d workspace.Deletion) error {
 	if d.Resumed { // on the authority of whoever asked for it
 		return nil
 	}
-	err := c.need(permission(d.Kind, "delete"), d.Ref.Namespace())
+	err := c.need(permission(d.Kind, "delete"), d.Namespace())
 	if err == nil && d.Policy == manifest.DeletionDestroy {
 		err = c.need(auth.Destroy, d.Key.Namespace)
 	}
@@ -193,7 +193,7 @@ func (c *call) checkDeletion(d workspace.Deletion) error {
 }
 
 func (s *Server) approve(c *call) error {
-	var r protocol.PlanDecision
+	var r api.PlanDecision
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
@@ -202,7 +202,7 @@ func (s *Server) approve(c *call) error {
 }
 
 func (s *Server) startRun(c *call) error {
-	var r protocol.RunRequest
+	var r api.RunRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}

@@ -1,13 +1,12 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -27,18 +26,22 @@ func checkRef(ref workspace.Ref) error {
 	return nil
 }
 
-// redact hides the other tenants' Workspaces in a message that lists relatives which the
-// manifest does not name: children, and the members of a cycle.
-func (c *call) redact(reason manifest.Reason, message string) string {
-	if reason != manifest.ReasonWaitingForDependents && reason != manifest.ReasonDependencyCycle {
-		return message
+// confine returns a message and its details without the Workspaces that the caller does not reach.
+func (c *call) confine(reason manifest.Reason, message string, details *manifest.Details) (string, *manifest.Details) {
+	if details != nil {
+		visible := *details
+		visible.Related = slices.DeleteFunc(slices.Clone(details.Related), c.stranger)
+		return message, &visible
 	}
-	return regexp.MustCompile(`[a-z0-9][a-z0-9._-]*//[a-z0-9][a-z0-9._-]*`).ReplaceAllStringFunc(message, func(name string) string {
-		if namespace, _, _ := strings.Cut(name, "//"); c.who.Reaches(namespace) {
-			return name
-		}
-		return "(another tenant's)"
-	})
+	// Until a Workspace is next reconciled, these messages may be the first release's, which named any tenant's relatives.
+	switch {
+	case c.who.Reaches(""):
+	case reason == manifest.ReasonWaitingForDependents:
+		message = "its deletion waits for those that depend on it"
+	case reason == manifest.ReasonDependencyCycle:
+		message = "it depends on itself"
+	}
+	return message, nil
 }
 
 // presentStatus adds to a status what only the scheduler knows, and hides what the caller may not.
@@ -48,7 +51,7 @@ func (c *call) presentStatus(ws *manifest.Workspace) {
 		s.Queued = scheduler.Behind(ws.Metadata.Key())
 	}
 	for i, condition := range s.Conditions {
-		s.Conditions[i].Message = c.redact(condition.Reason, condition.Message)
+		s.Conditions[i].Message, s.Conditions[i].Details = c.confine(condition.Reason, condition.Message, condition.Details)
 	}
 }
 
@@ -57,7 +60,7 @@ func (c *call) stranger(key manifest.Key) bool { return !c.who.Reaches(key.Names
 func (c *call) visibleReport(report workspace.Report) workspace.Report {
 	report = slices.DeleteFunc(report, func(r workspace.Result) bool { return c.stranger(r.Key) })
 	for i, r := range report {
-		report[i].Message = c.redact(r.Reason, r.Message)
+		report[i].Message, report[i].Details = c.confine(r.Reason, r.Message, r.Details)
 	}
 	return report
 }
@@ -66,8 +69,9 @@ func (c *call) visibleEvents(events ...workspace.Event) []workspace.Event {
 	events = slices.DeleteFunc(events, func(e workspace.Event) bool { return c.stranger(e.Key) })
 	for i, e := range events {
 		if e.Result != nil {
-			events[i].Result, events[i].Message = new(*e.Result), c.redact(e.Result.Reason, e.Message)
-			events[i].Result.Message = c.redact(e.Result.Reason, e.Result.Message)
+			result := *e.Result
+			result.Message, result.Details = c.confine(result.Reason, result.Message, result.Details)
+			events[i].Result = &result
 		}
 	}
 	return events
@@ -92,7 +96,7 @@ func (s *Server) namespaces(c *call, kind string) ([]string, error) {
 
 func (s *Server) listTenants(c *call) error {
 	names, err := s.namespaces(c, manifest.KindWorkspace)
-	return c.result(protocol.Page[string]{Items: nonNil(names)}, err)
+	return c.result(api.Page[string]{Items: nonNil(names)}, err)
 }
 
 func (s *Server) getGraph(c *call) error {
@@ -110,7 +114,7 @@ func (s *Server) getGraph(c *call) error {
 	if err != nil {
 		return err
 	}
-	nodes := []protocol.Node{}
+	nodes := []api.Node{}
 	for _, namespace := range namespaces {
 		set, err := s.engine.List(c.ctx, manifest.KindWorkspace, namespace, manifest.Selector{})
 		if err != nil {
@@ -120,8 +124,8 @@ func (s *Server) getGraph(c *call) error {
 			c.presentStatus(ws)
 			key := ws.Metadata.Key()
 			parents := slices.DeleteFunc(slices.Clone(graph.Parents(key)), c.stranger)
-			nodes = append(nodes, protocol.Node{Key: key, Labels: ws.Metadata.Labels, Parents: nonNil(parents), Status: ws.Status})
+			nodes = append(nodes, api.Node{Key: key, Labels: ws.Metadata.Labels, Parents: nonNil(parents), Status: ws.Status})
 		}
 	}
-	return c.result(protocol.Graph{Nodes: nodes}, nil)
+	return c.result(api.Graph{Nodes: nodes}, nil)
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 func (s *Server) listTokens(c *call) error {
@@ -14,16 +14,16 @@ func (s *Server) listTokens(c *call) error {
 }
 
 func (s *Server) createToken(c *call) error {
-	var r protocol.TokenRequest
+	var r api.TokenRequest
 	if err := c.decode(maxOrder, &r); err != nil {
 		return err
 	}
-	c.subjects = []access.Entry{{Object: "tokens/" + r.Name, Detail: protocol.DescribeGrant(r.Grant)}}
+	c.subjects = []access.Entry{{Object: "tokens/" + r.Name, Detail: access.Request{Grant: r.Grant}.Describe()}}
 	token, secret, err := s.options.Tokens.Issue(c.ctx, c.who, access.Request{Name: r.Name, Grant: r.Grant, Lifetime: time.Duration(r.Lifetime)})
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusCreated, protocol.IssuedToken{Token: token, Secret: secret})
+	return c.reply(http.StatusCreated, api.IssuedToken{Token: token, Secret: secret})
 }
 
 func (s *Server) getToken(c *call) error {

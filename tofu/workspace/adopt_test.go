@@ -145,5 +145,5 @@ func TestFirstRunOverAnOrphanWarnsThatItStartsAfresh(t *testing.T) {
 	expect(t, e.PushState(t.Context(), key("a"), doc, false, workspace.Caller{}), nil)
 	must(e.Delete(t.Context(), []workspace.Ref{ref("a")}, workspace.Caller{}))
 	warnings := must(e.Plan(t.Context(), bundle(t, ws("a", "")), workspace.ApplyOptions{}))[0].Warnings
-	expect(t, strings.Contains(strings.Join(warnings, ""), "nigari state restore a"), true)
+	expect(t, strings.Contains(strings.Join(warnings, ""), "restoring version"), true)
 }

@@ -36,6 +36,7 @@ type (
 	Retention        = model.Retention
 	TransitionType   = model.TransitionType
 	Transition       = model.Transition
+	Error            = model.Error
 	UnstoredError    = model.UnstoredError
 	Listener         = model.Listener
 )
@@ -81,6 +82,8 @@ const (
 	ApplyStarted              = model.ApplyStarted
 	RunEnded                  = model.RunEnded
 	PlanRejected              = model.PlanRejected
+	StateRestoring            = model.StateRestoring
+	LockBreaking              = model.LockBreaking
 	StateReplaced             = model.StateReplaced
 	WorkspaceReady            = model.WorkspaceReady
 	WorkspaceFailed           = model.WorkspaceFailed

@@ -134,17 +134,18 @@ func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, revie
 func (a *workList) addLeftovers(b *Bundle, o ApplyOptions) {
 	f := a.fleet
 	a.remove = sets.Keys{}
+	deleteIt := phrase.WithHint(nil, manifest.HintDelete, "")
 	for _, key := range f.Leftovers(b, o.Selector) {
 		why := f.Desired[key].DeletionRefusal()
 		switch {
 		case !o.Prune:
 			a.notes = append(a.notes, Result{Key: key, Outcome: Unchanged, Reason: manifest.ReasonLeftover,
-				Warnings: []string{"it is no longer in the files; `" + phrase.Command("delete", key) + "`, or --prune with a selector, deletes it"}})
+				Warnings: []string{"it is no longer in the files; delete it, or prune with a selector"}, Details: deleteIt})
 		case why != "":
 			a.notes = append(a.notes, Result{Key: key, Outcome: Failed, Reason: manifest.ReasonDeletionRefused, Message: "it is not pruned: " + why})
 		case o.PruneOnly != nil && !slices.Contains(o.PruneOnly, key):
 			a.notes = append(a.notes, Result{Key: key, Outcome: Waiting, Reason: manifest.ReasonLeftover,
-				Message: "it is no longer in the files, and is not pruned, since that was not reviewed; `" + phrase.Command("delete", key) + "` deletes it"})
+				Message: "it is no longer in the files, and is not pruned, since that was not reviewed", Details: deleteIt})
 		default:
 			a.remove[key] = true
 		}

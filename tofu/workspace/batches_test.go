@@ -42,7 +42,7 @@ func TestQueuedRunsReportBoundedProgressInBoundedAnswers(t *testing.T) {
 			t.Errorf("one answer has %d bytes", len(answer))
 		}
 		total += len(answer)
-		notes += strings.Count(answer, "nigari logs")
+		notes += strings.Count(answer, "the run's log has it")
 		results += strings.Count(answer, `"result"`)
 	}
 	if total < 19<<20 || total > 21<<20 || notes != len(names) || results != len(names) {

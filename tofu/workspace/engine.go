@@ -28,8 +28,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/nigari-dev/nigari/internal/fairshare"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/queue"

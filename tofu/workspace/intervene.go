@@ -10,6 +10,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
 // Cancel stops the Workspace's run gracefully, on whichever machine it is, and returns once
@@ -44,8 +45,11 @@ func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string, ca
 	case record == nil || record.Lock == nil:
 		return phrase.Refused("workspace %s is not locked", key.Name)
 	case record.Lock.ID != lockID:
-		return &phrase.Error{Kind: &state.LockedError{Key: records.StateRecord(key), Holder: *record.Lock},
+		return &model.Error{Kind: &state.LockedError{Key: records.StateRecord(key), Holder: *record.Lock},
 			Message: fmt.Sprintf("workspace %s: its lock is %q, held by %q, not %q", key.Name, record.Lock.ID, record.Lock.Who, lockID)}
+	}
+	if err := e.db.Foretell(ctx, key, Transition{Type: LockBreaking, By: caller.Name, Message: "lock " + lockID}); err != nil {
+		return err
 	}
 	defer e.Touch(ctx, key)
 	if err = e.db.Store.Break(ctx, records.StateRecord(key), lockID); errors.Is(err, state.ErrNotLocked) {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"go.opentelemetry.io/otel/propagation"
+
 	"github.com/nigari-dev/nigari/dag"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
@@ -39,6 +41,8 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 		order.Add(key, runs...)
 	}
 
+	trace := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(ctx, trace)
 	requests := map[manifest.Key]records.QueuedRequest{}
 	for i, key := range order.Nodes() {
 		op.Keys = append(op.Keys, key)
@@ -46,7 +50,7 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 		requests[key] = records.QueuedRequest{
 			Operation: op.ID, Index: i, Since: now, Request: req, Expects: a.expects[key], Named: a.named[key], Remove: a.remove[key],
 			By: records.PersonOf(caller), CannotApprove: caller.CannotApprove, Interactive: w.Interactive, Confirmed: a.review.Confirmed,
-			After: order.Parents(key), Next: order.Children(key),
+			After: order.Parents(key), Next: order.Children(key), Trace: trace,
 		}
 	}
 	// Requests go first, so that no scheduler acts on the new manifests by itself.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -47,8 +48,12 @@ func (e *Engine) PushState(ctx context.Context, key manifest.Key, doc []byte, fo
 // RestoreState makes a copy of an old version the newest. No version is lost, and the
 // Workspace is then due for a run.
 func (e *Engine) RestoreState(ctx context.Context, key manifest.Key, version int64, caller Caller) error {
-	if _, err := e.StateHistory(ctx, key); err != nil {
+	history, err := e.StateHistory(ctx, key)
+	if err != nil {
 		return err
+	}
+	if !slices.ContainsFunc(history, func(v state.StateInfo) bool { return v.Version == version }) {
+		return running.NoVersion(key, version, state.ErrNotFound)
 	}
 	return e.runner.RestoreState(ctx, key, version, caller)
 }

@@ -105,7 +105,8 @@ func TestPlanWaitsInTheStoreWhileItsQuestionIsOpen(t *testing.T) {
 	e := w.engine()
 	applyWith(t, e, answering(func() (bool, error) {
 		review := must(e.Show(t.Context(), key("a")))
-		expectText(t, review.Required, "has not answered", "nigari approve a "+review.Plan.ID)
+		expectText(t, review.Required, "has not answered")
+		expect(t, hintsOf(statusOf(t, e, "a").Condition(manifest.AwaitingApproval).Details), "review, approve "+review.Plan.ID)
 		expectText(t, review.Diff, "will be created")
 		return true, nil
 	}), "a:Applied", ws("a", ""))
@@ -120,7 +121,8 @@ func TestStatusSaysHowToGoOnAfterACommandThatNeverPlanned(t *testing.T) {
 	o.Name, o.Observe = "ada", func(workspace.Event) { cancel() }
 	e := w.engine()
 	expect(t, summary(e.Apply(ctx, bundle(t, ws("a", "")), o)), "a:Interrupted/Interrupted")
-	expectText(t, statusOf(t, e, "a").Condition(manifest.Ready).Message, "only as ada reviews it", "nigari refresh a")
+	expectText(t, statusOf(t, e, "a").Condition(manifest.Ready).Message, "only as ada reviews it")
+	expect(t, hintsOf(statusOf(t, e, "a").Condition(manifest.Ready).Details), "refresh")
 	refresh(t, e, "a", "Waiting/AwaitingApproval")
 	expect(t, approveAs(t, e, "a", workspace.Caller{}), "a:Applied")
 }

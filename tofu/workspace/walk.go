@@ -36,6 +36,7 @@ func (e *Engine) walk(ctx context.Context, f *catalog.Fleet, g *dag.Graph[manife
 		if blocked, ok := errors.AsType[*dag.BlockedError[manifest.Key]](err); ok {
 			result.Outcome, result.Reason = Blocked, manifest.ReasonDependencyNotReady
 			result.Message = phrase.NameFrom(key.Namespace, blocked.Failed) + " did not finish"
+			result.Details = &manifest.Details{Related: []manifest.Key{blocked.Failed}}
 		} else if err != nil && ctx.Err() != nil && result.RunID == "" {
 			result = deciding.Withdrawn(key)
 		}

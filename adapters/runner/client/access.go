@@ -5,15 +5,15 @@ import (
 	"net/http"
 
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 // IssueToken returns a new token with its secret, which cannot be had again.
 func (c *Client) IssueToken(ctx context.Context, r access.Request) (token access.Token, secret string, err error) {
-	issued, err := fetch[protocol.IssuedToken](ctx, c, request{
+	issued, err := fetch[api.IssuedToken](ctx, c, request{
 		method: http.MethodPost, path: "/tokens",
-		json: protocol.TokenRequest{Name: r.Name, Grant: r.Grant, Lifetime: manifest.Duration(r.Lifetime)},
+		json: api.TokenRequest{Name: r.Name, Grant: r.Grant, Lifetime: manifest.Duration(r.Lifetime)},
 	})
 	return issued.Token, issued.Secret, err
 }

@@ -23,8 +23,8 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/internal/trust"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 // Options configure a [Client].
@@ -44,7 +44,7 @@ type Options struct {
 	// holds each until it has news, so the default, 50 ms, costs little.
 	PollInterval time.Duration
 	UserAgent    string
-	// Logger is warned, once, of each Deprecation and Sunset header.
+	// Logger is warned, once, of each Deprecation and Sunset header. It is also told when [Client.Do] waits.
 	Logger *slog.Logger
 }
 
@@ -121,6 +121,6 @@ func (c *Client) exchange(ctx context.Context, idToken string) (auth.Session, er
 
 // Whoami returns the caller, and what it may do.
 func (c *Client) Whoami(ctx context.Context) (auth.Principal, error) {
-	who, err := fetch[protocol.Whoami](ctx, c, request{path: "/whoami"})
+	who, err := fetch[api.Whoami](ctx, c, request{path: "/whoami"})
 	return who.Principal, err
 }

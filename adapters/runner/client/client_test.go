@@ -217,7 +217,7 @@ func TestItLinksNoServerAndNoCloud(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	heavy := regexp.MustCompile(`(?m)^.*(nigari/(tofu/(run|module|install)|oci|state/.+|tofu/(server|schedule).*)|gocloud.*|aws-sdk.*|prometheus.*|cobra)$`)
+	heavy := regexp.MustCompile(`(?m)^.*(nigari/(tofu/(run|module|install)|oci|state/.+|tofu/server(/internal.*)?|tofu/schedule.*)|gocloud.*|aws-sdk.*|prometheus.*|cobra)$`)
 	if found := heavy.FindAll(linked, 5); found != nil {
 		t.Errorf("linked: %s", found)
 	}

@@ -9,9 +9,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -26,11 +26,11 @@ func (c *Client) Exec(ctx context.Context, key manifest.Key, cmd workspace.Comma
 	stop := context.AfterFunc(ctx, func() { hangUp(context.Cause(ctx)) })
 	defer func() { stop() }()
 
-	r := request{method: http.MethodPost, path: c.at(key) + "/exec", json: protocol.ExecRequest{Args: cmd.Args, Stdin: cmd.Stdin != nil}, slow: true}
+	r := request{method: http.MethodPost, path: c.at(key) + "/exec", json: api.ExecRequest{Args: cmd.Args, Stdin: cmd.Stdin != nil}, slow: true}
 	err = c.do(following, r, func(answer *http.Response) error {
 		lines := bufio.NewScanner(answer.Body)
 		for lines.Buffer(nil, maxAnswer); lines.Scan(); {
-			var line protocol.ExecLine[Problem]
+			var line api.ExecLine
 			switch err := unmarshal(lines.Bytes(), &line); {
 			case err != nil:
 				return err
@@ -43,7 +43,7 @@ func (c *Client) Exec(ctx context.Context, key manifest.Key, cmd workspace.Comma
 			case line.ID != "":
 				input := execInput{c, r.path + segment(line.ID), hangUp}
 				stop()
-				stop = context.AfterFunc(ctx, func() { input.send(following, protocol.ExecInput{Interrupt: true}) })
+				stop = context.AfterFunc(ctx, func() { input.send(following, api.ExecInput{Interrupt: true}) })
 				if cmd.Stdin != nil {
 					go input.copy(following, cmd.Stdin)
 				}
@@ -79,7 +79,7 @@ func (in execInput) copy(ctx context.Context, stdin io.Reader) {
 			in.hangUp(fmt.Errorf("reading the command's input: %w", err))
 			return
 		}
-		if !in.send(ctx, protocol.ExecInput{Stdin: buffer[:n], End: err != nil}) || err != nil {
+		if !in.send(ctx, api.ExecInput{Stdin: buffer[:n], End: err != nil}) || err != nil {
 			return
 		}
 	}
@@ -87,7 +87,7 @@ func (in execInput) copy(ctx context.Context, stdin io.Reader) {
 
 // send hangs up if it fails. A command that is not found has just ended, and so will ctx;
 // or it runs on another replica, which the next try may reach.
-func (in execInput) send(ctx context.Context, input protocol.ExecInput) bool {
+func (in execInput) send(ctx context.Context, input api.ExecInput) bool {
 	for try := 0; ; try++ {
 		err := in.client.send(ctx, request{method: http.MethodPost, path: in.path, json: input, slow: true})
 		if err == nil {

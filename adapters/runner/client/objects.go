@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/dag"
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -66,7 +67,7 @@ func segment(name string) string {
 	return "/" + url.PathEscape(name)
 }
 
-func (o Objects[T]) plural() string { return "/" + strings.ToLower(o.kind) + "s" }
+func (o Objects[T]) plural() string { return "/" + manifest.Plural(o.kind) }
 
 func (o Objects[T]) path(key manifest.Key) string {
 	if o.kind == manifest.KindNamespace {
@@ -100,6 +101,21 @@ func (o Objects[T]) List(ctx context.Context, namespace string, selector manifes
 	}
 	objects, err := list[*T](ctx, o.client, path, query, 0)
 	return slices.DeleteFunc(objects, isNil), err
+}
+
+// List is [Objects.List] for a kind that is given by its name.
+func (c *Client) List(ctx context.Context, kind, namespace string, selector manifest.Selector) (*manifest.Set, error) {
+	if manifest.New(kind) == nil {
+		return nil, fmt.Errorf("there is no kind %q", kind)
+	}
+	items, err := Objects[json.RawMessage]{client: c, kind: kind}.List(ctx, namespace, selector)
+	set := &manifest.Set{}
+	for _, item := range items {
+		o := manifest.New(kind)
+		err = cmp.Or(err, json.Unmarshal(*item, o))
+		set.Add(o)
+	}
+	return set, err
 }
 
 // WriteOptions qualify a Put or a Delete. A precondition that fails is [CodePreconditionFailed].
@@ -173,7 +189,7 @@ func (o Objects[T]) Delete(ctx context.Context, key manifest.Key, w WriteOptions
 
 // Graph returns the Workspaces that the caller reaches, each depending on its parents.
 func (c *Client) Graph(ctx context.Context) (*dag.Graph[manifest.Key], error) {
-	answer, err := fetch[protocol.Graph](ctx, c, request{path: "/graph"})
+	answer, err := fetch[api.Graph](ctx, c, request{path: "/graph"})
 	if err != nil {
 		return nil, fmt.Errorf("reading the graph: %w", err)
 	}

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -33,19 +33,19 @@ func (c *Client) PutSnapshot(ctx context.Context, namespace, digest string, open
 }
 
 // prepare uploads a bundle's snapshots, and returns the request for it.
-func (c *Client) prepare(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (protocol.ApplyRequest, error) {
+func (c *Client) prepare(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (api.ApplyRequest, error) {
 	if b == nil {
 		b = &workspace.Bundle{}
 	}
-	r := protocol.ApplyRequest{
+	r := api.ApplyRequest{
 		Bundle: b, Faults: b.Faults, Selector: o.Selector.String(), Prune: o.Prune, PruneOnly: o.PruneOnly,
 		Refresh: o.Replan, NoDependents: o.NoDependents, PlanOptions: o.PlanOptions,
 	}
 	if o.Approvals != nil {
-		r.Approvals = []protocol.Approval{}
+		r.Approvals = []api.Approval{}
 	}
 	for key, approval := range o.Approvals {
-		r.Approvals = append(r.Approvals, protocol.Approval{Key: key, Approval: approval})
+		r.Approvals = append(r.Approvals, api.Approval{Key: key, Approval: approval})
 	}
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(4)
@@ -73,13 +73,13 @@ func (c *Client) Submit(ctx context.Context, w workspace.Work) (*workspace.Opera
 		apply.Interactive = w.Interactive
 		r.path, r.json, r.slow = "/apply", apply, true
 	case w.Refresh != nil:
-		r.path, r.json = "/refresh", protocol.RefreshRequest{Keys: w.Refresh, NoDependents: w.NoDependents}
+		r.path, r.json = "/refresh", api.RefreshRequest{Keys: w.Refresh, NoDependents: w.NoDependents}
 	case w.Delete != nil:
-		r.path, r.json = "/delete", protocol.DeleteRequest{Refs: w.Delete, Interactive: w.Interactive, Confirmed: w.Confirmed}
+		r.path, r.json = "/delete", api.DeleteRequest{Refs: w.Delete, Interactive: w.Interactive, Confirmed: w.Confirmed}
 	case w.Approve != nil:
-		r.path, r.json = c.at(w.Approve.Key)+"/approve", protocol.PlanDecision{PlanID: w.Approve.PlanID}
+		r.path, r.json = c.at(w.Approve.Key)+"/approve", api.PlanDecision{PlanID: w.Approve.PlanID}
 	case w.Reconcile != nil:
-		r.path, r.json = c.at(w.Reconcile.Key)+"/runs", protocol.RunRequest{Replan: w.Reconcile.Replan, PlanOptions: w.Reconcile.PlanOptions}
+		r.path, r.json = c.at(w.Reconcile.Key)+"/runs", api.RunRequest{Replan: w.Reconcile.Replan, PlanOptions: w.Reconcile.PlanOptions}
 	default:
 		return nil, errors.New("there is no work to submit")
 	}
@@ -127,7 +127,7 @@ func (c *Client) Wait(ctx context.Context, operationID string, o WaitOptions) (w
 func (c *Client) Answer(ctx context.Context, operationID string, question workspace.Review, yes bool) error {
 	return c.send(ctx, request{
 		method: http.MethodPost, path: "/operations" + segment(operationID) + "/answers",
-		json: protocol.Answer{Key: question.Key, PlanID: question.Plan.ID, Yes: yes},
+		json: api.Answer{Key: question.Key, PlanID: question.Plan.ID, Yes: yes},
 	})
 }
 
@@ -139,8 +139,8 @@ func (c *Client) Withdraw(ctx context.Context, operationID string) error {
 // Deletions is [workspace.Engine.Deletions].
 func (c *Client) Deletions(ctx context.Context, refs []workspace.Ref) ([]workspace.Deletion, error) {
 	r := WriteOptions{DryRun: true}.request(http.MethodPost, "/delete")
-	r.json = protocol.DeleteRequest{Refs: refs}
-	page, err := fetch[protocol.Page[workspace.Deletion]](ctx, c, r)
+	r.json = api.DeleteRequest{Refs: refs}
+	page, err := fetch[api.Page[workspace.Deletion]](ctx, c, r)
 	return page.Items, err
 }
 
@@ -153,7 +153,7 @@ func (c *Client) Plan(ctx context.Context, b *workspace.Bundle, o workspace.Appl
 	err = c.do(ctx, request{method: http.MethodPost, path: "/plan", json: body, slow: true}, func(answer *http.Response) error {
 		lines := bufio.NewScanner(answer.Body)
 		for lines.Buffer(nil, maxAnswer); lines.Scan(); {
-			var line protocol.PlanLine[Problem]
+			var line api.PlanLine
 			switch err := unmarshal(lines.Bytes(), &line); {
 			case err != nil:
 				return err
@@ -176,7 +176,7 @@ func (c *Client) Plan(ctx context.Context, b *workspace.Bundle, o workspace.Appl
 
 // Reject is [workspace.Engine.Reject].
 func (c *Client) Reject(ctx context.Context, key manifest.Key, planID string) error {
-	return c.send(ctx, request{method: http.MethodPost, path: c.at(key) + "/reject", json: protocol.PlanDecision{PlanID: planID}, slow: true})
+	return c.send(ctx, request{method: http.MethodPost, path: c.at(key) + "/reject", json: api.PlanDecision{PlanID: planID}, slow: true})
 }
 
 // Cancel is [workspace.Engine.Cancel].
@@ -186,12 +186,12 @@ func (c *Client) Cancel(ctx context.Context, key manifest.Key) error {
 
 // Unlock is [workspace.Engine.Unlock].
 func (c *Client) Unlock(ctx context.Context, key manifest.Key, lockID string) error {
-	return c.send(ctx, request{method: http.MethodPost, path: c.at(key) + "/unlock", json: protocol.UnlockRequest{LockID: lockID}})
+	return c.send(ctx, request{method: http.MethodPost, path: c.at(key) + "/unlock", json: api.UnlockRequest{LockID: lockID}})
 }
 
 // Suspend is [workspace.Engine.Suspend].
 func (c *Client) Suspend(ctx context.Context, key manifest.Key, reason string) error {
-	return c.send(ctx, request{method: http.MethodPut, path: c.at(key) + "/suspension", json: protocol.SuspendRequest{Reason: reason}})
+	return c.send(ctx, request{method: http.MethodPut, path: c.at(key) + "/suspension", json: api.SuspendRequest{Reason: reason}})
 }
 
 // Resume is [workspace.Engine.Resume].

@@ -18,8 +18,9 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth"
-	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/internal/httpretry"
 	"github.com/nigari-dev/nigari/internal/sleep"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 const (
@@ -120,11 +121,11 @@ func (c *Client) try(ctx context.Context, r request, read func(*http.Response) e
 	}
 	defer answer.Body.Close()
 
-	switch version := answer.Header.Get(protocol.VersionHeader); {
+	switch version := answer.Header.Get(api.VersionHeader); {
 	case version == "" || answer.StatusCode/100 == 3:
 		return retryAfter(answer), &ForeignError{answer.StatusCode}
-	case version != protocol.Version:
-		return 0, fmt.Errorf("the server speaks version %.10q of the API, and this client version %s; use the release that matches the server", version, protocol.Version)
+	case version != api.Version:
+		return 0, fmt.Errorf("the server speaks version %.10q of the API, and this client version %s; use the release that matches the server", version, api.Version)
 	}
 	c.noteDeprecation(r, answer.Header)
 	if answer.StatusCode/100 == 2 {
@@ -153,13 +154,13 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if r.raw != nil {
 		body, contentType = bytes.NewReader(r.raw), "application/json"
 	}
-	req, err := http.NewRequestWithContext(ctx, r.method, c.base+protocol.Prefix+r.path, body)
+	req, err := http.NewRequestWithContext(ctx, r.method, c.base+api.Prefix+r.path, body)
 	if err != nil {
 		return nil, errors.New("a name cannot be put in a URL")
 	}
 	req.URL.RawQuery = r.query.Encode()
 	maps.Copy(req.Header, r.header)
-	req.Header.Set(protocol.VersionHeader, protocol.Version)
+	req.Header.Set(api.VersionHeader, api.Version)
 	req.Header.Set("User-Agent", cmp.Or(c.options.UserAgent, "nigari-client"))
 	if body != nil {
 		req.Header.Set("Content-Type", contentType)
@@ -182,14 +183,8 @@ func (c *Client) noteDeprecation(r request, h http.Header) {
 }
 
 func retryAfter(answer *http.Response) time.Duration {
-	text := answer.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(text, 10, 31); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(text); err == nil {
-		return time.Until(at)
-	}
-	return 0
+	wait, _ := httpretry.After(answer.Header.Get("Retry-After"))
+	return wait
 }
 
 func decode(body io.Reader, into any) error {
@@ -231,7 +226,7 @@ func list[T any](ctx context.Context, c *Client, path string, query url.Values, 
 			size = min(size, limit-len(items))
 		}
 		query.Set("limit", strconv.Itoa(size))
-		page, err := fetch[protocol.Page[T]](ctx, c, request{path: path, query: query})
+		page, err := fetch[api.Page[T]](ctx, c, request{path: path, query: query})
 		if err != nil {
 			return nil, err
 		}

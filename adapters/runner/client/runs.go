@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -47,11 +47,11 @@ func (c *Client) Log(ctx context.Context, key manifest.Key, runID string, w io.W
 	out := &counter{w: w}
 	for broken := true; broken; {
 		r := request{
-			path: c.at(key) + "/runs" + segment(cmp.Or(runID, protocol.LatestRun)) + "/logs", slow: true,
+			path: c.at(key) + "/runs" + segment(cmp.Or(runID, api.LatestRun)) + "/logs", slow: true,
 			query: url.Values{"follow": {strconv.FormatBool(follow)}, "offset": {strconv.FormatInt(out.n, 10)}},
 		}
 		err := c.do(ctx, r, func(answer *http.Response) error {
-			runID = cmp.Or(runID, answer.Header.Get(protocol.RunHeader))
+			runID = cmp.Or(runID, answer.Header.Get(api.RunHeader))
 			before := out.n
 			_, err := io.Copy(out, answer.Body)
 			broken = err != nil

@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 // PullState returns one version of a state, or with version 0 the current one.
@@ -41,7 +41,7 @@ func (c *Client) PushState(ctx context.Context, key manifest.Key, doc []byte, fo
 
 // StateHistory lists a state's versions, newest first.
 func (c *Client) StateHistory(ctx context.Context, key manifest.Key) ([]state.StateInfo, error) {
-	versions, err := list[protocol.StateVersion](ctx, c, c.at(key)+"/state/versions", nil, 0)
+	versions, err := list[api.StateVersion](ctx, c, c.at(key)+"/state/versions", nil, 0)
 	var history []state.StateInfo
 	for _, v := range versions {
 		history = append(history, state.StateInfo(v))
@@ -56,7 +56,7 @@ func (c *Client) RestoreState(ctx context.Context, key manifest.Key, version int
 
 // CheckStore is [state.Store.Check].
 func (c *Client) CheckStore(ctx context.Context) (state.Report, error) {
-	found, err := fetch[protocol.StoreReport](ctx, c, request{path: "/store/check", slow: true})
+	found, err := fetch[api.StoreReport](ctx, c, request{path: "/store/check", slow: true})
 	report := state.Report{Records: found.Records, States: found.States, Blobs: found.Blobs, Rekeying: found.Rekeying}
 	for _, damage := range found.Damage {
 		report.Damage = append(report.Damage, new(state.CorruptError(damage)))
@@ -66,6 +66,6 @@ func (c *Client) CheckStore(ctx context.Context) (state.Report, error) {
 
 // Prune applies the retention to the whole store, and returns how many objects it removed.
 func (c *Client) Prune(ctx context.Context) (removed int, err error) {
-	pruned, err := fetch[protocol.Pruned](ctx, c, request{method: http.MethodPost, path: "/store/prune", slow: true})
+	pruned, err := fetch[api.Pruned](ctx, c, request{method: http.MethodPost, path: "/store/prune", slow: true})
 	return pruned.Removed, err
 }

@@ -3,11 +3,11 @@ package client
 import (
 	"context"
 
-	"github.com/nigari-dev/nigari/internal/protocol"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 // Worker is a process that runs Workspaces for a cluster. The API's document describes its fields.
-type Worker = protocol.Worker
+type Worker = api.Worker
 
 // Workers lists the workers of the server's store, by host.
 func (c *Client) Workers(ctx context.Context) ([]Worker, error) {

@@ -18,9 +18,9 @@ import (
 	"go.temporal.io/api/history/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -100,7 +100,7 @@ const allowsPrivate = "---\n{apiVersion: nigari.dev/v1alpha1, kind: Namespace, m
 func poolsKeepApart(r *rig) {
 	d, _ := r.server()
 	r.put(allowsPrivate, ws("pooled", "pool: private"), ws("plain", ""))
-	if ready := r.await("pooled", manifest.ReasonNoWorker); !strings.Contains(ready.Message, "--pool private") {
+	if ready := r.await("pooled", manifest.ReasonNoWorker); ready.Details.Hints[0] != (manifest.Hint{Action: manifest.HintServePool, Argument: "private"}) {
 		r.Errorf("the status says %q", ready.Message)
 	}
 	r.await("plain", manifest.ReasonNoWorker)
@@ -247,10 +247,10 @@ func workerDrains(r *rig) {
 	g.await(r)
 
 	go stop()
-	known := register.New(r.user.Store())
+
 	eventually(r, "it is listed as draining", func() bool {
-		w := must(known.Workers(r.Context()))[0]
-		return w.Status == register.Draining && w.Running >= 1
+		w := must(schedule.Workers(r.Context(), r.user.Store()))[0]
+		return w.Status == "Draining" && w.Running >= 1
 	})
 	r.put(ws("late", ""))
 	r.await("late", manifest.ReasonNoWorker)
@@ -258,7 +258,7 @@ func workerDrains(r *rig) {
 	stop()
 	r.outcomes("a", workspace.Applied)
 	r.outcomes("late")
-	if left := must(known.Workers(r.Context())); len(left) > 0 {
+	if left := must(schedule.Workers(r.Context(), r.user.Store())); len(left) > 0 {
 		r.Errorf("still listed: %+v", left)
 	}
 }

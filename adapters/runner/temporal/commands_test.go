@@ -3,10 +3,12 @@
 package temporal_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -31,10 +33,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/nigari-dev/nigari"
-	"github.com/nigari-dev/nigari/internal/protocol"
-	"github.com/nigari-dev/nigari/internal/register"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/schedule"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 )
 
 const reader = `
@@ -147,10 +149,11 @@ func TestAnUnfitWorkerTakesNoWork(t *testing.T) {
 	defer closer.Close()
 	contains(t, h.nigari(1, worker("--key", keyURL("b"))...), "does not open the store")
 
-	other := protocol.Worker{ID: "other", Host: "elsewhere", Status: register.Ready, Lease: manifest.Duration(time.Minute)}
+	other := api.Worker{ID: "other", Host: "elsewhere", Status: "Ready", Lease: manifest.Duration(time.Minute)}
 	sign := func(ago time.Duration, lease manifest.Duration) {
 		other.LastSeen, other.Lease = time.Now().Add(-ago), lease
-		must(0, register.New(store).Sign(t.Context(), other))
+		entry := "workers/other/" + other.LastSeen.UTC().Format("20060102-150405.000000")
+		must(0, store.PutBlob(t.Context(), entry, bytes.NewReader(must(json.Marshal(other)))))
 	}
 	sign(time.Minute, manifest.Duration(time.Hour))
 	contains(t, h.nigari(1, worker("--key", keyURL("a"))...), "has a worker on the host elsewhere", "need a bucket")
@@ -159,7 +162,7 @@ func TestAnUnfitWorkerTakesNoWork(t *testing.T) {
 
 	// One that is at work leaves when its key is no longer the store's.
 	p := h.start("worker", worker("--key", keyURL("a"), "--lease", "2s")...)
-	eventually(t, "it has registered", func() bool { return len(must(register.New(store).Workers(t.Context()))) == 2 })
+	eventually(t, "it has registered", func() bool { return len(must(schedule.Workers(t.Context(), store))) == 2 })
 	h.nigari(0, "store", "rekey", "--key", keyURL("a"), "--new-key", keyURL("b"))
 	eventually(t, "it has said why it left", func() bool { return strings.Contains(p.log(), "\nerror: ") })
 	if status := p.stop(syscall.Signal(0)); status != 1 {

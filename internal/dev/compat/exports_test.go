@@ -78,9 +78,9 @@ func check(t *testing.T, err error) {
 }
 
 // moved takes the package out of each type's name that has changed packages. No program could name
-// the internal ones, and package workspace has an alias for each of the others.
+// the internal ones, and packages workspace and client have an alias for each of the others.
 var moved = regexp.MustCompile(regexp.QuoteMeta(module) +
-	`/(adapters/runner/internal/(cluster|protocol)|internal/protocol|tofu/schedule|tofu/workspace(/model|/driver)?)\.`)
+	`/(adapters/runner/internal/(cluster|protocol)|adapters/runner/client|internal/protocol|tofu/server/api|tofu/schedule|tofu/workspace(/model|/driver)?)\.`)
 
 func onlyMoved(message string) bool {
 	_, change, _ := strings.Cut(message, ": changed from ")
@@ -94,8 +94,10 @@ func breaks(old, current []*types.Package) (messages []string) {
 	find := func(packages []*types.Package, path string) *types.Package {
 		return packages[slices.IndexFunc(packages, func(p *types.Package) bool { return p.Path() == module+path })]
 	}
-	for _, place := range []string{"/tofu/workspace/model", "/tofu/workspace/driver"} {
-		for _, change := range apidiff.Changes(find(old, "/tofu/workspace"), find(current, place)).Changes {
+	for place, former := range map[string]string{
+		"/tofu/workspace/model": "/tofu/workspace", "/tofu/workspace/driver": "/tofu/workspace", "/tofu/server/api": "/adapters/runner/client",
+	} {
+		for _, change := range apidiff.Changes(find(old, former), find(current, place)).Changes {
 			if name, gone := strings.CutSuffix(change.Message, ": removed"); !gone || strings.Contains(name, ".") {
 				changes = append(changes, change)
 			}

@@ -42,13 +42,15 @@ var mayImport = map[string][]string{
 	"tofu/local":                   {"tofu/workspace", "tofu/run"},
 	"tofu/workspace/workspacetest": {"tofu/local"},
 
-	"tofu/schedule": {"tofu/workspace"},
+	"tofu/server/api": {"tofu/workspace"},
+
+	"tofu/schedule": {"tofu/server/api"},
 	"tofu/notify":   {"tofu/workspace"},
 	"tofu/review":   {"tofu/workspace"},
 	"tofu/gateway":  {"tofu", "tofu/install", "auth/access", "outputs", "tofu/manifest"},
-	"tofu/server":   {"tofu/workspace", "auth/oidc", "state/httpstate"},
+	"tofu/server":   {"tofu/server/api", "auth/oidc", "state/httpstate"},
 
-	"adapters/runner/client": {"tofu/workspace", "auth/oidc", "auth/access"},
+	"adapters/runner/client": {"tofu/server/api", "auth/oidc", "auth/access"},
 	"adapters/provider":      {"outputs/tftypes", "tofu/module", "adapters/runner/client"},
 }
 

@@ -74,3 +74,17 @@ func (e *UnstoredError) Error() string {
 
 // Unwrap returns the store's error.
 func (e *UnstoredError) Unwrap() error { return e.Err }
+
+// Error is an error of the engine's with a message of its own. It wraps one of the errors above, or the store's.
+type Error struct {
+	Kind    error
+	Message string
+	// Details, if it is set, is about the Workspace that Key names.
+	Key     manifest.Key
+	Details *manifest.Details
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns Kind.
+func (e *Error) Unwrap() error { return e.Kind }

@@ -38,6 +38,8 @@ type Result struct {
 	// Message explains it. Where OpenTofu failed, it has its words, on several lines.
 	Message  string   `json:"message,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Details is the data behind the message and the warnings, or nil.
+	Details *manifest.Details `json:"details,omitempty"`
 	// Guards are the changes that an apply makes to what guards the Workspace. Those of a
 	// Namespace or a RemoteState come with the first result of that namespace.
 	Guards []GuardChange `json:"guards,omitempty"`

@@ -27,6 +27,10 @@ const (
 	PlanRejected TransitionType = "plan.rejected"
 	// StateReplaced tells that a person pushed a state.
 	StateReplaced TransitionType = "state.replaced"
+	// StateRestoring and LockBreaking are recorded just before a person's restore or unlock, whose
+	// own write can hold nothing else. The message has the version or the lock's ID.
+	StateRestoring TransitionType = "state.restoring"
+	LockBreaking   TransitionType = "lock.breaking"
 
 	// These follow the Workspace's conditions. A retry that fails for the same reason, or a check
 	// that finds the same plan, is no transition.

@@ -10,9 +10,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/internal/filetree"
-	"github.com/nigari-dev/nigari/internal/modpaths"
 	"github.com/nigari-dev/nigari/internal/nearest"
-	"github.com/nigari-dev/nigari/internal/specvars"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
@@ -80,7 +78,7 @@ func (l *linter) module(ws *manifest.Workspace) {
 		l.faults = append(l.faults, ws.Errorf("spec.module.source", "its module does not parse: %s", m.Malformed))
 		return
 	}
-	for _, warning := range modpaths.Warnings(m.Declarations, ws.Spec.Module, specvars.Of(ws.Spec, l.bundle.Files[ws.Metadata.Key()].Vars)) {
+	for _, warning := range m.PathWarnings(ws.Spec.Module.Include, manifest.Unwrapped(ws.Spec.KnownVars(l.bundle.Files[ws.Metadata.Key()].Vars))) {
 		l.warnings = append(l.warnings, ws.Errorf("spec.module.source", "%s", warning))
 	}
 	if m.FolderUse != "" && (len(ws.Spec.Providers)+len(ws.Spec.Imports) > 0 || ws.Spec.Layout == manifest.LayoutLegacy) {

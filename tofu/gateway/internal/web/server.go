@@ -16,6 +16,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/httpproblem"
 	"github.com/nigari-dev/nigari/internal/httpspan"
 	mounted "github.com/nigari-dev/nigari/internal/mount"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
@@ -272,7 +273,7 @@ func refuse(w http.ResponseWriter, p *problem.Problem) {
 	if p.Retryable {
 		w.Header().Set("Retry-After", "1")
 	}
-	write(w, p.Status, "application/problem+json", encode(p))
+	httpproblem.Write(w, p.Status, p)
 }
 
 // encode is for the gateway's own types, which always can be.

@@ -1,6 +1,6 @@
 package queue
 
-import "github.com/nigari-dev/nigari/internal/fairshare"
+import "github.com/nigari-dev/nigari/tofu/internal/fairshare"
 
 // lane is a line of nodes with slots of its own.
 type lane struct {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/coalesce"
-	"github.com/nigari-dev/nigari/internal/fairshare"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/nigari-dev/nigari/internal/fairshare"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule/internal/queue"
 	"github.com/nigari-dev/nigari/tofu/workspace"

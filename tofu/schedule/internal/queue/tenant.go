@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/nigari-dev/nigari/internal/fairshare"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -63,17 +64,7 @@ func urlAllowed(patterns []string, address string) bool {
 // isRegion reports whether s is safe to become part of a host name.
 func isRegion(s string) bool { return strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == "" }
 
+// glob is [auth.Match], but for a URL's host or path, which may be empty.
 func glob(pattern, text string) bool {
-	first, rest, wild := strings.Cut(pattern, "*")
-	if !wild {
-		return pattern == text
-	}
-	text, ok := strings.CutPrefix(text, first)
-	pieces := strings.Split(rest, "*")
-	for _, piece := range pieces[:len(pieces)-1] {
-		if ok {
-			_, text, ok = strings.Cut(text, piece)
-		}
-	}
-	return ok && strings.HasSuffix(text, pieces[len(pieces)-1])
+	return auth.Match(pattern, text) || text == "" && strings.Trim(pattern, "*") == ""
 }

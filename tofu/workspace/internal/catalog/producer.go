@@ -41,7 +41,7 @@ func (v *View) ProducerFor(ctx context.Context, reader auth.Identity, key manife
 		return nil, err
 	}
 	if ready := records.Status(i, record, l, v.DB.Now()).Condition(manifest.Ready); ready.Status != manifest.ConditionTrue {
-		p.NotReady = records.Blockerf(manifest.ReasonDependencyNotReady, "%s is not ready (%s)", phrase.NameFrom(reader.Namespace, key), ready.Reason)
+		p.NotReady = notReady(reader.Namespace, key, ready)
 		p.NotReady.Waits = l.Waits(ready.Reason)
 	}
 	p.Published, err = records.Published(ctx, record, l)
@@ -68,7 +68,7 @@ func (c *Catalog) SharedOutputs(ctx context.Context, key manifest.Key, who auth.
 	case p == nil:
 		return nil, phrase.NotFound("%s does not exist, or does not list this reader in its outputs.readers", key)
 	case !p.Sharing.Admits(who):
-		return nil, &phrase.Error{Kind: model.ErrNotShared, Message: fmt.Sprintf("%s does not list this reader in its outputs.readers", key)}
+		return nil, &model.Error{Kind: model.ErrNotShared, Message: fmt.Sprintf("%s does not list this reader in its outputs.readers", key)}
 	case p.Published == nil:
 		return nil, Unpublished(key)
 	}
@@ -84,7 +84,7 @@ type readerOf struct {
 
 // Unpublished is the error for a Workspace that has no outputs yet.
 func Unpublished(key manifest.Key) error {
-	return &phrase.Error{Kind: errors.Join(model.ErrNotFound, model.ErrUnpublished),
+	return &model.Error{Kind: errors.Join(model.ErrNotFound, model.ErrUnpublished),
 		Message: fmt.Sprintf("workspace %s has published no outputs: none of its runs has succeeded yet", key.Name)}
 }
 
@@ -139,4 +139,19 @@ func remoteCode(err error) model.RemoteStateCode {
 		return model.StateTooLarge
 	}
 	return model.StateUnreadable
+}
+
+// notReady is the blocker for a child, in some namespace, of a parent that is not Ready. If the parent
+// only waits for one of its own ancestors, that one is named too, unless it is another tenant's.
+func notReady(namespace string, parent manifest.Key, ready manifest.Condition) *records.Blocker {
+	s := records.Blockerf(manifest.ReasonDependencyNotReady, "%s is not ready (%s)", phrase.NameFrom(namespace, parent), ready.Reason)
+	s.Details = phrase.Facts("cause", string(ready.Reason))
+	s.Details.Related = []manifest.Key{parent}
+	if above := ready.Details; ready.Reason == manifest.ReasonDependencyNotReady && above != nil && above.Facts["cause"] != "" {
+		if origin := above.Related[len(above.Related)-1]; origin.Namespace == namespace {
+			s.Message += fmt.Sprintf(", because of %s (%s)", origin.Name, above.Facts["cause"])
+			s.Details.Facts["cause"], s.Details.Related = above.Facts["cause"], []manifest.Key{parent, origin}
+		}
+	}
+	return s
 }

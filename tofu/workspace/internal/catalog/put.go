@@ -121,9 +121,9 @@ func precondition(b *model.Bundle, ref model.Ref, version string) error {
 	case !given || want == version || want == "*" && version != "":
 		return nil
 	case want == "":
-		return &phrase.Error{Kind: model.ErrConflict, Message: fmt.Sprintf("%s exists already", ref)}
+		return &model.Error{Kind: model.ErrConflict, Message: fmt.Sprintf("%s exists already", ref)}
 	}
-	return &phrase.Error{Kind: model.ErrConflict, Message: fmt.Sprintf("%s has changed, or is gone, since it was read", ref)}
+	return &model.Error{Kind: model.ErrConflict, Message: fmt.Sprintf("%s has changed, or is gone, since it was read", ref)}
 }
 
 // refList is a list that goroutines add to.

@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
-	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
@@ -33,7 +32,7 @@ func (c *Catalog) PutSnapshot(ctx context.Context, namespace, digest string, sna
 	err := c.DB.PutBlob(ctx, records.SnapshotBlob(namespace, digest), r)
 	r.Close()
 	if invalid := <-done; invalid != nil && errors.Is(err, invalid) {
-		return &phrase.Error{Kind: errors.Join(model.ErrRefused, invalid), Message: "the snapshot is refused: " + invalid.Error()}
+		return &model.Error{Kind: errors.Join(model.ErrRefused, invalid), Message: "the snapshot is refused: " + invalid.Error()}
 	}
 	return err
 }

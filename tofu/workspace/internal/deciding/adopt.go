@@ -46,12 +46,12 @@ func (v *Assessor) assessSource(ctx context.Context, a *Assessment) error {
 	}
 	if a.Source.Lineage != adopted.Lineage {
 		return records.Blockerf(manifest.ReasonStateSourceAdvanced, "it has a state already, and stateFrom names one of another lineage; "+
-			"remove stateFrom, or replace the state with `%s`", phrase.Command("state push", a.Key, "FILE", "--force"))
+			"remove stateFrom, or push that state in the place of its own").With(phrase.WithHint(nil, manifest.HintReplaceState, ""))
 	}
 	if a.Source.Serial > adopted.Serial {
 		return records.Blockerf(manifest.ReasonStateSourceAdvanced, "the state that stateFrom names has gone from serial %d to %d since it was adopted, "+
-			"so something else still applies it; stop that, take the newer state with `%s` if it is the right one, and remove stateFrom",
-			adopted.Serial, a.Source.Serial, phrase.Command("state push", a.Key, "FILE"))
+			"so something else still applies it; stop that, push the newer state if it is the right one, and remove stateFrom",
+			adopted.Serial, a.Source.Serial).With(phrase.WithHint(nil, manifest.HintPushState, ""))
 	}
 	return nil
 }
@@ -118,8 +118,8 @@ func (a *Assessment) refuseSecondState() error {
 	}
 	if a.Module.Backend != "" {
 		return records.Blockerf(manifest.ReasonOwnBackend, "its module declares %s, and a run with no state would create everything again; "+
-			"adopt its state with stateFrom, or with `tofu state pull > FILE` and `%s`, or set `backend: replace` if there is none",
-			a.Module.Backend, phrase.Command("state push", a.Key, "FILE"))
+			"adopt its state with stateFrom, or pull it with OpenTofu and push it here, or set `backend: replace` if there is none",
+			a.Module.Backend).With(phrase.WithHint(phrase.Facts("backend", a.Module.Backend), manifest.HintPushState, ""))
 	}
 	states := a.Desired.LocalStates
 	if len(states) == 0 {

@@ -94,13 +94,14 @@ func (v *Assessor) inPlace(a *Assessment) error {
 	case a.Desired.MovingFrom != "" && v.mode == Live:
 		s.Reason, s.Message = manifest.ReasonPending, "it is being renamed from "+a.Desired.MovingFrom
 	case pool == "" && v.machine.PoolsOnly && v.mode == Live:
-		s.Message = "no worker serves it; it runs once one is started with no --pool"
+		s.Message, s.Details = "no worker serves it; it runs once one is started with no pool", phrase.WithHint(nil, manifest.HintServePool, "")
 	case pool == "":
 		return nil
 	case !v.catalog.Allows(a.Rules.Allow.Pools, pool):
 		return records.Blockerf(manifest.ReasonInvalidInput, "its namespace does not allow the pool %s; an admin can add it to allow.pools", pool)
 	case !slices.Contains(v.machine.Pools, pool):
-		s.Message = fmt.Sprintf("nothing here serves its pool; it runs once a worker or a server is started with --pool %s", pool)
+		s.Message = fmt.Sprintf("nothing here serves its pool; it runs once a worker or a server is started for the pool %s", pool)
+		s.Details = phrase.WithHint(phrase.Facts("pool", pool), manifest.HintServePool, pool)
 	default:
 		return nil
 	}
@@ -111,12 +112,13 @@ func cycleBlocker(key manifest.Key, cycle []manifest.Key) *records.Blocker {
 	const most = 50
 	var names []string
 	for _, member := range cycle[:min(len(cycle), most)] {
-		names = append(names, phrase.NameFrom(key.Namespace, member))
+		names = append(names, phrase.Relative(key.Namespace, member))
 	}
 	if len(cycle) > most {
 		names = append(names, "...", key.Name)
 	}
-	return records.Blockerf(manifest.ReasonDependencyCycle, "it depends on itself: %s", strings.Join(names, " -> "))
+	return records.Blockerf(manifest.ReasonDependencyCycle, "it depends on itself: %s", strings.Join(names, " -> ")).
+		With(&manifest.Details{Related: cycle[:min(len(cycle), most)]})
 }
 
 func (v *Assessor) assessChange(ctx context.Context, a, earlier *Assessment) error {

@@ -24,7 +24,8 @@ func (v *Assessor) assessDeletion(ctx context.Context, a *Assessment, place Posi
 	if records.PolicyOf(a.Spec) == manifest.DeletionOrphan || records.StateVersion(a.Record) == 0 {
 		// A refresh only looks.
 		if a.Request.Refresh {
-			return &records.Blocker{Reason: manifest.ReasonPending, Message: "it is to be deleted; `" + phrase.Command("delete", a.Key) + "` goes on with that", Waits: true}
+			return &records.Blocker{Reason: manifest.ReasonPending, Message: "it is to be deleted, and a refresh does not go on with that", Waits: true,
+				Details: phrase.WithHint(nil, manifest.HintDelete, "")}
 		}
 		a.Trigger = "deletion"
 		return nil
@@ -102,6 +103,7 @@ func (v *Assessor) childrenGone(ctx context.Context, key manifest.Key, f *catalo
 		return b.Err
 	}
 	var names []string
+	var children []manifest.Key
 	for _, child := range b.Graph.Children(key) {
 		i, err := v.View.Desired(ctx, child)
 		if v.mode == Live {
@@ -115,7 +117,7 @@ func (v *Assessor) childrenGone(ctx context.Context, key manifest.Key, f *catalo
 		if i == nil || i.MovingTo != "" {
 			continue
 		}
-		name := phrase.NameFrom(key.Namespace, child)
+		name := phrase.Relative(key.Namespace, child)
 		if !slices.Contains(f.Graph.Parents(child), key) {
 			if freed, err := v.freed(ctx, key, child, b.Applied[child]); err != nil {
 				return err
@@ -124,14 +126,14 @@ func (v *Assessor) childrenGone(ctx context.Context, key manifest.Key, f *catalo
 			}
 			name += " (until it is applied without it)"
 		}
-		names = append(names, name)
+		names, children = append(names, name), append(children, child)
 	}
 	if len(names) == 0 {
 		return nil
 	}
 	s := records.Blockerf(manifest.ReasonWaitingForDependents, "its deletion waits for those that depend on it: %s; "+
 		"delete them, or apply its manifest again to keep it", phrase.ListOf(names))
-	s.Waits = true
+	s.Waits, s.Details = true, &manifest.Details{Related: children}
 	return s
 }
 

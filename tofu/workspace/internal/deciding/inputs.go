@@ -162,21 +162,23 @@ func (r *resolver) output(ctx context.Context, key manifest.Key, name string) (o
 		return outputs.Output{}, records.Blockerf(manifest.ReasonOutputsNotShared,
 			"%s does not share the output %q with %s; its owner can add it to outputs.readers", parent, name, r.key)
 	}
+	about := phrase.Facts("output", name)
+	about.Related = []manifest.Key{key}
 	set, exact := r.assessor.expected(key, p, name)
 	r.inputs.Provisional = r.inputs.Provisional || !exact
 	out, ok := set[name]
 	switch {
 	case !ok && !exact:
 		s := records.Blockerf(manifest.ReasonDependencyNotReady,
-			"it cannot be planned until %s has published %q; a default in varsFrom would stand in for it", parent, name)
+			"it cannot be planned until %s has published %q; a default in varsFrom would stand in for it", parent, name).With(about)
 		s.Waits = true
 		return out, s
 	case !ok:
 		names := slices.DeleteFunc(set.Names(), func(n string) bool { return p.Sharing.Decide(who, n, false) == auth.NotShared })
-		return out, records.Blockerf(manifest.ReasonOutputNotFound, "%s has no output %q; it has %s", parent, name, phrase.ListOf(names))
+		return out, records.Blockerf(manifest.ReasonOutputNotFound, "%s has no output %q; it has %s", parent, name, phrase.ListOf(names)).With(about)
 	case p.Sharing.Decide(who, name, out.Sensitive) != auth.Shared:
 		return outputs.Output{}, records.Blockerf(manifest.ReasonOutputsNotShared,
-			"%s withholds the sensitive output %q from %s; its owner can set outputs.sensitive to share", parent, name, r.key)
+			"%s withholds the sensitive output %q from %s; its owner can set outputs.sensitive to share", parent, name, r.key).With(about)
 	}
 	r.consume(key, name, out)
 	return out, nil

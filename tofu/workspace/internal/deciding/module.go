@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/nigari-dev/nigari/internal/specvars"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
@@ -93,5 +92,5 @@ func (a *Assessment) knownVars() map[string]manifest.Value {
 	if a.Desired == nil {
 		return nil
 	}
-	return specvars.Of(a.Spec, a.Desired.Files.Vars)
+	return a.Spec.KnownVars(a.Desired.Files.Vars)
 }

@@ -10,24 +10,14 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
-// Error is a sentinel with a message of its own.
-type Error struct {
-	Kind    error
-	Message string
-}
-
-func (f *Error) Error() string { return f.Message }
-
-func (f *Error) Unwrap() error { return f.Kind }
-
 // NotFound returns an error that is [model.ErrNotFound].
 func NotFound(format string, args ...any) error {
-	return &Error{model.ErrNotFound, fmt.Sprintf(format, args...)}
+	return &model.Error{Kind: model.ErrNotFound, Message: fmt.Sprintf(format, args...)}
 }
 
 // Refused returns an error that is [model.ErrRefused].
 func Refused(format string, args ...any) error {
-	return &Error{model.ErrRefused, fmt.Sprintf(format, args...)}
+	return &model.Error{Kind: model.ErrRefused, Message: fmt.Sprintf(format, args...)}
 }
 
 // MissingAmong is the error for an object that does not exist, with the nearest of some names.
@@ -38,4 +28,9 @@ func MissingAmong(ref model.Ref, names []string) error {
 	}
 	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == ref.Key.Name })
 	return NotFound("there is no %s %q%s%s", strings.ToLower(ref.Kind), ref.Key.Name, where, nearest.Hint(ref.Key.Name, others))
+}
+
+// NotFoundIn is [NotFound] for something of a Workspace's, with the action that lists what it has.
+func NotFoundIn(key manifest.Key, list manifest.HintAction, format string, args ...any) error {
+	return &model.Error{Kind: model.ErrNotFound, Message: fmt.Sprintf(format, args...), Key: key, Details: WithHint(nil, list, "")}
 }

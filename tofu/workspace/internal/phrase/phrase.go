@@ -1,22 +1,15 @@
 package phrase
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
-
-// Command spells out a command line for a Workspace.
-func Command(verb string, key manifest.Key, args ...string) string {
-	words := append([]string{"nigari", verb, key.Name}, args...)
-	if key.Namespace != manifest.DefaultNamespace {
-		words = append(words, "-n", key.Namespace)
-	}
-	return strings.Join(words, " ")
-}
 
 // NameFrom returns key as a manifest in the given namespace would write it.
 func NameFrom(namespace string, key manifest.Key) string {
@@ -50,8 +43,40 @@ func ClipTo(message string, most int) string {
 	return string(runes[:most/2]) + "\n… (the run's log has the rest)\n" + string(runes[len(runes)-most/2:])
 }
 
-// LockedMessage tells of a third party's lock.
-func LockedMessage(key manifest.Key, holder state.LockInfo) string {
-	return fmt.Sprintf("%q has held the state's lock since %s; if they are done, run `%s`",
-		holder.Who, holder.Since.UTC().Format(time.RFC3339), Command("unlock", key, holder.ID))
+// Locked tells of a third party's lock.
+func Locked(holder state.LockInfo) (message string, details *manifest.Details) {
+	message = fmt.Sprintf("%q has held the state's lock since %s; if they are done, break it", holder.Who, holder.Since.UTC().Format(time.RFC3339))
+	return message, WithHint(Facts("lock", holder.ID, "holder", holder.Who), manifest.HintUnlock, holder.ID)
+}
+
+// Facts returns details that have some facts, each given as its name and then its value.
+func Facts(namesAndValues ...string) *manifest.Details {
+	facts := map[string]string{}
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		facts[pair[0]] = pair[1]
+	}
+	return &manifest.Details{Facts: facts}
+}
+
+// WithHint returns a copy of some details, which may be nil, with one more hint.
+func WithHint(details *manifest.Details, action manifest.HintAction, argument string) *manifest.Details {
+	return WithHints(details, manifest.Hint{Action: action, Argument: argument})
+}
+
+// WithHints is [WithHint] for any number. With none, it returns the details as they are.
+func WithHints(details *manifest.Details, hints ...manifest.Hint) *manifest.Details {
+	if len(hints) == 0 {
+		return details
+	}
+	more := *cmp.Or(details, &manifest.Details{})
+	more.Hints = slices.Concat(more.Hints, hints)
+	return &more
+}
+
+// Relative names a Workspace that a manifest of that namespace does not name. It hides another tenant's.
+func Relative(namespace string, key manifest.Key) string {
+	if key.Namespace == namespace {
+		return key.Name
+	}
+	return "(another namespace's)"
 }

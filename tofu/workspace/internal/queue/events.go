@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/nigari-dev/nigari/state"
-	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
@@ -41,7 +39,7 @@ func (s *service) add(e model.Event) {
 		data, _ := json.Marshal(e) // an event always encodes
 		s.spent += len(data)
 		if s.spent > maxEventBytes {
-			e.Resource, e.Message = "", fmt.Sprintf("(there is more output than can be shown here; see `%s`)", phrase.Command("logs", e.Key))
+			e.Resource, e.Message = "", "(there is more output than can be shown here; the run's log has it)"
 		}
 	}
 	s.pending = append(s.pending, e)

@@ -22,7 +22,7 @@ type Queue struct {
 }
 
 func busy(key manifest.Key, runID string) error {
-	return &phrase.Error{Kind: model.ErrBusy, Message: fmt.Sprintf("workspace %s is busy with run %s; try again when that has ended", key.Name, runID)}
+	return &model.Error{Kind: model.ErrBusy, Message: fmt.Sprintf("workspace %s is busy with run %s; try again when that has ended", key.Name, runID)}
 }
 
 // Idle returns [model.ErrBusy] if a Workspace has a run in progress.

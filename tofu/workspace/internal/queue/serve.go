@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/propagation"
+
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
@@ -60,7 +62,7 @@ func (s *service) run(ctx context.Context, observer model.Caller, place deciding
 	}
 	if result == nil { // or else an earlier try ended before it had removed the request
 		stop := async.Every(async.PollInterval/2, func() { s.flush(ctx) })
-		outcome, err := s.reconcile(ctx, observer, place)
+		outcome, err := s.reconcile(propagation.TraceContext{}.Extract(ctx, s.Trace), observer, place)
 		stop()
 		if err != nil && outcome.RunID == "" && ctx.Err() != nil {
 			return outcome, err // it stays queued

@@ -69,6 +69,21 @@ func (db *DB) CommitWith(ctx context.Context, record *state.Record, change state
 	return nil
 }
 
+// Foretell publishes a transition for a change that the caller is about to make, and that cannot carry
+// one. So a crash may leave the transition without its change, and never the change without it.
+func (db *DB) Foretell(ctx context.Context, key manifest.Key, t model.Transition) error {
+	t.Time, t.Object = db.Now(), WorkspaceRef(key)
+	entries, err := db.journal.Prepare(ctx, []model.Transition{t})
+	if err == nil {
+		err = db.publish(ctx, entries)
+	}
+	if err == nil {
+		t.ID = entries[0].ID
+		db.listeners.happened(t)
+	}
+	return err
+}
+
 func (db *DB) publish(ctx context.Context, entries journalEntries) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), db.Lease)
 	defer cancel()
@@ -154,6 +169,8 @@ func auditEntry(t model.Transition) (access.Entry, bool) {
 	switch t.Type {
 	case model.WorkspaceReady, model.WorkspaceFailed, model.WorkspaceRecovered, model.WorkspaceDrifted, model.WorkspaceAwaitingApproval:
 		return entry, false
+	case model.StateRestoring, model.LockBreaking:
+		detail = append(detail, t.Message)
 	case model.RunEnded:
 		if !t.Applied {
 			return entry, false

@@ -20,7 +20,8 @@ const (
 	FeedFolder = "feed/"
 	// feedOverlap is how far behind the reader's clock an entry may appear, and still be seen.
 	feedOverlap = 20 * time.Second
-	FeedKept    = 10 * time.Minute
+	// FeedKept is how long an entry is kept.
+	FeedKept = 10 * time.Minute
 )
 
 // FeedName starts with digits alone, which lets a bucket begin a listing at it.

@@ -130,8 +130,9 @@ func (v *Verdict) Failed() bool {
 // Blocker is a reason not to start a run. As an error, it is the Workspace's fault or a
 // relative's, never the store's.
 type Blocker struct {
-	Reason  manifest.Reason `json:"reason"`
-	Message string          `json:"message"`
+	Reason  manifest.Reason   `json:"reason"`
+	Message string            `json:"message"`
+	Details *manifest.Details `json:"details,omitempty"`
 	// Waits tells that nothing has failed.
 	Waits bool `json:"waits,omitempty"`
 	Backoff
@@ -142,6 +143,12 @@ func (s *Blocker) Error() string { return s.Message }
 // Blockerf returns a blocker that counts as a failure.
 func Blockerf(reason manifest.Reason, format string, args ...any) *Blocker {
 	return &Blocker{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// With gives the blocker its details, and returns it.
+func (s *Blocker) With(details *manifest.Details) *Blocker {
+	s.Details = details
+	return s
 }
 
 // Passing reports whether the blocker may lift with no change in the store.
@@ -203,6 +210,9 @@ func LoadLedger(ctx context.Context, record *state.Record) (*Ledger, error) {
 // Encode brings the conditions up to date, and returns the ledger as it is stored.
 func (l *Ledger) Encode(now time.Time) ([]byte, error) {
 	l.Conditions = l.currentConditions(now)
+	for i := range l.Conditions {
+		l.Conditions[i].Details = nil // they are derived whenever a status is read
+	}
 	return json.Marshal(l)
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/propagation"
+
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
@@ -92,6 +94,8 @@ type QueuedRequest struct {
 	CannotApprove bool   `json:"cannotApprove,omitempty"`
 	Interactive   bool   `json:"interactive,omitempty"`
 	Confirmed     bool   `json:"confirmed,omitempty"`
+	// Trace is the submitter's trace context, which the run's spans continue.
+	Trace propagation.MapCarrier `json:"trace,omitempty"`
 	// After are the Workspaces whose parts come first, and Next those that wait for this one.
 	After []manifest.Key `json:"after,omitempty"`
 	Next  []manifest.Key `json:"next,omitempty"`

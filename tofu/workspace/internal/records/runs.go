@@ -83,7 +83,7 @@ func (db *DB) Run(ctx context.Context, key manifest.Key, runID string) (*model.R
 	case run == nil && requested:
 		run = &model.Run{ID: runID, Trigger: "request", By: op.By, Start: op.Time, Outcome: model.Queued}
 	case run == nil:
-		return nil, phrase.NotFound("workspace %s has no run %q; `%s` lists them", key.Name, runID, phrase.Command("runs", key))
+		return nil, phrase.NotFoundIn(key, manifest.HintListRuns, "workspace %s has no run %q", key.Name, runID)
 	}
 	return run, nil
 }

@@ -28,6 +28,11 @@ func (cs *conditions) set(now time.Time, t manifest.ConditionType, status manife
 	(*cs)[i] = c
 }
 
+// explain gives a condition its details.
+func (cs conditions) explain(t manifest.ConditionType, details *manifest.Details) {
+	cs[slices.IndexFunc(cs, func(c manifest.Condition) bool { return c.Type == t })].Details = details
+}
+
 // flag makes a condition true if there is a message, and otherwise false if it ever held.
 func (cs *conditions) flag(now time.Time, t manifest.ConditionType, reason manifest.Reason, message string) {
 	if message != "" {
@@ -65,6 +70,9 @@ func (l *Ledger) currentConditions(now time.Time) []manifest.Condition {
 	}
 	cs.flag(now, manifest.StateUncertain, manifest.ReasonStateUncertain, l.Uncertainty())
 	cs.flag(now, manifest.UpdateAvailable, manifest.ReasonModuleMoved, l.Update)
+	for i, c := range cs {
+		cs[i].Details = l.Details(c.Reason)
+	}
 	return cs
 }
 
@@ -120,7 +128,8 @@ func Status(i *Desired, record *state.Record, l *Ledger, now time.Time) manifest
 		notReady(manifest.ReasonSuspended, "it is suspended, and "+pending)
 	case i.Terms != nil && len(i.Requests) == 0:
 		notReady(manifest.ReasonPending, fmt.Sprintf("%s, and that is applied only as %s reviews it; if their command has ended, run it again, "+
-			"or `%s` for a plan to approve", pending, cmp.Or(i.Terms.By.Name, "its author"), phrase.Command("refresh", i.Workspace.Metadata.Key())))
+			"or refresh it for a plan to approve", pending, cmp.Or(i.Terms.By.Name, "its author")))
+		cs.explain(manifest.Ready, phrase.WithHint(nil, manifest.HintRefresh, ""))
 	default:
 		notReady(manifest.ReasonPending, pending)
 	}
@@ -129,10 +138,12 @@ func Status(i *Desired, record *state.Record, l *Ledger, now time.Time) manifest
 		s.Lock = &manifest.LockStatus{ID: lock.ID, Who: lock.Who, Since: lock.Since}
 	}
 	if lock != nil && lock.Lease == 0 {
-		message := phrase.LockedMessage(i.Workspace.Metadata.Key(), *lock)
+		message, details := phrase.Locked(*lock)
 		cs.set(lock.Since, manifest.StateLocked, manifest.ConditionTrue, manifest.ReasonStateLocked, message)
+		cs.explain(manifest.StateLocked, details)
 		if i.LockedOut != nil && i.LockedOut.Lock == lock.ID {
 			notReady(manifest.ReasonStateLocked, message)
+			cs.explain(manifest.Ready, details)
 		}
 	}
 	if i.LockedOut != nil && i.LockedOut.Time.After(l.CheckedAt) {
@@ -181,12 +192,13 @@ func (l *Ledger) Standing(key manifest.Key) model.Result {
 	case !l.Last.Failed():
 		r.Outcome, r.Plan = model.Waiting, &l.Plan.PlanStatus
 	}
+	r.Details = l.Details(r.Reason)
 	return r
 }
 
 // Result is the result for a Workspace that the blocker keeps from running.
 func (s *Blocker) Result(key manifest.Key) model.Result {
-	r := model.Result{Key: key, Outcome: model.Failed, Reason: s.Reason, Message: s.Message}
+	r := model.Result{Key: key, Outcome: model.Failed, Reason: s.Reason, Message: s.Message, Details: s.Details}
 	if s.Waits {
 		r.Outcome = model.Waiting
 	} else if s.Reason == manifest.ReasonDependencyNotReady {

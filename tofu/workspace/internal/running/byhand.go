@@ -23,7 +23,7 @@ func (rn *Runner) Reject(ctx context.Context, key manifest.Key, planID string, c
 		if l.Plan == nil || !l.Plan.Open || l.Plan.ID != planID {
 			return phrase.Refused("workspace %s: plan %q does not wait%s", key.Name, planID, l.Offer())
 		}
-		message := fmt.Sprintf("%s rejected plan %s; change an input, or run `%s` to be offered it again", caller.Name, planID, phrase.Command("refresh", key))
+		message := fmt.Sprintf("%s rejected plan %s; change an input, or refresh it to be offered that again", caller.Name, planID)
 		l.Plan.Open, l.Rejected = false, l.Plan.Hash
 		l.LastApply = &manifest.ApplyStatus{Time: now, Result: manifest.ApplyRejected}
 		if !l.Last.Settled() {
@@ -62,6 +62,9 @@ func (rn *Runner) PushState(ctx context.Context, key manifest.Key, doc []byte, f
 func (rn *Runner) RestoreState(ctx context.Context, key manifest.Key, version int64, caller model.Caller) error {
 	return rn.holding(ctx, key, caller, "state restore", func(h *heldLock) error {
 		h.edited(ctx, caller)
+		if err := rn.DB.Foretell(ctx, key, model.Transition{Type: model.StateRestoring, By: caller.Name, Message: fmt.Sprint("version ", version)}); err != nil {
+			return err
+		}
 		deleted := h.lock.Record().Version == 0
 		if err := h.lock.Restore(ctx, version, caller.Name); err != nil || !deleted {
 			return NoVersion(key, version, err)
@@ -74,7 +77,7 @@ func (rn *Runner) RestoreState(ctx context.Context, key manifest.Key, version in
 // NoVersion words an error from reading one version of a state. It returns nil for nil.
 func NoVersion(key manifest.Key, version int64, err error) error {
 	if errors.Is(err, state.ErrNotFound) {
-		return phrase.NotFound("workspace %s has no state version %d; `%s` lists them", key.Name, version, phrase.Command("state history", key))
+		return phrase.NotFoundIn(key, manifest.HintListStates, "workspace %s has no state version %d", key.Name, version)
 	}
 	if err != nil {
 		return fmt.Errorf("workspace %s: %w", key.Name, err)

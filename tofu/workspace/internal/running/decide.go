@@ -58,7 +58,7 @@ func (r *run) passGate(ctx context.Context, p *proposal) (bool, error) {
 		return false, err
 	}
 	if c.Plan.Drift {
-		r.Ledger.Drift = fmt.Sprintf("plan %s would correct it (%s): `%s`", c.Plan.ID, p.plan.Summary(), phrase.Command("approve", r.Key, c.Plan.ID))
+		r.Ledger.Drift = fmt.Sprintf("plan %s would correct it (%s)", c.Plan.ID, p.plan.Summary())
 	}
 	var denial error
 	for {
@@ -207,7 +207,7 @@ func (r *run) leaveUnapplied(p *proposal, action gate.Action) {
 		return
 	default:
 		l.Rejected = ""
-		r.conclude(model.Planned, manifest.ReasonPending, fmt.Sprintf("%s is not applied yet; `nigari apply` or `%s` applies it", p, phrase.Command("approve", r.Key, l.Plan.ID)))
+		r.conclude(model.Planned, manifest.ReasonPending, p.String()+" is not applied yet; an apply or its approval applies it")
 	}
 	l.Backoff = records.Backoff{}
 }
@@ -218,7 +218,8 @@ func (p *planner) judge(ctx context.Context, plan *cli.Plan) error {
 		return p.runner.Policy.Check(ctx, p.Desired.Workspace, plan.JSON)
 	}
 	if p.Rules.RequirePolicy {
-		return errors.New("namespace " + p.Key.Namespace + " requires a policy gate, and none is set; give one with --policy-command")
+		p.hint(manifest.HintSetPolicy, "")
+		return errors.New("namespace " + p.Key.Namespace + " requires a policy gate, and none is set")
 	}
 	return nil
 }

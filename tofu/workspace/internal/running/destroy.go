@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
@@ -18,8 +19,8 @@ import (
 func (h *heldLock) orphaned() model.Result {
 	result := model.Result{Key: h.key, Outcome: model.Deleted, Message: "it had no state", Warnings: h.warnings}
 	if version := records.StateVersion(h.lock.Record()); version != 0 {
-		result.Message = fmt.Sprintf("its resources are left as they are; to manage them again, run `%s` and apply its manifest",
-			phrase.Command("state restore", h.key, strconv.FormatInt(version, 10)))
+		result.Message = fmt.Sprintf("its resources are left as they are; to manage them again, restore version %d of its state and apply its manifest", version)
+		result.Details = phrase.WithHint(nil, manifest.HintRestoreState, strconv.FormatInt(version, 10))
 	}
 	if uncertainty := h.ledger.Uncertainty(); uncertainty != "" {
 		result.Warnings = append(result.Warnings, uncertainty)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/keptfiles"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 )
@@ -72,8 +73,8 @@ func (r *run) tellOfFiles() {
 	warn := func(text string) { r.result.Warnings = append(r.result.Warnings, r.session.Mask(text)) }
 	if len(kept) > 0 && !r.Ledger.ToldOfFiles {
 		r.Ledger.ToldOfFiles = true
-		warn(fmt.Sprintf("the files that it wrote are kept with its state, not in your checkout: %s; `%s` fetches them",
-			phrase.ListOf(kept), phrase.Command("files", r.Key, "--out", "DIR")))
+		warn("the files that it wrote are kept with its state, not in your checkout: " + phrase.ListOf(kept))
+		r.hint(manifest.HintFetchFiles, "")
 	}
 	if len(omitted) > 0 {
 		warn("its next run will not find all that this one wrote: " + phrase.ListOf(omitted))

@@ -39,8 +39,9 @@ type heldLock struct {
 	released bool
 	// ran tells that a run was made under it.
 	ran bool
-	// warnings tell what recovery found.
+	// warnings tell what recovery found, and hints what to do about it.
 	warnings []string
+	hints    []manifest.Hint
 	// health is that of the ledger when the lock was taken, and happened holds the transitions that
 	// the next commit takes with it.
 	health   records.Health
@@ -181,7 +182,8 @@ func (h *heldLock) close() {
 func (rn *Runner) holding(ctx context.Context, key manifest.Key, caller model.Caller, operation string, edit func(*heldLock) error) error {
 	h, err := rn.take(ctx, key, caller, operation, "")
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
-		return &phrase.Error{Kind: locked, Message: fmt.Sprintf("workspace %s: %s", key.Name, phrase.LockedMessage(key, locked.Holder))}
+		message, details := phrase.Locked(locked.Holder)
+		return &model.Error{Kind: locked, Message: fmt.Sprintf("workspace %s: %s", key.Name, message), Key: key, Details: details}
 	}
 	if err != nil {
 		return err

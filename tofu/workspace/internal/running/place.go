@@ -42,7 +42,7 @@ func (p *planner) pathWarning(session driver.Session, plan *cli.Plan) string {
 		return ""
 	}
 	return fmt.Sprintf("%s from the run's absolute path, which is %s and was %s; use path.module in place of abspath and path.cwd, "+
-		"or give every machine the same --cache-dir", what, here, cmp.Or(before, "another"))
+		"or give every machine the same cache directory", what, here, cmp.Or(before, "another"))
 }
 
 // changesFromPath returns the addresses at which the path comes into a value. What is created

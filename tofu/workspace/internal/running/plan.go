@@ -27,6 +27,12 @@ type planner struct {
 	// job is set before the first plan, and planning is called between each start and its plan.
 	job      driver.Job
 	planning func()
+	// hints go with the warnings that the result gets.
+	hints []manifest.Hint
+}
+
+func (p *planner) hint(action manifest.HintAction, argument string) {
+	p.hints = append(p.hints, manifest.Hint{Action: action, Argument: argument})
 }
 
 func (rn *Runner) newPlanner(v *deciding.Assessor, a *deciding.Assessment, site driver.Site) *planner {

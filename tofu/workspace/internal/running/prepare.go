@@ -87,8 +87,9 @@ func (r *run) noteModule(ctx context.Context) {
 	case r.assessor.HasSameFiles(ctx, r.Assessment, r.Pin, latest):
 		l.Update = ""
 	default:
-		l.Update = fmt.Sprintf("the module's %s is now %s; `nigari apply` adopts it", latest.Revision, latest.Digest)
+		l.Update = fmt.Sprintf("the module's %s is now %s; applying its manifest adopts that", latest.Revision, latest.Digest)
 		r.result.Warnings = append(r.result.Warnings, l.Update)
+		r.hint(manifest.HintApply, "")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
@@ -43,7 +44,7 @@ func (rn *Runner) Preview(ctx context.Context, v *deciding.Assessor, key manifes
 	case a.Blocker != nil && a.Blocker.Reason == manifest.ReasonNoWorker:
 		// To call it planned would pass a review of a change that nobody has seen.
 		result = a.Idle()
-		result.Message = "it was not planned: that takes a command on the store, or a server without Temporal, with --pool " + a.Spec.Pool
+		result.Message = "it was not planned: that takes a command on the store, or a server without Temporal, that serves the pool " + a.Spec.Pool
 	case a.Blocker != nil && a.Blocker.Waits:
 		result = a.Idle()
 		result.Outcome, result.Provisional = model.Planned, true
@@ -92,6 +93,7 @@ func (rn *Runner) trial(ctx context.Context, v *deciding.Assessor, a *deciding.A
 	}
 	p.job.State, p.job.Log = readOnly{a}, io.Discard
 	result := model.Result{Warnings: p.warnings(), Placeholders: a.Inputs.Placeholders, Provisional: a.Inputs.Provisional}
+	result.Details = phrase.WithHints(nil, p.hints...)
 	if a.Ledger.Applying != nil {
 		result.Warnings = append(result.Warnings, "run "+a.Ledger.Applying.Run.ID+" has not finished its apply, so the state may be behind")
 	}

@@ -107,7 +107,7 @@ func (rn *Runner) lockAndRun(ctx context.Context, a *deciding.Assessment, place 
 	switch {
 	case a.Trigger == "":
 		result := a.Idle()
-		result.Warnings = h.warnings
+		result.Warnings, result.Details = h.warnings, phrase.WithHints(result.Details, h.hints...)
 		return result, h.release(state.Change{})
 	case a.Desired.MovingFrom != "":
 		return model.Result{}, phrase.Refused("another rename of workspace %s began meanwhile", key.Name)
@@ -166,7 +166,8 @@ func (rn *Runner) noteIdle(ctx context.Context, a *deciding.Assessment, edit fun
 
 // lockedOut reports a third party's lock, which never expires by itself.
 func (rn *Runner) lockedOut(ctx context.Context, a *deciding.Assessment, holder state.LockInfo) (model.Result, error) {
-	result := model.Result{Key: a.Key, Outcome: model.Waiting, Reason: manifest.ReasonStateLocked, Message: phrase.LockedMessage(a.Key, holder)}
+	result := model.Result{Key: a.Key, Outcome: model.Waiting, Reason: manifest.ReasonStateLocked}
+	result.Message, result.Details = phrase.Locked(holder)
 	if a.ReportOnly {
 		return result, nil
 	}

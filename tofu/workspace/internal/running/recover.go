@@ -13,7 +13,6 @@ import (
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
-	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
@@ -156,8 +155,9 @@ func (h *heldLock) keepAside(ctx context.Context, left *driver.Leftover) error {
 		return h.notStored(left, err)
 	}
 	h.unstored.drop(h.key, left.RunID)
-	h.warnings = append(h.warnings, fmt.Sprintf("the state of run %s came after its lock was lost, and is kept as a side version; `%s` makes it current",
-		left.RunID, phrase.Command("state restore", h.key, strconv.FormatInt(side.Version, 10))))
+	h.warnings = append(h.warnings, fmt.Sprintf("the state of run %s came after its lock was lost, and is kept as a side version; restoring version %d makes it current",
+		left.RunID, side.Version))
+	h.hints = append(h.hints, manifest.Hint{Action: manifest.HintRestoreState, Argument: strconv.FormatInt(side.Version, 10)})
 	return nil
 }
 

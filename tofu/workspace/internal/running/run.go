@@ -3,12 +3,14 @@ package running
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
@@ -62,6 +64,7 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 		}
 	}
 	r.result.Warnings = append(r.result.Warnings, h.warnings...)
+	r.result.Details = phrase.WithHints(r.Ledger.Details(r.result.Reason), slices.Concat(r.hints, h.hints)...)
 	if err != nil {
 		fmt.Fprintln(r.log, err)
 		r.log.close()

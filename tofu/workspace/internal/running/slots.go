@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nigari-dev/nigari/internal/fairshare"
+	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"

@@ -51,7 +51,7 @@ func (r *run) concludeUnanswered(p *proposal, required string) {
 
 func (r *run) concludeWaiting(p *proposal, reason manifest.Reason, why string, unreviewed bool) {
 	l := r.Ledger
-	r.conclude(model.Waiting, reason, fmt.Sprintf("%s waits: %s; review it with `%s`, then `%s`", p, why, phrase.Command("show", r.Key), phrase.Command("approve", r.Key, l.Plan.ID)))
+	r.conclude(model.Waiting, reason, fmt.Sprintf("%s waits: %s", p, why))
 	l.Last.Unreviewed, l.Rejected, l.Authors, l.Backoff = unreviewed, "", r.Editors(), records.Backoff{}
 }
 

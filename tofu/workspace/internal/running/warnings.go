@@ -9,9 +9,9 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
-	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 )
 
@@ -29,8 +29,9 @@ func (p *planner) warnings() []string {
 		}
 	}
 	if p.Orphan != 0 {
-		warnings = append(warnings, "it starts with no state, though a workspace of this name was deleted with its resources left in place; `"+
-			phrase.Command("state restore", p.Key, strconv.FormatInt(p.Orphan, 10))+"` takes those up again")
+		warnings = append(warnings, "it starts with no state, though a workspace of this name was deleted with its resources left in place; "+
+			fmt.Sprintf("restoring version %d of its state takes those up again", p.Orphan))
+		p.hint(manifest.HintRestoreState, strconv.FormatInt(p.Orphan, 10))
 	}
 	if from := p.Spec.MovedFrom; from != nil && p.Ledger.Last == nil && p.Desired.MovingFrom == "" && !p.HasState() {
 		warnings = append(warnings, fmt.Sprintf("movedFrom names %s, which does not exist, so it starts with no state", from.Name))

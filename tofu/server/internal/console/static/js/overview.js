@@ -14,7 +14,7 @@ import { href, nameOf, workspaceHref } from "./routes.js";
 import { groupOf, words } from "./standing.js";
 import { ago } from "./time.js";
 import { watch } from "./watch.js";
-import { badge, card, changes, prose, withoutCommands } from "./widgets.js";
+import { badge, card, changes, prose } from "./widgets.js";
 
 /** @type {Tab} */
 export function overviewTab({ key, signal }, first) {
@@ -62,7 +62,7 @@ function tone(c) {
  */
 function condition(key, c) {
   const [text, tab] = advice[c.reason] ?? [];
-  const message = withoutCommands(c.message).trim();
+  const message = c.message.trim();
   const title = c.status === "True" ? words(c.type) : c.type === "Ready" ? "Not ready" : "Drift unknown";
   return h("li", { class: tone(c) }, icon(tone(c)), h("div", {},
     h("h3", {}, title, c.reason !== c.type && h("span", { class: "faint" }, words(c.reason)), c.lastTransitionTime && ago(c.lastTransitionTime)),

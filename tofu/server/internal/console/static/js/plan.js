@@ -17,7 +17,7 @@ import { may } from "./session.js";
 import { holds, isRunning, openPlan } from "./standing.js";
 import { ago } from "./time.js";
 import { watch } from "./watch.js";
-import { button, changes, count, prose, withoutCommands } from "./widgets.js";
+import { button, changes, count, prose } from "./widgets.js";
 
 /** @type {Tab} */
 export function planTab(scope, ws) {
@@ -83,7 +83,7 @@ function decision(scope, { spec, status }, plan, open) {
   const waiting = holds(status, "AwaitingApproval");
   const result = status.lastApply && Date.parse(status.lastApply.time) >= Date.parse(plan.time) ? status.lastApply.result : "";
   const state = !open ? (fates[result] ?? "It does not wait for a decision.")
-    : waiting ? "It needs approval: " + withoutCommands(waiting.message).replace(/^plan .*? waits: /, "")
+    : waiting ? "It needs approval: " + waiting.message.replace(/^plan .*? waits: /, "")
     : holds(status, "Drifted") ? "The resources have drifted. This plan brings them back in line." : "It is not applied yet.";
   const obstacle = !may("runs:approve") ? "Deciding needs `runs:approve`."
     : status.suspended || spec.suspend ? "It is suspended." : isRunning(status) && "A run is in progress.";

@@ -80,13 +80,7 @@ export function changes(plan, spelt = false) {
 export const prose = (message) => message.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
 /**
- * Drops a message's closing advice for the command line, where the page has a button for it.
- * @param {string} message
- */
-export const withoutCommands = (message) => message.replace(/(; [^;\n]*|: )`nigari (show|approve) [^;\n]*$/, "");
-
-/**
  * Returns the line that says the most of a message: OpenTofu's first error, if it has one.
  * @param {string} message
  */
-export const headline = (message) => /^Error: (.*)/m.exec(message)?.[1] ?? withoutCommands(message.trim().split("\n", 1)[0]);
+export const headline = (message) => /^Error: (.*)/m.exec(message)?.[1] ?? message.trim().split("\n", 1)[0];

@@ -1,0 +1,3 @@
+// Package workspaces has the commands that change and inspect Workspaces. Each reads its flags,
+// calls a target, and prints what that returns.
+package workspaces

@@ -1,0 +1,2 @@
+// Package lockfile reads and extends OpenTofu's dependency lock file.
+package lockfile

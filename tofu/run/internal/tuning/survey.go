@@ -1,0 +1,80 @@
+package tuning
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"unicode"
+
+	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
+	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
+)
+
+// escapedWord matches an escape, of HCL or JSON, that may stand for a part of a type's name.
+var escapedWord = regexp.MustCompile(`\\(u00|U000000)(2[dD]|3[0-9]|[4-7])`)
+
+// A Survey is what a look at the configuration's text tells, without parsing it.
+type Survey struct {
+	words map[string]bool // nil if some are not known
+	size  int
+}
+
+// MayName is false only for a word that no file holds.
+func (s Survey) MayName(word string) bool { return s.words == nil || s.words[word] }
+
+// SurveyConfig reads the root module and those that init's record lists.
+func SurveyConfig(tree, rootDir string, record []byte) Survey {
+	installed, err := initcache.ParseModules(record)
+	if err != nil {
+		return Survey{}
+	}
+	dirs := map[string]bool{path.Clean(rootDir): true}
+	for _, m := range installed {
+		if !path.IsAbs(m.Dir) {
+			m.Dir = path.Join(rootDir, m.Dir)
+		}
+		dirs[m.Dir] = true
+	}
+	root, err := os.OpenRoot(tree)
+	if err != nil {
+		return Survey{}
+	}
+	defer root.Close()
+	s := Survey{words: map[string]bool{}}
+	for dir := range dirs {
+		if !s.add(root, dir) {
+			return Survey{}
+		}
+	}
+	return s
+}
+
+func (s *Survey) add(root *os.Root, dir string) (complete bool) {
+	if info, err := root.Stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
+		return false
+	}
+	entries, err := fs.ReadDir(root.FS(), dir)
+	if err != nil {
+		return false
+	}
+	for _, e := range entries {
+		if !disk.IsConfigFile(e) {
+			continue
+		}
+		text, err := disk.ReadFile(root.OpenFile, path.Join(dir, e.Name()), disk.MaxRecord)
+		if err != nil || escapedWord.Match(text) {
+			return false
+		}
+		s.size += len(text)
+		for word := range bytes.FieldsFuncSeq(text, endsWord) {
+			s.words[string(word)] = true
+		}
+	}
+	return true
+}
+
+func endsWord(c rune) bool {
+	return c <= unicode.MaxASCII && c != '_' && c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
+}
