@@ -15,8 +15,8 @@ import (
 // ExitStatus ends a command that has already said why.
 type ExitStatus int
 
+// The statuses that the root command's help explains.
 const (
-	// ExitFailed, ExitChanges and ExitWaiting are explained in the root command's help.
 	ExitFailed  ExitStatus = 1
 	ExitChanges ExitStatus = 2
 	ExitWaiting ExitStatus = 3

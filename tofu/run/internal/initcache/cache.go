@@ -38,6 +38,7 @@ type Checksums struct {
 // PackagePath returns the place of a package, named as host/namespace/type/version/platform.
 func (c *Cache) PackagePath(name string) string { return filepath.Join(c.Dir, "providers", name) }
 
+// Checksums returns those of a package, if the cache has it.
 func (c *Cache) Checksums(name string) (sums Checksums, ok bool) {
 	data, _ := os.ReadFile(filepath.Join(c.PackagePath(name), "checksums.json"))
 	return sums, json.Unmarshal(data, &sums) == nil
