@@ -86,7 +86,7 @@ func TestATenantsWorkNeitherTouchesNorNamesAnothers(t *testing.T) {
 			t.Errorf("a name has leaked: %s", text)
 		}
 	}
-	if all := s.raw(adminToken, "GET /api/v1/namespaces/shop/workspaces/vpc", "").body; !strings.Contains(all, "rival//project-x") {
+	if all := s.raw(adminToken, "GET /api/v1/namespaces/shop/workspaces/vpc", "").body; !strings.Contains(all, `"related":[{"namespace":"rival","name":"project-x"}]`) {
 		t.Errorf("the operator is not told what it waits for: %s", all)
 	}
 }
