@@ -1,4 +1,9 @@
 // Package config reads the file that says how one provider is served.
+//
+// [Load] parses the file, fills in the defaults, and checks all that needs no provider and no
+// environment. [File.Expand] substitutes environment variables in a separate step, and returns their
+// values, since any of them may be a secret. A [File] remembers the line of each field, so that later
+// checks can report an error at its place with [File.Errorf].
 package config
 
 import (

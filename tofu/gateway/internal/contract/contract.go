@@ -1,4 +1,8 @@
 // Package contract describes an API in OpenAPI 3.0. The same API always gives the same bytes.
+//
+// [Generate] builds the document from a [model.API], with paths for each resource type and data
+// source. Equal nested objects share one named schema, because some providers repeat the same blocks
+// thousands of times. [Arguments] gives the JSON Schema of an MCP tool from the same model.
 package contract
 
 import (

@@ -1,4 +1,10 @@
 // Package rule evaluates CEL over cty values, with exact numbers and at a bounded cost.
+//
+// [Compile] checks an expression once, and finds which attributes of spec it reads. Only those are
+// given to [Expression.Eval]. The expression's length, its input and its cost are all limited.
+//
+// CEL's own operators round doubles and cannot be overloaded. So after the type check, each operator
+// is replaced by a function that is exact on numbers.
 package rule
 
 import (

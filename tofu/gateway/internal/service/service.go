@@ -1,4 +1,11 @@
 // Package service carries out requests for one provider, whether they came as HTTP or as MCP.
+//
+// [Service.Do] checks the caller's permissions before it reads the request's input. A read runs
+// within the request. A change runs in the background, so that it is finished and recorded even if
+// the caller disconnects. It is audited before it is applied and again afterwards.
+//
+// Every error becomes a problem that holds only what the caller may know; the rest is logged.
+// Without [Options.Records], the service stores nothing and finds objects by importing them.
 package service
 
 import (

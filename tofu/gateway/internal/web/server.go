@@ -1,4 +1,9 @@
 // Package web serves providers as REST and as MCP, with their contracts, a page to try them and metrics.
+//
+// It is only the transport. It authenticates the caller, limits the requests in progress and the
+// size of their bodies, and turns each REST request or MCP tool call into a [service.Request]. The
+// service checks the permissions and does the work, so both protocols follow the same rules.
+// MCP keeps no sessions, so any gateway can answer any call.
 package web
 
 import (
