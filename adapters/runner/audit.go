@@ -18,7 +18,7 @@ func (a *setup) auditCommand() *cobra.Command {
 		Long: `List each change, approval, refusal and sensitive read that went through a server, and each
 token that was issued or revoked. On a store, each change of a Workspace is recorded too.
 What belongs to no namespace shows with -A.`,
-		Example:           "  nigari audit -n shop\n  nigari audit -A --limit 0 -o json",
+		Example:           "  nigari audit -n shop --since 12h\n  nigari audit -A --limit 0 -o json",
 		Args:              session.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
@@ -26,8 +26,10 @@ What belongs to no namespace shows with -A.`,
 	cmd.Flags().BoolVarP(&scope.Everywhere, "all-namespaces", "A", false, "take the whole log")
 	format := session.FormatFlag(cmd, "table", "json", "yaml")
 	limit := cmd.Flags().Uint16("limit", 50, "list at most `N` entries; 0 lists all")
+	var since session.SinceFlag
+	since.Declare(cmd)
 	cmd.RunE = a.OnTarget(func(ctx context.Context, c target.Target, _ []string) error {
-		entries, err := c.Audit(ctx, scope.Namespace(a.App), int(*limit))
+		entries, err := c.AuditSince(ctx, scope.Namespace(a.App), since.Time, since.Limit(cmd, *limit))
 		switch {
 		case err != nil:
 			return err

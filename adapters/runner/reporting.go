@@ -18,6 +18,7 @@ import (
 type reportFlags struct {
 	format, level session.Choice
 	receivers     []string
+	publicURL     string
 }
 
 func (f *reportFlags) declare(flags *pflag.FlagSet) {
@@ -25,6 +26,7 @@ func (f *reportFlags) declare(flags *pflag.FlagSet) {
 	f.level = session.Choice{Value: "info", Allowed: []string{"debug", "info", "warn", "error"}}
 	flags.Var(&f.format, "log-format", "the format of the log")
 	flags.Var(&f.level, "log-level", "the least that is logged; debug has every read")
+	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` at which people reach the server, for links")
 	flags.StringSliceVar(&f.receivers, "webhook", nil, "a `URL` to tell of failures, drift and waiting approvals, signed with $NIGARI_WEBHOOK_SECRET; repeatable")
 }
 
@@ -44,7 +46,7 @@ func (f *reportFlags) webhooks(getenv func(string) string, logger *slog.Logger, 
 	} else if secret == "" {
 		return nil, errors.New("--webhook needs NIGARI_WEBHOOK_SECRET to sign with; `openssl rand -hex 32` makes one")
 	}
-	return notify.New(notify.Options{URLs: f.receivers, Secret: secret, Logger: logger, Metrics: metrics})
+	return notify.New(notify.Options{URLs: f.receivers, Secret: secret, PublicURL: f.publicURL, Logger: logger, Metrics: metrics})
 }
 
 // processMetrics returns a registry with the figures of Go and of the process.

@@ -103,9 +103,11 @@ func (a *setup) work(ctx context.Context, f workerFlags) error {
 	probes := &http.Server{Handler: workerProbes(w, metrics), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	defer probes.Close()
 	go func() { _ = probes.Serve(listener) }() // it ends with Close
-	stopWebhooks, err := webhooks.Start(ctx, e.Engine)
-	if err != nil {
-		return err
+	stopWebhooks := func() {}
+	if len(f.receivers) > 0 { // or else Notifications are left to the server, which knows its public URL
+		if stopWebhooks, err = webhooks.Start(ctx, e.Engine); err != nil {
+			return err
+		}
 	}
 	logger.Info("working", "url", "http://"+listener.Addr().String(), "pools", o.Pools, "version", a.Version())
 

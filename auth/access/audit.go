@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -177,6 +178,13 @@ func (a *Audit) write(ctx context.Context, at int64, id string, entries []Entry)
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return a.store.PutBlob(ctx, name, bytes.NewReader(data))
+}
+
+// writtenAt reads a batch's time from its name. None of its entries is later.
+func writtenAt(name string) time.Time {
+	digits, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(name, auditPrefix), "/", ""), "-")
+	age, _ := strconv.ParseInt(digits, 10, 64)
+	return time.Unix(0, math.MaxInt64-age)
 }
 
 // namespaceBits is a namespace's share of a 64-bit Bloom filter.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,6 +32,8 @@ type Query struct {
 	Limit int
 	// After is the [Page.Next] of the page before.
 	After string
+	// Since leaves out the entries before it.
+	Since time.Time
 }
 
 // Page is a part of the audit log, newest first.
@@ -49,7 +52,7 @@ func (a *Audit) List(ctx context.Context, q Query) (Page, error) {
 	if q.Limit < 0 {
 		return Page{}, fmt.Errorf("%w: the limit is negative", ErrInvalid)
 	}
-	s := &search{store: a.store, namespace: q.Namespace, limit: min(cmp.Or(q.Limit, defaultPage), maxPage), page: Page{Entries: []Entry{}}}
+	s := &search{store: a.store, namespace: q.Namespace, since: q.Since, limit: min(cmp.Or(q.Limit, defaultPage), maxPage), page: Page{Entries: []Entry{}}}
 	after, err := s.resume(ctx, q.After)
 	if err != nil {
 		return Page{}, err
@@ -64,6 +67,9 @@ func (a *Audit) List(ctx context.Context, q Query) (Page, error) {
 			break
 		}
 		blobs, err := a.store.Blobs(ctx, auditPrefix, after, size)
+		if old := slices.IndexFunc(blobs, func(b state.BlobInfo) bool { return writtenAt(b.Name).Before(q.Since) }); old >= 0 {
+			blobs = blobs[:old]
+		}
 		if err == nil {
 			err = s.scan(ctx, blobs)
 		}
@@ -81,6 +87,7 @@ func (a *Audit) List(ctx context.Context, q Query) (Page, error) {
 type search struct {
 	store     *state.Store
 	namespace string
+	since     time.Time
 	limit     int
 	read      int
 	page      Page
@@ -147,7 +154,7 @@ func (s *search) scan(ctx context.Context, blobs []state.BlobInfo) error {
 // take adds a batch's entries to the page, and sets Next at the first that does not fit.
 func (s *search) take(name string, entries []Entry) {
 	for i, e := range slices.Backward(entries) {
-		if s.namespace != "" && e.Namespace != s.namespace {
+		if s.namespace != "" && e.Namespace != s.namespace || e.Time.Before(s.since) {
 			continue
 		}
 		if len(s.page.Entries) == s.limit {

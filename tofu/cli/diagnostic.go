@@ -65,9 +65,11 @@ type diagnosticJSON struct {
 	Snippet struct {
 		Context, Code string
 		StartLine     int `json:"start_line"`
-		Values        []struct{ Traversal, Statement string }
+		Values        []snippetValue
 	}
 }
+
+type snippetValue struct{ Traversal, Statement string }
 
 func (j *diagnosticJSON) convert() Diagnostic {
 	d := Diagnostic{

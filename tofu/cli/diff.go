@@ -9,7 +9,8 @@ import (
 	"github.com/nigari-dev/nigari/internal/mask"
 )
 
-// Diff renders the plan for people, much as OpenTofu does, ending in its summary.
+// Diff returns the plan for people. That is [Plan.Rendered] if it is set, and otherwise a plainer
+// rendering, which cannot tell a set from a list.
 //
 // Values that the plan marks sensitive are never shown, nor is a copy of one of
 // [Plan.Secrets]. If hide is not nil, it may hide more: it gets each string,
@@ -19,10 +20,9 @@ func (p *Plan) Diff(hide func(string) string) string {
 	if !p.HasChanges() {
 		return "No changes.\n"
 	}
-	known := mask.New(p.Secrets...)
-	d := &differ{hide: known.String}
-	if hide != nil {
-		d.hide = func(s string) string { return known.String(hide(s)) }
+	d := &differ{hide: p.hiding(hide)}
+	if p.Rendered != "" {
+		return p.maskRendered(d.hide)
 	}
 	for _, r := range p.Resources {
 		d.resource(r)
@@ -41,6 +41,15 @@ func (p *Plan) Diff(hide func(string) string) string {
 		d.out.WriteString("\n")
 	}
 	return d.out.String() + "Plan: " + p.Summary().String() + ".\n"
+}
+
+// hiding returns what hides both the plan's secrets and the caller's.
+func (p *Plan) hiding(hide func(string) string) func(string) string {
+	known := mask.New(p.Secrets...)
+	if hide == nil {
+		return known.String
+	}
+	return func(s string) string { return known.String(hide(s)) }
 }
 
 type differ struct {
@@ -132,13 +141,18 @@ func reason(code string) string {
 
 func (d *differ) line(depth int, symbol, text string) {
 	fmt.Fprintf(&d.out, "%*s ", 4*depth+3, symbol)
-	d.out.Grow(len(text) + 1)
+	writeLine(&d.out, text)
+}
+
+// writeLine writes a line with its control characters spelt out.
+func writeLine(out *strings.Builder, text string) {
+	out.Grow(len(text) + 1)
 	for _, r := range text {
 		if r == '\t' || unicode.IsGraphic(r) {
-			d.out.WriteRune(r)
+			out.WriteRune(r)
 		} else {
-			d.out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
-	d.out.WriteString("\n")
+	out.WriteString("\n")
 }

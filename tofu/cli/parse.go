@@ -19,7 +19,9 @@ import (
 
 type planJSON struct {
 	FormatVersion   string `json:"format_version"`
+	Version         string `json:"terraform_version"`
 	Errored         bool
+	ResourceDrift   []resourceJSON `json:"resource_drift"`
 	Variables       map[string]struct{ Value json.RawMessage }
 	PlannedValues   *struct{ Outputs map[string]json.RawMessage } `json:"planned_values"`
 	ResourceChanges []resourceJSON                                `json:"resource_changes"`
@@ -71,8 +73,8 @@ func ParsePlan(data []byte) (*Plan, error) {
 	case doc.Errored:
 		return nil, errors.New("read plan: planning failed, so the plan is incomplete")
 	}
-	p := &Plan{JSON: data}
-	for _, read := range []func(*planJSON) error{p.readResources, p.readOutputs, p.readVariables} {
+	p := &Plan{JSON: data, version: doc.Version}
+	for _, read := range []func(*planJSON) error{p.readResources, p.readDrift, p.readOutputs, p.readVariables} {
 		if err := read(&doc); err != nil {
 			return nil, fmt.Errorf("read plan: %w", err)
 		}
@@ -92,7 +94,7 @@ func (p *Plan) readResources(doc *planJSON) error {
 			r.PreviousAddress = ""
 		}
 		idle := r.Change.action() == NoOp && r.PreviousAddress == "" && r.Change.Importing == nil
-		if idle || r.Mode == "data" || r.Mode == "ephemeral" {
+		if idle || r.Mode == "ephemeral" {
 			continue
 		}
 		c, err := p.readChange(r.Change)
@@ -100,12 +102,42 @@ func (p *Plan) readResources(doc *planJSON) error {
 			return fmt.Errorf("%s: %w", r.Address, err)
 		}
 		c.Address, c.PreviousAddress, c.Deposed, c.Reason = r.Address, r.PreviousAddress, r.Deposed, r.Reason
-		p.Resources = append(p.Resources, c)
+		if r.Mode != "data" { // which is read for its secrets alone, since OpenTofu renders it
+			p.Resources = append(p.Resources, c)
+		}
 	}
 	slices.SortStableFunc(p.Resources, func(a, b ResourceChange) int {
 		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Deposed, b.Deposed))
 	})
 	return nil
+}
+
+// readDrift marks the changes that take back what was changed outside OpenTofu.
+func (p *Plan) readDrift(doc *planJSON) error {
+	for _, r := range doc.ResourceDrift {
+		drift, err := p.readChange(r.Change)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.Address, err)
+		}
+		if i, found := slices.BinarySearchFunc(p.Resources, r.Address, func(c ResourceChange, address string) int { return cmp.Compare(c.Address, address) }); found {
+			p.Resources[i].UndoesDrift = undoes(p.Resources[i], drift)
+		}
+	}
+	return nil
+}
+
+// undoes reports whether a change makes an object again that was deleted, or gives an attribute the value that it lost.
+func undoes(change, drift ResourceChange) bool {
+	if drift.Action == Delete {
+		return change.Action == Create
+	}
+	recorded, found, wanted := side{value: drift.Before}.attributes(), side{value: drift.After}.attributes(), side{value: change.After}.attributes()
+	for name, value := range recorded {
+		if wanted != nil && !same(side{value: value}, side{value: found[name]}) && same(side{value: value}, side{value: wanted[name]}) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *Plan) readOutputs(doc *planJSON) error {
@@ -166,6 +198,8 @@ func (p *Plan) readChange(j changeJSON) (ResourceChange, error) {
 		c.ReplacePaths = append(c.ReplacePaths, pathText(steps))
 	}
 	slices.Sort(c.ReplacePaths)
+	p.addDocuments(c.Before)
+	p.addDocuments(c.After)
 	p.addSecrets(c.Before, c.BeforeSensitive)
 	p.addSecrets(c.After, c.AfterSensitive)
 	return c, nil
@@ -195,4 +229,15 @@ func readValue(raw json.RawMessage) (cty.Value, error) {
 		return cty.NullVal(cty.DynamicPseudoType), nil
 	}
 	return ctyjson.Unmarshal(raw)
+}
+
+func (p *Plan) addDocuments(v cty.Value) {
+	switch {
+	case isMapping(v) || isSequence(v):
+		for _, part := range v.Elements() {
+			p.addDocuments(part)
+		}
+	case present(v) && v.Type() == cty.String && strings.IndexAny(strings.TrimSpace(v.AsString()), "{[") == 0:
+		p.documents = append(p.documents, v.AsString())
+	}
 }

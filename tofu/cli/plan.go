@@ -43,6 +43,12 @@ type Plan struct {
 	Secrets []string
 	// JSON is the plan as `show -json` printed it, or nil if that was skipped.
 	JSON []byte
+	// Rendered is the plan as [Tofu.PlanRendered] returned it, if the caller sets that. [Plan.Diff] then shows it.
+	Rendered string
+
+	version string // of the binary that made it
+	// documents are its strings that hold JSON, which OpenTofu renders part by part.
+	documents []string
 }
 
 // ResourceChange is the change to one resource instance.
@@ -65,6 +71,8 @@ type ResourceChange struct {
 	ReplacePaths []string
 	Importing    bool
 	ImportID     string
+	// UndoesDrift tells that the change takes back one that was made outside OpenTofu.
+	UndoesDrift bool
 }
 
 // OutputChange is the change to one root output.

@@ -34,6 +34,11 @@ func (t *Tofu) Find() (string, error) {
 // run runs one command. If read is set, it gets the standard output of a
 // command that succeeded; otherwise that is a stream of events.
 func (t *Tofu) run(ctx context.Context, args []string, read func(*os.File) error) (*digest, error) {
+	return t.runReading(ctx, args, readMessages, read)
+}
+
+// runReading is run for a command whose messages are read in another way.
+func (t *Tofu) runReading(ctx context.Context, args []string, messages func(io.Reader, func(*message)) error, read func(*os.File) error) (*digest, error) {
 	seen := new(digest)
 	binary, err := t.Find()
 	if err != nil {
@@ -71,7 +76,7 @@ func (t *Tofu) run(ctx context.Context, args []string, read func(*os.File) error
 			exit = child.Run(ctx, cmd, child.Options{Witness: transcript})
 		}
 	}()
-	err = readMessages(child.Follow(written, exited), func(m *message) {
+	err = messages(child.Follow(written, exited), func(m *message) {
 		if m.Type == "version" {
 			t.release = Release{Terraform: m.Terraform != "", Version: cmp.Or(m.Terraform, m.Tofu)}
 		}

@@ -75,3 +75,7 @@ func (t *Tofu) Release(ctx context.Context) (Release, error) {
 	})
 	return t.release, err
 }
+
+// Assume tells t which release its binary is, as [Tofu.Release] has returned for the same binary
+// before. That spares asking it.
+func (t *Tofu) Assume(r Release) { t.release = r }

@@ -11,6 +11,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -91,7 +92,30 @@ type PlanOptions struct {
 // If it reports empty, the plan changes nothing and [Tofu.Show] would return no
 // changes. The reverse does not hold: a plan may do no more than read a data source.
 func (t *Tofu) Plan(ctx context.Context, file string, o PlanOptions) (empty bool, err error) {
-	args := append(t.arguments("plan"), "-detailed-exitcode", "-out="+file)
+	seen, err := t.run(ctx, append(t.arguments("plan"), o.arguments(file)...), nil)
+	return planOutcome(ctx, seen, err)
+}
+
+// PlanRendered is [Tofu.Plan], and also returns the plan as OpenTofu renders it for people: for
+// [Plan.Rendered]. That is empty if it is over 32 MiB, or has a line of over 4 MiB. The
+// transcript is then not JSON, and no [EventPlanned] is reported.
+func (t *Tofu) PlanRendered(ctx context.Context, file string, o PlanOptions) (rendered string, empty bool, err error) {
+	args := slices.Concat([]string{"plan", "-input=false"}, t.varFlags(), o.arguments(file))
+	if t.release.Since("1.9", "") {
+		args = append(args, "-consolidate-warnings=false")
+	}
+	var text textReader
+	seen, err := t.runReading(ctx, args, func(r io.Reader, visit func(*message)) error {
+		text.visit = visit
+		return text.read(r)
+	}, nil)
+	seen.planned = !text.noChanges
+	empty, err = planOutcome(ctx, seen, err)
+	return text.text(), empty, err
+}
+
+func (o PlanOptions) arguments(file string) []string {
+	args := []string{"-detailed-exitcode", "-out=" + file}
 	if o.Destroy {
 		args = append(args, "-destroy")
 	}
@@ -101,7 +125,10 @@ func (t *Tofu) Plan(ctx context.Context, file string, o PlanOptions) (empty bool
 	for _, address := range o.Replace {
 		args = append(args, "-replace="+address)
 	}
-	seen, err := t.run(ctx, args, nil)
+	return args
+}
+
+func planOutcome(ctx context.Context, seen *digest, err error) (empty bool, _ error) {
 	// A crash exits 2 as well, but before the summary.
 	if failed, ok := errors.AsType[*Error](err); ok && failed.ExitCode == 2 && seen.summary == "plan" {
 		return false, nil
@@ -119,6 +146,9 @@ func (t *Tofu) Show(ctx context.Context, file string) (*Plan, error) {
 		data, err := readWhole(f)
 		if err == nil {
 			plan, err = ParsePlan(data)
+		}
+		if err == nil && t.release.Version != "" { // a version manager may have switched it
+			t.release.Version = cmp.Or(plan.version, t.release.Version)
 		}
 		return err
 	})

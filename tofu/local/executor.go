@@ -1,11 +1,13 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -60,6 +62,7 @@ func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, 
 		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars, Builtin: s.builtin,
 		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
 		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials, Files: job.Files, FormerDir: job.FormerDir,
+		Public: []string{job.Workspace.Namespace, job.Workspace.Name}, PublicVars: job.PlainVars,
 		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
 	}
 	for _, p := range job.Providers {
@@ -112,4 +115,16 @@ func (s session) Versions() map[string]string {
 		versions[p.Address] = p.Version
 	}
 	return versions
+}
+
+func (s session) Uses() []workspace.Use {
+	uses := []workspace.Use{{Kind: workspace.UsesOpenTofu, Source: "opentofu", Version: s.Release().Version}}
+	if s.Release().Terraform {
+		uses[0].Source = "terraform"
+	}
+	for _, m := range s.ChildModules() {
+		source, written := modsource.Split(m.Source)
+		uses = append(uses, workspace.Use{Kind: workspace.UsesModule, Source: source, Version: cmp.Or(m.Version, written)})
+	}
+	return uses
 }

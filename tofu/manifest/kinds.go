@@ -4,11 +4,12 @@ import "strings"
 
 // The kinds.
 const (
-	KindWorkspace   = "Workspace"
-	KindProvider    = "Provider"
-	KindSecret      = "Secret"
-	KindNamespace   = "Namespace"
-	KindRemoteState = "RemoteState"
+	KindWorkspace    = "Workspace"
+	KindProvider     = "Provider"
+	KindSecret       = "Secret"
+	KindNamespace    = "Namespace"
+	KindRemoteState  = "RemoteState"
+	KindNotification = "Notification"
 )
 
 // lists is the table of kinds: a row for each, which is its list in s. The order is part of the
@@ -20,6 +21,7 @@ func (s *Set) lists() []objectList {
 		listOf(&s.Secrets),
 		listOf(&s.RemoteStates),
 		listOf(&s.Namespaces),
+		listOf(&s.Notifications),
 	}
 }
 

@@ -4,11 +4,12 @@ import "cmp"
 
 // Set is the objects of some manifests, each kind in the order of the files.
 type Set struct {
-	Workspaces   []*Workspace   `json:"workspaces,omitempty"`
-	Providers    []*Provider    `json:"providers,omitempty"`
-	Secrets      []*Secret      `json:"secrets,omitempty"`
-	Namespaces   []*Namespace   `json:"namespaces,omitempty"`
-	RemoteStates []*RemoteState `json:"remoteStates,omitempty"`
+	Workspaces    []*Workspace    `json:"workspaces,omitempty"`
+	Providers     []*Provider     `json:"providers,omitempty"`
+	Secrets       []*Secret       `json:"secrets,omitempty"`
+	Namespaces    []*Namespace    `json:"namespaces,omitempty"`
+	RemoteStates  []*RemoteState  `json:"remoteStates,omitempty"`
+	Notifications []*Notification `json:"notifications,omitempty"`
 }
 
 // Validate returns the faults of every object, and those between objects, as

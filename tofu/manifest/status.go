@@ -14,6 +14,8 @@ type Status struct {
 	// NextRunAt is when the next refresh or retry is due, if one is.
 	NextRunAt           time.Time `json:"nextRunAt,omitzero"`
 	ConsecutiveFailures int       `json:"consecutiveFailures,omitempty"`
+	// Warnings are OpenTofu's, from the last run: deprecations, failed checks and the like.
+	Warnings []string `json:"warnings,omitempty"`
 	// Lock is held by a run in progress or by a third party.
 	Lock *LockStatus `json:"lock,omitempty"`
 	// Queued says what its next run waits for. Only a server sets it, from its own scheduler.
@@ -59,6 +61,7 @@ const (
 	StateLocked      ConditionType = "StateLocked"
 	StateUncertain   ConditionType = "StateUncertain"
 	UpdateAvailable  ConditionType = "UpdateAvailable"
+	ChecksFailed     ConditionType = "ChecksFailed"
 )
 
 // ConditionStatus says whether a condition holds.
@@ -113,6 +116,7 @@ const (
 	ReasonModuleMoved              Reason = "ModuleMoved"
 	ReasonStateLocked              Reason = "StateLocked"
 	ReasonStateUncertain           Reason = "StateUncertain"
+	ReasonCheckFailed              Reason = "CheckFailed"
 )
 
 // ModuleStatus names the module that the last run used.

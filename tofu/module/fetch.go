@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -230,11 +229,9 @@ func checkHasConfig(root, dir string) error {
 	return fmt.Errorf("it has no .tf or .tofu files in %q; end the source with one of //%s", dir, strings.Join(closest, ", //"))
 }
 
-var userinfoPattern = regexp.MustCompile(`://[^/]*@|://[^/:]*:\d*[^\d/].*@`)
-
 // redact removes what may be a credential from a source.
 func redact(source string) string {
-	source, _, _ = strings.Cut(userinfoPattern.ReplaceAllString(source, "://"), "?")
+	source, _, _ = strings.Cut(modsource.WithoutCredentials(source), "?")
 	return source
 }
 

@@ -1,11 +1,10 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
@@ -32,10 +31,9 @@ type bookmark struct {
 }
 
 // takeBookmark returns [state.ErrConflict] if another process has it.
-func takeBookmark(ctx context.Context, e *workspace.Engine, receiver *url.URL, first string) (*bookmark, error) {
-	// The key tells nothing of the URL.
-	key := fmt.Sprintf("webhooks/%x", e.Store().MAC([]byte("webhook " + receiver.String()))[:16])
-	b := &bookmark{Cursor: first, store: e.Store(), key: key, lease: e.Capacity().Lease}
+func takeBookmark(ctx context.Context, e *workspace.Engine, name, first string) (*bookmark, error) {
+	key := "webhooks/" + name
+	b := &bookmark{store: e.Store(), key: key, lease: e.Capacity().Lease}
 	record, err := b.store.Get(ctx, key)
 	if err == nil {
 		var data []byte
@@ -49,6 +47,7 @@ func takeBookmark(ctx context.Context, e *workspace.Engine, receiver *url.URL, f
 	if time.Now().Before(b.Until) {
 		return nil, state.ErrConflict
 	}
+	b.Cursor = cmp.Or(b.Cursor, first)
 	return b, b.save(ctx, b.lease)
 }
 

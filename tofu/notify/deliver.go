@@ -15,41 +15,45 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/sleep"
+	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-const (
-	attempts = 8
-	// connections bounds the requests under way to one receiver.
-	connections = 8
-)
+const attempts = 8
 
-// deliver tries until the receiver accepts the body, the attempts are used up, or ctx ends.
-func (r *receiver) deliver(ctx context.Context, id string, body []byte) error {
-	for attempt, pause := 1, r.options.Pause; ; attempt, pause = attempt+1, 3*pause {
-		r.busy <- struct{}{}
-		err := r.post(ctx, id, body)
-		<-r.busy
+// retry tries until that succeeds, the attempts are used up, or ctx ends.
+func (s *Sender) retry(ctx context.Context, try func() error) error {
+	for attempt, pause := 1, s.options.Pause; ; attempt, pause = attempt+1, 3*pause {
+		err := try()
 		if err == nil || attempt == attempts || sleep.For(ctx, pause) != nil {
 			return err
 		}
 	}
 }
 
+// count notes how a delivery ended.
+func (s *Sender) count(err error, about ...any) {
+	if err != nil {
+		s.options.Logger.Error("a webhook was not delivered", append(about, "error", err)...)
+	}
+	s.deliveries.WithLabelValues(strconv.FormatBool(err == nil)).Inc()
+}
+
 // post signs as Standard Webhooks describes. Its error does not repeat the URL.
-func (r *receiver) post(ctx context.Context, id string, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url.String(), bytes.NewReader(body))
+func (s *Sender) post(ctx context.Context, to *workspace.Receiver, id string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the URL is not usable")
 	}
-	now := strconv.FormatInt(time.Now().Unix(), 10)
-	mac := hmac.New(sha256.New, r.key)
-	fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
-	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "User-Agent": {"nigari"},
-		"Webhook-Id": {id}, "Webhook-Timestamp": {now},
-		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
+	request.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"nigari"}}
+	if to.SigningKey != nil {
+		now := strconv.FormatInt(time.Now().Unix(), 10)
+		mac := hmac.New(sha256.New, to.SigningKey)
+		fmt.Fprintf(mac, "%s.%s.%s", id, now, body)
+		request.Header.Set("Webhook-Id", id)
+		request.Header.Set("Webhook-Timestamp", now)
+		request.Header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 	}
-	response, err := r.client.Do(request)
+	response, err := s.client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err
 	} else if err != nil {

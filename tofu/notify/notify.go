@@ -1,21 +1,21 @@
-// Package notify tells webhooks of failures, drift and plans that wait for approval.
+// Package notify tells webhooks and chats of failures, drift and plans that wait for approval.
 //
-// A [Sender] follows the engine's transitions, so it reports what any process did on the store. The
-// store keeps each receiver's cursor, and a lease on it: of several senders with the same URL one is
-// at work, and after a restart it goes on with what was not yet delivered. A delivery may therefore
-// come twice, with the same ID.
+// A [Sender] follows the engine's transitions, so it reports what any process did on the store. It
+// serves the operator's URLs, which get every namespace's events one by one, and the stored
+// Notifications, which get their own namespace's, gathered by cause.
+//
+// The store keeps the cursors, and a lease on each: of several senders one is at work, and after a
+// restart it goes on with what was not yet delivered. A delivery may therefore come twice, with the same ID.
 package notify
 
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,11 +23,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/nigari-dev/nigari/internal/plainhttp"
+	"github.com/nigari-dev/nigari/internal/webhookkey"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
-
-const minSecret = 24
 
 // Options configure a [Sender].
 type Options struct {
@@ -35,6 +34,11 @@ type Options struct {
 	URLs []string
 	// Secret signs the deliveries, as Standard Webhooks describes. After "whsec_" it is base64.
 	Secret string
+	// PublicURL is where people reach the console. With it, each event links to its Workspace.
+	PublicURL string
+	// Quiet is how long a Notification's message waits for another event of the same cause. It waits
+	// fifteen times that at most. The default is 20 seconds.
+	Quiet time.Duration
 	// Pause is the wait before the first of seven retries. Each later one is three times as long.
 	// The default is two seconds.
 	Pause time.Duration
@@ -55,6 +59,18 @@ type Event struct {
 	Message   string                   `json:"message"`
 	RunID     string                   `json:"runId,omitempty"`
 	Plan      *manifest.PlanStatus     `json:"plan,omitempty"`
+	// URL leads to the plan, or else the Workspace, in the console. It needs [Options.PublicURL].
+	URL string `json:"url,omitempty"`
+}
+
+// Message is the body of a delivery for a Notification of the format webhook. It holds no secret.
+type Message struct {
+	ID   string                     `json:"id"`
+	Type manifest.NotificationEvent `json:"type"`
+	// Summary is one line for people.
+	Summary string `json:"summary"`
+	// Events have one cause. Only the first has OpenTofu's words in full.
+	Events []Event `json:"events"`
 }
 
 // Sender delivers events to its receivers.
@@ -69,18 +85,19 @@ type Sender struct {
 // New checks the options. No error or log repeats a URL, whose path is often a credential.
 func New(o Options) (*Sender, error) {
 	o.Pause, o.Logger = cmp.Or(o.Pause, 2*time.Second), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	s := &Sender{options: o, key: []byte(o.Secret), client: &http.Client{
+	o.Quiet = cmp.Or(o.Quiet, 20*time.Second)
+	s := &Sender{options: o, client: &http.Client{
 		Timeout:       15 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	if encoded, ok := strings.CutPrefix(o.Secret, "whsec_"); ok {
-		var err error
-		if s.key, err = base64.StdEncoding.DecodeString(encoded); err != nil {
-			return nil, errors.New("the webhook secret starts with whsec_, and the rest is not base64")
-		}
+	if u, err := url.Parse(o.PublicURL); o.PublicURL != "" && (err != nil || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" || u.Scheme != "https" && u.Scheme != "http") {
+		return nil, errors.New("the public URL must be one such as https://nigari.example.com, with no user, query or fragment")
 	}
-	if len(o.URLs) > 0 && len(s.key) < minSecret {
-		return nil, fmt.Errorf("the webhook secret must have at least %d bytes", minSecret)
+	if len(o.URLs) > 0 {
+		var err error
+		if s.key, err = webhookkey.Parse(o.Secret); err != nil {
+			return nil, err
+		}
 	}
 	for i, text := range o.URLs {
 		u, err := url.Parse(text)
@@ -97,9 +114,6 @@ func New(o Options) (*Sender, error) {
 // Start delivers in the background until stop is called, which waits for that to end. A receiver
 // that is new to the store gets what happens after Start has returned.
 func (s *Sender) Start(ctx context.Context, e *workspace.Engine) (stop func(), err error) {
-	if len(s.urls) == 0 {
-		return func() {}, nil
-	}
 	now, err := e.Cursor(ctx)
 	if err != nil {
 		return nil, err
@@ -107,9 +121,13 @@ func (s *Sender) Start(ctx context.Context, e *workspace.Engine) (stop func(), e
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var wg sync.WaitGroup
 	for _, u := range s.urls {
-		r := &receiver{Sender: s, engine: e, url: u, busy: make(chan struct{}, connections)}
-		wg.Go(func() { r.run(ctx, now) })
+		w := &webhook{Sender: s, engine: e, url: u, busy: make(chan struct{}, connections)}
+		// The name tells nothing of the URL.
+		name := fmt.Sprintf("%x", e.Store().MAC([]byte("webhook " + u.String()))[:16])
+		f := follower{engine: e, logger: s.options.Logger.With("host", u.Host), name: name, backlog: 1000, send: w.send}
+		wg.Go(func() { f.run(ctx, now) })
 	}
+	wg.Go(func() { (&notifier{Sender: s, engine: e}).run(ctx, now) })
 	return func() {
 		cancel()
 		wg.Wait()

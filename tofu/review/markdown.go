@@ -32,7 +32,7 @@ func Markdown(report workspace.Report, name func(manifest.Key) string, limit int
 	guards := guardsSection(report.Guards(), limit/4)
 	notable := slices.DeleteFunc(slices.Clone(report), func(r workspace.Result) bool {
 		idle := r.Outcome == workspace.Unchanged || r.Outcome == workspace.NoChanges || r.Outcome == workspace.Stored
-		return idle && len(r.Warnings) == 0 && !r.Provisional
+		return idle && len(r.Warnings) == 0 && !r.Provisional && !knownDrift(r)
 	})
 	slices.SortStableFunc(notable, func(a, b workspace.Result) int { return cmp.Compare(urgency(b), urgency(a)) })
 
@@ -102,7 +102,7 @@ func urgency(r workspace.Result) int {
 	return 0
 }
 
-func verb(r workspace.Result) string { return plain(Verb(r.Outcome)) }
+func verb(r workspace.Result) string { return plain(VerbOf(r)) }
 
 func totals(report workspace.Report) string {
 	var verbs []string
@@ -131,6 +131,9 @@ func note(r workspace.Result) string {
 	if r.Provisional {
 		notes = append(notes, "provisional")
 	}
+	if n := undoingDrift(r); n > 0 {
+		notes = append(notes, "undoes drift in "+words.Count(n, "resource"))
+	}
 	switch {
 	case r.Reason == manifest.ReasonAwaitingApproval:
 		notes = append(notes, "needs approval")
@@ -141,6 +144,15 @@ func note(r workspace.Result) string {
 		notes = append(notes, words.Count(len(r.Warnings), "warning"))
 	}
 	return strings.Join(notes, ", ")
+}
+
+func undoingDrift(r workspace.Result) (n int) {
+	for _, change := range r.Changes {
+		if change.UndoesDrift {
+			n++
+		}
+	}
+	return n
 }
 
 func notice(limit, rows, shortened, omitted int) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/diffmarks"
 	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -33,7 +34,7 @@ func newSection(who string, r workspace.Result) section {
 	} else if r.Provisional {
 		parts = append(parts, "Provisional: this rests on outputs that a parent has yet to produce.")
 	}
-	if r.Diff == "" && r.Outcome != workspace.Unchanged || r.Outcome == workspace.Failed {
+	if r.Diff == "" && (r.Outcome != workspace.Unchanged || knownDrift(r)) || r.Outcome == workspace.Failed {
 		parts = append(parts, r.Message)
 	}
 	parts = append(parts, symbolsFirst(r.Diff))
@@ -48,13 +49,17 @@ func newSection(who string, r workspace.Result) section {
 	return section{title, strings.TrimPrefix(body.String(), "\n"), fenceFor(body.String())}
 }
 
-// symbolsFirst moves each change's symbol to the first column, where it is coloured.
+// symbolsFirst puts each change's mark in the first column, where it is coloured.
 func symbolsFirst(diff string) string {
 	var text strings.Builder
-	for line := range strings.Lines(diff) {
+	marks := diffmarks.Of(diff)
+	for i, line := range slices.Collect(strings.Lines(diff)) {
 		rest := strings.TrimLeft(line, " ")
-		if strings.HasPrefix(rest, "+ ") || strings.HasPrefix(rest, "- ") || strings.HasPrefix(rest, "~ ") {
+		switch marks[i] {
+		case diffmarks.Added, diffmarks.Removed, diffmarks.Changed:
 			line = rest[:1] + line[:len(line)-len(rest)] + rest[1:]
+		case diffmarks.Replaced:
+			line = "! " + line
 		}
 		text.WriteString(line)
 	}

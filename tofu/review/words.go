@@ -17,6 +17,22 @@ func Verb(o workspace.Outcome) string {
 	return strings.ToLower(string(o))
 }
 
+// VerbOf is [Verb] for a result. It also tells a Workspace that is known to have drifted, and one
+// that could not be planned.
+func VerbOf(r workspace.Result) string {
+	switch {
+	case knownDrift(r):
+		return "known to have drifted"
+	case r.Outcome == workspace.Planned && r.Provisional && r.Plan == nil:
+		return "not planned"
+	}
+	return Verb(r.Outcome)
+}
+
+func knownDrift(r workspace.Result) bool {
+	return r.Outcome == workspace.Unchanged && r.Reason == manifest.ReasonDriftDetected
+}
+
 // Changes counts a plan's changes in short, as in "+2 ~1 -0". It is empty if there are none.
 func Changes(p *manifest.PlanStatus) string {
 	if p == nil || p.Add+p.Change+p.Destroy+p.Import+p.Move+p.Forget+p.Outputs == 0 {

@@ -145,6 +145,9 @@ func (r *Run) install(ctx context.Context, p *lockfile.Pins, c *initcache.Cache)
 	if err != nil {
 		return fmt.Errorf("read the result of init: %w", err)
 	}
+	if s.Release, err = r.tofu.Release(ctx); err != nil { // init has told it
+		return err
+	}
 	r.setup = s
 	if c == nil {
 		return nil

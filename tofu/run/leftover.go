@@ -9,10 +9,10 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/tofu/cli"
+	"github.com/nigari-dev/nigari/tofu/internal/statescan"
 	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 	"github.com/nigari-dev/nigari/tofu/run/internal/evidence"
 	"github.com/nigari-dev/nigari/tofu/run/internal/report"
-	"github.com/nigari-dev/nigari/tofu/run/internal/statescan"
 )
 
 // ErrUnsettled refuses an apply in a directory that still has a [Leftover].

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
+	"github.com/nigari-dev/nigari/tofu/internal/statescan"
 	"github.com/nigari-dev/nigari/tofu/run/internal/evidence"
-	"github.com/nigari-dev/nigari/tofu/run/internal/statescan"
 	"github.com/nigari-dev/nigari/tofu/run/internal/tuning"
 )
 

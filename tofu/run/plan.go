@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/run/internal/evidence"
@@ -29,10 +30,11 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 	if err := errors.Join(r.files.SetImports(!o.Destroy), r.backend.load(ctx)); err != nil {
 		return nil, err
 	}
+	var rendered string
 	var empty bool
 	command := func() error {
 		return r.attached(ctx, planning, func() (err error) {
-			empty, err = r.tofu.Plan(ctx, r.dir.path(planFile), o)
+			rendered, empty, err = r.tofu.PlanRendered(ctx, r.dir.path(planFile), o)
 			return err
 		})
 	}
@@ -58,11 +60,16 @@ func (r *Run) plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error) {
 		plan, err = r.tofu.Show(ctx, r.dir.path(planFile))
 		return err
 	})
-	if err == nil {
-		r.mask.Add(plan.Secrets...)
-		r.planSize = len(plan.JSON)
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
+	plan.Secrets = r.hunted(plan.Secrets)
+	r.mask.Add(plan.Secrets...)
+	r.planSize, plan.Rendered = len(plan.JSON), rendered
+	for _, c := range plan.Resources {
+		r.reporter.Report(cli.Event{Kind: cli.EventPlanned, Address: c.Address, Action: string(c.Action), Message: fmt.Sprintf("%s: Plan to %s", c.Address, c.Action)})
+	}
+	return plan, nil
 }
 
 // attempt runs a command that cannot write the state. If curable says that its

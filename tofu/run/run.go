@@ -17,12 +17,13 @@ import (
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
+	"github.com/nigari-dev/nigari/tofu/internal/statescan"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 	"github.com/nigari-dev/nigari/tofu/run/internal/generate"
 	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
 	"github.com/nigari-dev/nigari/tofu/run/internal/report"
-	"github.com/nigari-dev/nigari/tofu/run/internal/statescan"
+	"github.com/nigari-dev/nigari/tofu/run/internal/shown"
 )
 
 var errClosed = errors.New("the run is closed")
@@ -44,6 +45,7 @@ type Run struct {
 	carrier   *carrier
 	fetched   *module.Module // stays in the cache while it is held, should spec have a copy
 	mask      *mask.Masker
+	shown     *shown.Words
 	reporter  *report.Reporter
 	config    cliConfig
 	sandbox   *child.Sandbox // nil if the run is not isolated
@@ -82,7 +84,8 @@ func (d *Dir) Start(ctx context.Context, spec Spec) (*Run, error) {
 		return nil, err
 	}
 	l := layoutOf(spec.Module, spec.FormerDir)
-	r := &Run{dir: d, spec: spec, layout: l, moduleDir: d.path(l.cwd), mask: mask.New(spec.Secrets...)}
+	r := &Run{dir: d, spec: spec, layout: l, moduleDir: d.path(l.cwd), mask: mask.New(), shown: spec.shown()}
+	r.mask.Add(r.hunted(spec.Secrets)...)
 	r.reporter = report.New(r.mask, spec.Log, spec.OnEvent)
 	d.run = r
 	if err := r.start(ctx); err != nil {
@@ -94,7 +97,7 @@ func (d *Dir) Start(ctx context.Context, spec Spec) (*Run, error) {
 func (r *Run) start(ctx context.Context) error {
 	for name, v := range r.spec.Vars {
 		if r.spec.Module.Declared.Variables[name].Sensitive {
-			r.mask.Add(mask.Texts(v)...)
+			r.mask.Add(r.hunted(mask.Texts(v))...)
 		}
 	}
 	fromProviders, err := r.providersEnv(r.spec.Credentials)
@@ -114,7 +117,7 @@ func (r *Run) start(ctx context.Context) error {
 
 	r.backend, err = startBackend(ctx, r.state(), func(doc []byte) {
 		facts := statescan.Scan(doc)
-		r.mask.Add(facts.SensitiveTexts()...)
+		r.mask.Add(r.hunted(facts.SensitiveTexts())...)
 		r.stored = storedState{providers: facts.ProviderAddresses(), types: facts.ResourceTypes(), encrypted: facts.Encryption != ""}
 		r.stored.opaque = r.stored.encrypted || len(doc) > 0 && facts.Version != 4
 	})
@@ -186,7 +189,7 @@ func (r *Run) Outputs(ctx context.Context) (outputs.Set, error) {
 	}
 	for _, o := range set {
 		if o.Sensitive {
-			r.mask.Add(mask.Texts(o.Value)...)
+			r.mask.Add(r.hunted(mask.Texts(o.Value))...)
 		}
 	}
 	return set, r.reporter.CleanError(err)

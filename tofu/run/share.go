@@ -147,7 +147,7 @@ func (r *Run) reuse(c *initcache.Cache, key string) bool {
 	}
 	data, _ := os.ReadFile(c.SetupPath(key))
 	s := new(initcache.Setup)
-	if json.Unmarshal(data, s) != nil || !s.Expires.IsZero() && time.Now().After(s.Expires) {
+	if json.Unmarshal(data, s) != nil || s.Release.Version == "" || !s.Expires.IsZero() && time.Now().After(s.Expires) {
 		return false
 	}
 	initcache.Renew(c.SetupPath(key))
@@ -158,6 +158,7 @@ func (r *Run) reuse(c *initcache.Cache, key string) bool {
 		return false
 	}
 	r.setup, r.reused = s, true
+	r.tofu.Assume(s.Release)
 	return true
 }
 

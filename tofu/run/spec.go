@@ -41,7 +41,10 @@ type Spec struct {
 	TofuVersion string
 	// Secrets are masked in Log, events and errors.
 	Secrets []string
-	State   State
+	// Public holds texts that the run's readers see anyway, such as its Workspace's name, and
+	// PublicVars names such variables. See [Run.Unmasked].
+	Public, PublicVars []string
+	State              State
 	// Files is the archive that came with the state, of what earlier applies wrote in and beside
 	// the module. The run puts those files back. See [State].
 	Files []byte

@@ -79,7 +79,7 @@ func (c *call) audit(outcome access.Outcome, detail string) error {
 }
 
 func (s *Server) listAudit(c *call) error {
-	page, err := s.auditLog.List(c.ctx, access.Query{Namespace: c.r.PathValue("namespace"), Limit: int(c.number("limit")), After: c.query.Get("after")})
+	page, err := s.auditLog.List(c.ctx, access.Query{Namespace: c.r.PathValue("namespace"), Limit: int(c.number("limit")), After: c.query.Get("after"), Since: c.time("since")})
 	page.Entries = nonNil(page.Entries)
 	return c.result(page, err)
 }

@@ -89,6 +89,10 @@ func (p *parameter) unmet(text string) string {
 		} else if s.Maximum != 0 && n > s.Maximum {
 			return fmt.Sprint("at most ", s.Maximum)
 		}
+	case s.Format == "date-time":
+		if _, err := time.Parse(time.RFC3339, text); err != nil {
+			return "a time such as 2030-01-31T18:00:00Z"
+		}
 	case s.Pattern != nil && !s.Pattern.MatchString(text):
 		return "of the form " + s.Pattern.String()
 	case s.Enum != nil && !slices.Contains(s.Enum, text), p.In == "header" && text == "":
@@ -102,6 +106,12 @@ func (c *call) flag(name string) bool { return c.query.Get(name) == "true" }
 func (c *call) number(name string) int64 {
 	n, _ := strconv.ParseInt(c.query.Get(name)+c.r.PathValue(name), 10, 64) // checked already
 	return n
+}
+
+// time returns the zero time for a parameter that is not given.
+func (c *call) time(name string) time.Time {
+	t, _ := time.Parse(time.RFC3339, c.query.Get(name)) // checked already
+	return t
 }
 
 func (c *call) key() manifest.Key {

@@ -55,7 +55,7 @@ type reference struct {
 type parameter struct {
 	Name, In string
 	Schema   struct {
-		Type                      string
+		Type, Format              string
 		Pattern                   *regexp.Regexp
 		Enum                      []string
 		Minimum, Maximum, Default int64

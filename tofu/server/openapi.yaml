@@ -327,6 +327,53 @@ paths:
         "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/notifications:
+    get:
+      operationId: listAllNotifications
+      summary: List the Notifications of all the caller's namespaces
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/NotificationPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/notifications:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listNotifications
+      summary: List a namespace's Notifications
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/NotificationPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/notifications/{name}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getNotification
+      summary: Read a Notification
+      x-permission: workspaces:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Notification"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putNotification
+      summary: Store a Notification
+      x-permission: workspaces:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Notification"}}}}
+      responses:
+        "200": {description: "What changed, or in a dry run would.", headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "201": {description: It was created., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteNotification
+      summary: Delete a Notification
+      x-permission: workspaces:delete
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/graph:
     get:
       operationId: getGraph
@@ -335,6 +382,27 @@ paths:
       parameters: [$ref: "#/components/parameters/inNamespace"]
       responses:
         "200": {description: "The graph, without other tenants' Workspaces.", content: {application/json: {schema: {$ref: "#/components/schemas/Graph"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/find:
+    get:
+      operationId: find
+      summary: Who owns a resource, or who uses a module, a provider or OpenTofu
+      description: >-
+        The parameters narrow one another. With module, provider, opentofu or version the answer has uses,
+        and otherwise resources. It comes from an index that holds no sensitive value.
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/inNamespace", $ref: "#/components/parameters/inWorkspace", $ref: "#/components/parameters/text", $ref: "#/components/parameters/type", $ref: "#/components/parameters/contested", $ref: "#/components/parameters/module", $ref: "#/components/parameters/provider", $ref: "#/components/parameters/opentofu", $ref: "#/components/parameters/constraint", $ref: "#/components/parameters/most"]
+      responses:
+        "200": {description: What the caller's namespaces have., content: {application/json: {schema: {$ref: "#/components/schemas/Found"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/runs:
+    get:
+      operationId: listAllRuns
+      summary: The finished runs of all the caller's Workspaces, newest first
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/inNamespace", $ref: "#/components/parameters/since", $ref: "#/components/parameters/allRuns", $ref: "#/components/parameters/most"]
+      responses:
+        "200": {description: The newest of them., content: {application/json: {schema: {$ref: "#/components/schemas/RunPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/namespaces/{namespace}/snapshots/{digest}:
     parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/digest"]
@@ -363,7 +431,7 @@ paths:
         Dependents in namespaces that the caller does not reach are no part of the operation. The scheduler runs them.
       x-permission: runs:apply
       x-further-permissions:
-        workspaces:write: for each Workspace
+        workspaces:write: for each Workspace or Notification
         providers:write: for each Provider
         secrets:write: for each Secret
         remotestates:write: for each RemoteState
@@ -390,6 +458,16 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/ApplyRequest"}}}}
       responses:
         "200": {description: "One PlanLine a line, as the plans are made. The last has the report or a problem.", content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/PlanLine"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/plan-deletion:
+    post:
+      operationId: planDeletion
+      summary: Show what deleting some Workspaces would destroy, children first
+      description: As with plan, nothing is stored.
+      x-permission: runs:plan
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PlanDeletionRequest"}}}}
+      responses:
+        "200": {description: As for plan., content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/PlanLine"}}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/refresh:
     post:
@@ -513,6 +591,7 @@ paths:
       operationId: cancel
       summary: Stop the run gracefully, and answer when it has stopped
       x-permission: runs:cancel
+      parameters: [$ref: "#/components/parameters/run"]
       responses:
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
@@ -739,7 +818,7 @@ paths:
       summary: The whole audit log, newest first
       x-permission: audit:read
       x-all-namespaces: true
-      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      parameters: [$ref: "#/components/parameters/since", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -749,7 +828,7 @@ paths:
       operationId: listAudit
       summary: A namespace's audit log, newest first
       x-permission: audit:read
-      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      parameters: [$ref: "#/components/parameters/since", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AuditPage"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -805,6 +884,18 @@ components:
     cursor: {name: cursor, in: query, description: That of the answer before., schema: {type: string}}
     wait: {name: wait, in: query, description: Wait up to this many seconds for news., schema: {type: integer, minimum: 0, maximum: 30}}
     lockID: {name: ID, in: query, description: The lock that the writer holds., schema: {type: string}}
+    inWorkspace: {name: workspace, in: query, description: Only the Workspaces of this name., schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    text: {name: text, in: query, description: "A part of a resource's ID, ARN, name or address, in any letter case.", schema: {type: string}}
+    type: {name: type, in: query, description: "A resource type, in which * stands for any text.", schema: {type: string}}
+    contested: {name: contested, in: query, description: Only the objects that two or more Workspaces hold., schema: {type: boolean}}
+    module: {name: module, in: query, description: A part of a module's source., schema: {type: string}}
+    provider: {name: provider, in: query, description: A part of a provider's source., schema: {type: string}}
+    opentofu: {name: opentofu, in: query, description: Ask for the versions of OpenTofu., schema: {type: boolean}}
+    constraint: {name: version, in: query, description: "A constraint on the version, such as < 5.", schema: {type: string}}
+    most: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100000, default: 1000}}
+    since: {name: since, in: query, description: Leave out what is older., schema: {type: string, format: date-time}}
+    allRuns: {name: all, in: query, description: "Also the runs that applied and decided nothing, such as drift checks.", schema: {type: boolean}}
+    run: {name: run, in: query, description: Refuse unless this is the run in progress., schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
     ifMatch: {name: If-Match, in: header, description: "An ETag, or * for any stored object.", schema: {type: string}}
     ifNoneMatch: {name: If-None-Match, in: header, description: Only if it does not exist., schema: {type: string, enum: ["*"]}}
   responses:
@@ -860,7 +951,7 @@ components:
       properties:
         kind: {$ref: "#/components/schemas/Kind"}
         key: {$ref: "#/components/schemas/Key"}
-    Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace]}
+    Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace, Notification]}
     Outcome: {type: string, enum: [Unchanged, NoChanges, Applied, Planned, Drifted, Deleted, Suspended, Waiting, Blocked, Failed, Interrupted, Queued, Running, Stored]}
     Role: {type: string, enum: [viewer, planner, approver, operator, deployer, admin]}
     Metadata:
@@ -1002,11 +1093,12 @@ components:
         queued: {type: string, description: "What its next run waits for, as this server's scheduler sees it."}
         suspended: {$ref: "#/components/schemas/Decision"}
         deleting: {$ref: "#/components/schemas/Decision"}
+        warnings: {type: array, items: {type: string}, description: "OpenTofu's, from the last run."}
     Condition:
       type: object
       required: [type, status, reason, message]
       properties:
-        type: {type: string, enum: [Ready, Drifted, AwaitingApproval, StateLocked, StateUncertain, UpdateAvailable]}
+        type: {type: string, enum: [Ready, Drifted, AwaitingApproval, StateLocked, StateUncertain, UpdateAvailable, ChecksFailed]}
         status: {type: string, enum: ["True", "False", Unknown]}
         reason: {type: string}
         message: {type: string}
@@ -1267,9 +1359,10 @@ components:
         secrets: {type: array, items: {$ref: "#/components/schemas/Secret"}}
         namespaces: {type: array, items: {$ref: "#/components/schemas/Namespace"}}
         remoteStates: {type: array, items: {$ref: "#/components/schemas/RemoteState"}}
-        origins: {type: array, items: {$ref: "#/components/schemas/Origin"}, description: "Where each object was written, for messages: Workspaces, Providers, Secrets, RemoteStates, then Namespaces."}
+        origins: {type: array, items: {$ref: "#/components/schemas/Origin"}, description: "Where each object was written, for messages: Workspaces, Providers, Secrets, RemoteStates, Namespaces, then Notifications."}
         files: {type: array, items: {$ref: "#/components/schemas/Files"}}
         source: {type: string, description: "Identifies the place that the manifests came from, for the warning about leftovers."}
+        notifications: {type: array, items: {$ref: "#/components/schemas/Notification"}}
     Origin:
       type: object
       properties:
@@ -1399,6 +1492,8 @@ components:
         placeholders: {type: array, items: {type: string}}
         provisional: {type: boolean}
         pruned: {type: boolean, description: "Of a plan: the Workspace would be deleted."}
+        marks: {type: string, description: "One character for each line of diff: + added, - removed, ~ changed, ! replaced, < read, # a heading, or a space."}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
     Approval:
       type: object
       required: [planId, applies]
@@ -1414,6 +1509,10 @@ components:
         diff: {type: string}
         required: {type: string, description: "Why the plan needs approval, if it does."}
         guards: {type: array, items: {$ref: "#/components/schemas/GuardChange"}}
+        marks: {type: string, description: "One character for each line of diff: + added, - removed, ~ changed, ! replaced, < read, # a heading, or a space."}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}, description: It is absent for a plan that the first release stored.}
+        warnings: {type: array, items: {type: string}}
+        deletes: {type: boolean, description: "The plan is a destroy, after which the Workspace is deleted."}
     GuardChange:
       type: object
       description: A change to a setting that protects resources or outputs, of a Workspace, a RemoteState or a Namespace.
@@ -1469,6 +1568,7 @@ components:
         message: {type: string}
         plan: {$ref: "#/components/schemas/PlanStatus"}
         approval: {$ref: "#/components/schemas/Decision"}
+        workspace: {$ref: "#/components/schemas/Key"}
     Outputs:
       type: object
       required: [workspace, serial, lineage, outputs, withheld]
@@ -1614,3 +1714,87 @@ components:
       required: [removed]
       properties:
         removed: {type: integer}
+    Notification:
+      type: object
+      required: [apiVersion, kind, metadata, spec]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        spec: {$ref: "#/components/schemas/NotificationSpec"}
+    NotificationPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Notification"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    NotificationSpec:
+      type: object
+      required: [urlFrom]
+      properties:
+        format: {type: string, enum: [webhook, slack, teams]}
+        urlFrom: {$ref: "#/components/schemas/ValueFrom"}
+        secretFrom: {$ref: "#/components/schemas/ValueFrom"}
+        "on": {type: array, items: {type: string, enum: [failed, recovered, drifted, awaitingApproval, checksFailed, applied]}}
+        selector: {type: string}
+    ValueFrom:
+      type: object
+      properties:
+        secretRef: {$ref: "#/components/schemas/SecretKeyRef"}
+    Change:
+      description: One change of a plan, with its secrets masked.
+      type: object
+      required: [address, action]
+      properties:
+        address: {type: string, description: "That of a resource instance, or output.NAME."}
+        previousAddress: {type: string}
+        deposed: {type: string}
+        action: {type: string}
+        reason: {type: string}
+        importing: {type: boolean}
+        undoesDrift: {type: boolean}
+        values: {type: array, items: {$ref: "#/components/schemas/ValueChange"}}
+    ValueChange:
+      description: A value that differs. A part that is not shown is the string "(sensitive value)" or "(known after apply)".
+      type: object
+      required: [path]
+      properties:
+        path: {type: string}
+        before: {nullable: true}
+        after: {nullable: true}
+        sensitive: {type: boolean}
+        unknown: {type: boolean}
+        forcesReplacement: {type: boolean}
+        tooLong: {type: boolean, description: "before and after are left out, since one has over 64 KiB."}
+    PlanDeletionRequest:
+      type: object
+      required: [keys]
+      properties:
+        keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
+    Found:
+      type: object
+      required: [resources, uses]
+      properties:
+        resources: {type: array, items: {$ref: "#/components/schemas/Resource"}}
+        uses: {type: array, items: {$ref: "#/components/schemas/Use"}}
+        more: {type: integer, description: The matches past the limit.}
+        unindexed: {type: array, items: {$ref: "#/components/schemas/Key"}, description: The Workspaces whose states cannot be read.}
+    Resource:
+      type: object
+      required: [address, type]
+      properties:
+        workspace: {$ref: "#/components/schemas/Key"}
+        address: {type: string}
+        type: {type: string}
+        id: {type: string}
+        arn: {type: string}
+        name: {type: string}
+    Use:
+      type: object
+      required: [kind, source]
+      properties:
+        workspace: {$ref: "#/components/schemas/Key"}
+        kind: {type: string, enum: [module, provider, opentofu]}
+        source: {type: string}
+        version: {type: string}
+        through: {type: string, description: "The Workspace's own module, if this is one that it calls."}

@@ -61,13 +61,36 @@ func (s *Server) plan(c *call) error {
 	if err := s.mayPlan(c, b, o.Upgrade); err != nil {
 		return err
 	}
+	return c.streamPlans(func(caller workspace.Caller) (workspace.Report, error) {
+		o.Caller = caller
+		return s.engine.Plan(c.ctx, r.Bundle, o)
+	})
+}
+
+func (s *Server) planDeletion(c *call) error {
+	var r api.PlanDeletionRequest
+	if err := c.decode(maxOrder, &r); err != nil {
+		return err
+	}
+	for _, key := range r.Keys {
+		c.touch(workspaceRef(key), "")
+		if err := errors.Join(checkRef(workspaceRef(key)), c.need(auth.Plan, key.Namespace)); err != nil {
+			return err
+		}
+	}
+	return c.streamPlans(func(caller workspace.Caller) (workspace.Report, error) {
+		return s.engine.PlanDeletion(c.ctx, r.Keys, caller)
+	})
+}
+
+// streamPlans answers with the progress of some plans, and then their report.
+func (c *call) streamPlans(plan func(workspace.Caller) (workspace.Report, error)) (err error) {
 	if err := c.auditRead(); err != nil {
 		return err
 	}
-
 	type line = api.PlanLine
-	lines := make(chan line, 1024)
-	o.Observe = func(e workspace.Event) {
+	lines, caller := make(chan line, 1024), c.caller()
+	caller.Observe = func(e workspace.Event) {
 		for _, e := range c.visibleEvents(e) {
 			select {
 			case lines <- line{Event: &e}:
@@ -78,7 +101,7 @@ func (s *Server) plan(c *call) error {
 	var report workspace.Report
 	go func() {
 		defer close(lines)
-		report, err = s.engine.Plan(c.ctx, r.Bundle, o)
+		report, err = plan(caller)
 	}()
 
 	encoder := json.NewEncoder(c.w)

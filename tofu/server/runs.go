@@ -8,8 +8,11 @@ import (
 )
 
 func (s *Server) getPlan(c *call) error { return c.result(s.engine.Show(c.ctx, c.key())) }
-func (s *Server) cancel(c *call) error  { return c.done(s.engine.Cancel(c.ctx, c.key(), c.caller())) }
 func (s *Server) resume(c *call) error  { return c.done(s.engine.Resume(c.ctx, c.key(), c.caller())) }
+
+func (s *Server) cancel(c *call) error {
+	return c.done(s.engine.CancelRun(c.ctx, c.key(), c.query.Get("run"), c.caller()))
+}
 
 func (s *Server) reject(c *call) error {
 	var r api.PlanDecision

@@ -96,6 +96,7 @@ func (s *Server) handlers() map[string]handler {
 		"whoami": s.whoami, "signIn": s.signIn, "signOut": s.signOut, "exchangeIDToken": s.exchangeIDToken,
 		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
+		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns,
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
 		"getOutputs": s.getOutputs, "getAllOutputs": s.getAllOutputs,
 		"getPlan": s.getPlan, "reject": s.reject, "cancel": s.cancel, "unlock": s.unlock, "suspend": s.suspend, "resume": s.resume,

@@ -12,6 +12,9 @@ import (
 
 // permission returns the one for a verb and a kind, such as "secrets:write".
 func permission(kind, verb string) auth.Permission {
+	if kind == manifest.KindNotification { // so that a token with a list of permissions needs no new one
+		kind = manifest.KindWorkspace
+	}
 	return auth.Permission(manifest.Plural(kind) + ":" + verb)
 }
 

@@ -37,6 +37,13 @@ type (
 	TransitionType   = model.TransitionType
 	Transition       = model.Transition
 	Error            = model.Error
+	Query            = model.Query
+	Found            = model.Found
+	Resource         = model.Resource
+	Use              = model.Use
+	UseKind          = model.UseKind
+	RunQuery         = model.RunQuery
+	Receiver         = model.Receiver
 	UnstoredError    = model.UnstoredError
 	Listener         = model.Listener
 )
@@ -88,6 +95,11 @@ const (
 	WorkspaceReady            = model.WorkspaceReady
 	WorkspaceFailed           = model.WorkspaceFailed
 	WorkspaceRecovered        = model.WorkspaceRecovered
+	WorkspaceChecksFailed     = model.WorkspaceChecksFailed
+	WorkspaceChecksPassed     = model.WorkspaceChecksPassed
+	UsesModule                = model.UsesModule
+	UsesProvider              = model.UsesProvider
+	UsesOpenTofu              = model.UsesOpenTofu
 	WorkspaceDrifted          = model.WorkspaceDrifted
 	WorkspaceAwaitingApproval = model.WorkspaceAwaitingApproval
 )

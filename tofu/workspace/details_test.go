@@ -62,10 +62,13 @@ func TestTheEngineWordsNoCommand(t *testing.T) {
 func TestEveryKindIsStoredListedAndDeleted(t *testing.T) {
 	specs := map[string]string{
 		manifest.KindWorkspace: "spec: {module: {source: 'oci://registry.test/m'}}", manifest.KindSecret: "stringData: {a: b}",
-		manifest.KindRemoteState: "spec: {url: 's3://bucket/key'}",
+		manifest.KindRemoteState: "spec: {url: 's3://bucket/key'}", manifest.KindNotification: "spec: {format: slack, urlFrom: {secretRef: {name: chat, key: url}}}",
 	}
 	for _, kind := range manifest.Kinds() {
 		e, b := newWorld(t).engine(), bundle(t, object(kind, "it", cmp.Or(specs[kind], "spec: {}")))
+		if kind == manifest.KindNotification {
+			expect(t, e.Put(t.Context(), bundle(t, object("Secret", "chat", "stringData: {url: 'https://chat.test/x'}")), workspace.Caller{}), nil)
+		}
 		expect(t, e.Put(t.Context(), b, workspace.Caller{}), nil)
 		expect(t, len(must(e.List(t.Context(), kind, "", manifest.Selector{})).Objects()), 1)
 		must(e.Delete(t.Context(), b.Refs(), workspace.Caller{}))

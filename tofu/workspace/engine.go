@@ -32,6 +32,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/internal/fairshare"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/index"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/queue"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/retention"
@@ -87,6 +88,7 @@ type Engine struct {
 	runner  *running.Runner
 	queue   *queue.Queue
 	pruner  *retention.Pruner
+	index   *index.Index
 	machine deciding.Machine
 }
 
@@ -111,8 +113,9 @@ func New(o Options) *Engine {
 	e.catalog = &catalog.Catalog{DB: e.db, Secrets: o.Secrets, Outside: o.Objects, Modules: o.Modules, Restrict: o.Restrict}
 	e.machine = deciding.Machine{Modules: o.Modules, Pools: o.Pools, PoolsOnly: o.PoolsOnly}
 	e.pruner = &retention.Pruner{DB: e.db, Retention: o.Retention}
+	e.index = &index.Index{DB: e.db}
 	e.runner = &running.Runner{
-		DB: e.db, Catalog: e.catalog, Pruner: e.pruner, Machine: e.machine,
+		DB: e.db, Index: e.index, Catalog: e.catalog, Pruner: e.pruner, Machine: e.machine,
 		Executor: o.Executor, Policy: o.Policy, Helpers: o.Helpers,
 		Slots:  running.Slots{Room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}},
 		Tracer: o.TracerProvider.Tracer("github.com/nigari-dev/nigari"),

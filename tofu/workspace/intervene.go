@@ -16,9 +16,17 @@ import (
 // Cancel stops the Workspace's run gracefully, on whichever machine it is, and returns once
 // it has stopped. With no run in progress it is [ErrRefused].
 func (e *Engine) Cancel(ctx context.Context, key manifest.Key, caller Caller) error {
+	return e.CancelRun(ctx, key, "", caller)
+}
+
+// CancelRun is [Engine.Cancel] for the run with that ID and no other, or with none for whichever is in progress.
+func (e *Engine) CancelRun(ctx context.Context, key manifest.Key, runID string, caller Caller) error {
 	run, err := e.db.RunInProgress(ctx, key)
 	if err != nil {
 		return err
+	}
+	if run != nil && runID != "" && run.ID != runID {
+		return phrase.Refused("workspace %s: run %.40s is not in progress; run %s of %s is, and was not cancelled", key.Name, runID, run.ID, run.By)
 	}
 	if run == nil {
 		if _, err := e.Get(ctx, key); err != nil {
@@ -51,7 +59,7 @@ func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string, ca
 	if err := e.db.Foretell(ctx, key, Transition{Type: LockBreaking, By: caller.Name, Message: "lock " + lockID}); err != nil {
 		return err
 	}
-	defer e.Touch(ctx, key)
+	defer e.db.Touch(ctx, key)
 	if err = e.db.Store.Break(ctx, records.StateRecord(key), lockID); errors.Is(err, state.ErrNotLocked) {
 		return phrase.Refused("workspace %s is not locked", key.Name)
 	} else if err == nil {
@@ -63,7 +71,7 @@ func (e *Engine) Unlock(ctx context.Context, key manifest.Key, lockID string, ca
 // Suspend keeps any new run of the Workspace from starting, until [Engine.Resume].
 // Storing its manifest again does not lift it.
 func (e *Engine) Suspend(ctx context.Context, key manifest.Key, reason string, caller Caller) error {
-	defer e.Touch(ctx, key)
+	defer e.db.Touch(ctx, key)
 	return e.db.Amend(ctx, key, caller.Name, func(i *records.Desired) {
 		i.Suspended = &manifest.Decision{By: caller.Name, Time: e.db.Now(), Reason: reason}
 	})
@@ -71,6 +79,6 @@ func (e *Engine) Suspend(ctx context.Context, key manifest.Key, reason string, c
 
 // Resume lifts [Engine.Suspend]. It leaves the manifest's own suspend alone.
 func (e *Engine) Resume(ctx context.Context, key manifest.Key, caller Caller) error {
-	defer e.Touch(ctx, key)
+	defer e.db.Touch(ctx, key)
 	return e.db.Amend(ctx, key, caller.Name, func(i *records.Desired) { i.Suspended = nil })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/dag"
 	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
@@ -73,7 +74,7 @@ func (e *Engine) Outputs(ctx context.Context, key manifest.Key) (*outputs.State,
 
 // Show returns a Workspace's last plan. Required is set if it waits.
 func (e *Engine) Show(ctx context.Context, key manifest.Key) (*Review, error) {
-	_, record, l, err := e.db.ReadWorkspace(ctx, key)
+	i, record, l, err := e.db.ReadWorkspace(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,11 @@ func (e *Engine) Show(ctx context.Context, key manifest.Key) (*Review, error) {
 		return nil, phrase.NotFound("workspace %s has no plan yet", key.Name)
 	}
 	diff, err := record.Part(ctx, records.PartDiff)
-	review := &Review{Key: key, Plan: l.Plan.PlanStatus, Diff: string(diff)}
+	if err != nil {
+		return nil, err
+	}
+	changes, err := records.DecodePart[[]cli.Change](ctx, record, records.PartChanges)
+	review := new(l.Review(i, string(diff), changes))
 	if l.Last.Waiting() {
 		review.Required = l.Last.Message
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -63,9 +64,12 @@ func (e *Engine) Keys(ctx context.Context, kind, namespace string) ([]manifest.K
 // Whoever writes it from outside the engine should then call [Engine.Touch].
 func (e *Engine) StateRecord(key manifest.Key) string { return records.StateRecord(key) }
 
-// Touch tells schedulers that something else wrote or unlocked a Workspace's state.
+// Touch tells schedulers and the index that something else wrote or unlocked a Workspace's state.
 func (e *Engine) Touch(ctx context.Context, key manifest.Key) {
 	e.db.Touch(ctx, key)
+	if err := e.index.Update(context.WithoutCancel(ctx), key); err != nil {
+		e.db.Logger.Warn("the index is behind the state", "workspace", key, "error", err)
+	}
 }
 
 // Changes returns the objects that any writer of the store changed since the call that gave
@@ -90,7 +94,7 @@ func (e *Engine) Prune(ctx context.Context) (removed int, err error) {
 
 // CatchUp brings into the journal and the audit log every transition whose process died just after
 // it was committed. The next change to the same object does that too, and so do [Engine.Prune] and
-// a scheduler. It reads every object.
+// a scheduler. It reads every object, and also indexes each state that [Engine.Find] would miss.
 func (e *Engine) CatchUp(ctx context.Context) error {
-	return e.db.CatchUp(ctx)
+	return errors.Join(e.db.CatchUp(ctx), e.index.Repair(ctx))
 }

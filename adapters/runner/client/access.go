@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"time"
 
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -36,9 +38,14 @@ func (c *Client) RevokeToken(ctx context.Context, name string) error {
 // Audit returns up to limit entries, or with limit 0 all, newest first: those of a
 // namespace or, with none, of the whole server.
 func (c *Client) Audit(ctx context.Context, namespace string, limit int) ([]access.Entry, error) {
+	return c.AuditSince(ctx, namespace, time.Time{}, limit)
+}
+
+// AuditSince is [Client.Audit] without the entries before a time.
+func (c *Client) AuditSince(ctx context.Context, namespace string, since time.Time, limit int) ([]access.Entry, error) {
 	path := "/audit"
 	if namespace != "" {
 		path = "/namespaces" + segment(namespace) + path
 	}
-	return list[access.Entry](ctx, c, path, nil, limit)
+	return list[access.Entry](ctx, c, path, given(url.Values{"since": {moment(since)}}), limit)
 }

@@ -52,6 +52,13 @@ func (c *Client) RemoteStates() Objects[manifest.RemoteState] {
 	}}
 }
 
+// Notifications returns the Notification objects.
+func (c *Client) Notifications() Objects[manifest.Notification] {
+	return Objects[manifest.Notification]{c, manifest.KindNotification, func(o *manifest.Notification) (*string, *string, manifest.Key) {
+		return &o.APIVersion, &o.Kind, o.Metadata.Key()
+	}}
+}
+
 // Namespaces returns the Namespace objects.
 func (c *Client) Namespaces() Objects[manifest.Namespace] {
 	return Objects[manifest.Namespace]{c, manifest.KindNamespace, func(o *manifest.Namespace) (*string, *string, manifest.Key) {

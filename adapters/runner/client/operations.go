@@ -150,7 +150,16 @@ func (c *Client) Plan(ctx context.Context, b *workspace.Bundle, o workspace.Appl
 	if err != nil {
 		return nil, err
 	}
-	err = c.do(ctx, request{method: http.MethodPost, path: "/plan", json: body, slow: true}, func(answer *http.Response) error {
+	return c.plan(ctx, "/plan", body, o.Caller)
+}
+
+// PlanDeletion is [workspace.Engine.PlanDeletion]. Of the Caller, Observe counts.
+func (c *Client) PlanDeletion(ctx context.Context, keys []manifest.Key, caller workspace.Caller) (workspace.Report, error) {
+	return c.plan(ctx, "/plan-deletion", api.PlanDeletionRequest{Keys: keys}, caller)
+}
+
+func (c *Client) plan(ctx context.Context, path string, body any, caller workspace.Caller) (report workspace.Report, err error) {
+	err = c.do(ctx, request{method: http.MethodPost, path: path, json: body, slow: true}, func(answer *http.Response) error {
 		lines := bufio.NewScanner(answer.Body)
 		for lines.Buffer(nil, maxAnswer); lines.Scan(); {
 			var line api.PlanLine
@@ -162,8 +171,8 @@ func (c *Client) Plan(ctx context.Context, b *workspace.Bundle, o workspace.Appl
 			case line.Done:
 				report = line.Report
 				return nil
-			case line.Event != nil && o.Observe != nil:
-				o.Observe(*line.Event)
+			case line.Event != nil && caller.Observe != nil:
+				caller.Observe(*line.Event)
 			}
 		}
 		if errors.Is(lines.Err(), bufio.ErrTooLong) {
@@ -181,7 +190,12 @@ func (c *Client) Reject(ctx context.Context, key manifest.Key, planID string) er
 
 // Cancel is [workspace.Engine.Cancel].
 func (c *Client) Cancel(ctx context.Context, key manifest.Key) error {
-	return c.send(ctx, request{method: http.MethodPost, path: c.at(key) + "/cancel", slow: true})
+	return c.CancelRun(ctx, key, "")
+}
+
+// CancelRun is [workspace.Engine.CancelRun].
+func (c *Client) CancelRun(ctx context.Context, key manifest.Key, runID string) error {
+	return c.send(ctx, request{method: http.MethodPost, path: c.at(key) + "/cancel", query: given(url.Values{"run": {runID}}), slow: true})
 }
 
 // Unlock is [workspace.Engine.Unlock].

@@ -35,7 +35,7 @@ var mayImport = map[string][]string{
 	"tofu/manifest":   {"outputs", "auth"},
 	"tofu/run":        {"tofu/broker", "tofu/cli", "tofu/module", "tofu/manifest", "state/httpstate"},
 
-	"tofu/workspace/model":  {"tofu/manifest", "state"},
+	"tofu/workspace/model":  {"tofu/manifest", "tofu/cli", "state"},
 	"tofu/workspace/driver": {"tofu/workspace/model", "tofu/cli"},
 	"tofu/workspace":        {"tofu/workspace/driver", "dag", "auth/access"},
 

@@ -36,7 +36,7 @@ type schema struct {
 func kinds() []reflect.Type {
 	return []reflect.Type{
 		reflect.TypeFor[manifest.Workspace](), reflect.TypeFor[manifest.Provider](), reflect.TypeFor[manifest.Secret](),
-		reflect.TypeFor[manifest.Namespace](), reflect.TypeFor[manifest.RemoteState](),
+		reflect.TypeFor[manifest.Namespace](), reflect.TypeFor[manifest.RemoteState](), reflect.TypeFor[manifest.Notification](),
 	}
 }
 

@@ -62,6 +62,11 @@ type DeleteRequest struct {
 	Confirmed   bool            `json:"confirmed,omitempty"`
 }
 
+// PlanDeletionRequest asks what deleting some Workspaces would destroy.
+type PlanDeletionRequest struct {
+	Keys []manifest.Key `json:"keys"`
+}
+
 // RunRequest asks for a run of a stored manifest.
 type RunRequest struct {
 	Replan bool `json:"replan,omitempty"`

@@ -126,9 +126,11 @@ type Job struct {
 	Outputs func(ctx context.Context, producer manifest.Key) (*model.Shared, error)
 	// Secrets must not show in the log, in events or in errors.
 	Secrets []string
-	State   State
-	Log     io.Writer
-	OnEvent func(cli.Event)
+	// PlainVars names the variables that hold no secret. A word that they show need not be masked.
+	PlainVars []string
+	State     State
+	Log       io.Writer
+	OnEvent   func(cli.Event)
 }
 
 // Provider is a Provider's configuration with its secrets filled in.
@@ -151,6 +153,9 @@ type State interface {
 }
 
 // Session is one prepared run. When a context ends, its call stops gracefully.
+//
+// It may also have the methods Uses() []model.Use, which tells the index of its child modules and
+// its binary, and Unmasked() []string, which names the words of secrets that Mask leaves alone.
 type Session interface {
 	Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error)
 	// Apply applies the last plan, and leaves a [Leftover] if it started.

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -35,10 +36,19 @@ type Review struct {
 	Plan manifest.PlanStatus `json:"plan"`
 	// Diff is the plan for people, with secrets masked.
 	Diff string `json:"diff"`
+	// Marks has one character for each line of Diff: + added, - removed, ~ changed, ! replaced,
+	// < read, # a heading, or a space.
+	Marks string `json:"marks,omitempty"`
+	// Changes is the plan as data, masked alike. It is nil for a plan that the first release stored.
+	Changes *[]cli.Change `json:"changes,omitempty"`
+	// Warnings are OpenTofu's, or nil.
+	Warnings *[]string `json:"warnings,omitempty"`
+	// Deletes tells that the plan is a destroy, after which the Workspace is deleted.
+	Deletes bool `json:"deletes,omitempty"`
 	// Required says why the plan needs approval. It is empty if it would be applied unasked.
 	Required string `json:"required,omitempty"`
 	// Guards are the changes that the same apply has made to the Workspace's guards, or nil. The
-	// pointer keeps a Review comparable.
+	// pointers keep a Review comparable.
 	Guards *[]GuardChange `json:"guards,omitempty"`
 }
 

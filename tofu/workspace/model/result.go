@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
@@ -50,6 +51,9 @@ type Result struct {
 	Plan *manifest.PlanStatus `json:"plan,omitempty"`
 	// Diff shows a plan that was made and not applied.
 	Diff string `json:"diff,omitempty"`
+	// Marks and Changes are as in [Review].
+	Marks   string       `json:"marks,omitempty"`
+	Changes []cli.Change `json:"changes,omitempty"`
 	// Approval would let a plan of [workspace.Engine.Plan] through. It is nil for a provisional plan.
 	Approval *Approval `json:"approval,omitempty"`
 	// Placeholders names the variables that [workspace.Engine.Plan] gave their default.
@@ -100,6 +104,8 @@ func (r Report) has(outcomes ...Outcome) bool {
 type Run struct {
 	// ID starts with the time, so that IDs sort in the order of the runs.
 	ID string `json:"id"`
+	// Workspace is set where the runs of several are listed together.
+	Workspace manifest.Key `json:"workspace,omitzero"`
 	// Trigger says what made the run due.
 	Trigger  string               `json:"trigger"`
 	By       string               `json:"by,omitempty"`

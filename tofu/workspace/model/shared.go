@@ -14,3 +14,10 @@ type Shared struct {
 	// Withheld names the sensitive outputs that the reader does not get.
 	Withheld []string `json:"withheld"`
 }
+
+// Receiver is where a Notification's messages go. Both its fields are secret.
+type Receiver struct {
+	URL string
+	// SigningKey is nil for a format that has no signature.
+	SigningKey []byte
+}

@@ -39,6 +39,8 @@ const (
 	WorkspaceRecovered        TransitionType = "workspace.recovered"
 	WorkspaceDrifted          TransitionType = "workspace.drifted"
 	WorkspaceAwaitingApproval TransitionType = "workspace.awaiting_approval"
+	WorkspaceChecksFailed     TransitionType = "workspace.checks_failed"
+	WorkspaceChecksPassed     TransitionType = "workspace.checks_passed"
 )
 
 // A Transition is a durable event: it is committed in the same write as the change that it tells

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +62,46 @@ func (s *SelectorFlag) Set(text string) (err error) {
 // Declare adds -l to a command.
 func (s *SelectorFlag) Declare(cmd *cobra.Command) {
 	cmd.Flags().VarP(s, "selector", "l", "only those with these labels, as in env=prod,tier!=db")
+}
+
+// SinceFlag is --since: a time, or how long ago that is.
+type SinceFlag struct{ Time time.Time }
+
+func (s *SinceFlag) String() string { return "" }
+
+// Type is for the help.
+func (s *SinceFlag) Type() string { return "WHEN" }
+
+// Set reads a date or a time without a zone as local.
+func (s *SinceFlag) Set(text string) error {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		s.Time = time.Now().AddDate(0, 0, -int(days))
+		return nil
+	}
+	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
+		s.Time = time.Now().Add(-ago)
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			s.Time = t
+			return nil
+		}
+	}
+	return errors.New("expected an age such as 12h or 7d, a date such as 2030-01-31, or a time such as 2030-01-31T18:00:00Z")
+}
+
+// Declare adds --since to a command.
+func (s *SinceFlag) Declare(cmd *cobra.Command) {
+	cmd.Flags().Var(s, "since", "only since then, as in 12h, 7d or 2030-01-31; it lifts the default --limit")
+}
+
+// Limit returns the value of --limit, or 0 for none if --since is given alone.
+func (s *SinceFlag) Limit(cmd *cobra.Command, limit uint16) int {
+	if !s.Time.IsZero() && !cmd.Flags().Changed("limit") {
+		return 0
+	}
+	return int(limit)
 }
 
 // ScopeFlags choose among stored objects.

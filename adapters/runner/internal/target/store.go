@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -60,8 +61,16 @@ func (s store) Reject(ctx context.Context, key manifest.Key, planID string) erro
 	return s.audited(ctx, s.entry("reject", key, "plan "+planID, nil), s.Engine.Reject(ctx, key, planID, s.caller))
 }
 
-func (s store) Cancel(ctx context.Context, key manifest.Key) error {
-	return s.audited(ctx, s.entry("cancel", key, "", nil), s.Engine.Cancel(ctx, key, s.caller))
+func (s store) CancelRun(ctx context.Context, key manifest.Key, runID string) error {
+	return s.audited(ctx, s.entry("cancel", key, "", nil), s.Engine.CancelRun(ctx, key, runID, s.caller))
+}
+
+func (s store) Find(ctx context.Context, q workspace.Query) (*workspace.Found, error) {
+	return s.Engine.Find(ctx, q, s.caller)
+}
+
+func (s store) RunsSince(ctx context.Context, q workspace.RunQuery) ([]workspace.Run, error) {
+	return s.Engine.RunsSince(ctx, q, s.caller)
 }
 
 func (s store) Unlock(ctx context.Context, key manifest.Key, lockID string) error {
@@ -117,9 +126,9 @@ func (s store) RevokeToken(ctx context.Context, name string) error {
 	return s.audited(ctx, s.tokenEntry("revokeToken", name, ""), s.tokens().Revoke(ctx, auth.Root(s.caller.Name), name))
 }
 
-func (s store) Audit(ctx context.Context, namespace string, limit int) ([]access.Entry, error) {
+func (s store) AuditSince(ctx context.Context, namespace string, since time.Time, limit int) ([]access.Entry, error) {
 	var entries []access.Entry
-	for query := (access.Query{Namespace: namespace, Limit: 1000}); ; {
+	for query := (access.Query{Namespace: namespace, Since: since, Limit: 1000}); ; {
 		if limit > 0 {
 			query.Limit = min(query.Limit, limit-len(entries))
 		}

@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth/access"
@@ -18,9 +19,10 @@ import (
 type Target interface {
 	Do(ctx context.Context, w workspace.Work, c workspace.Caller) (workspace.Report, error)
 	Plan(ctx context.Context, b *workspace.Bundle, o workspace.ApplyOptions) (workspace.Report, error)
+	PlanDeletion(ctx context.Context, keys []manifest.Key, c workspace.Caller) (workspace.Report, error)
 	Deletions(ctx context.Context, refs []workspace.Ref) ([]workspace.Deletion, error)
 	Reject(ctx context.Context, key manifest.Key, planID string) error
-	Cancel(ctx context.Context, key manifest.Key) error
+	CancelRun(ctx context.Context, key manifest.Key, runID string) error
 	Unlock(ctx context.Context, key manifest.Key, lockID string) error
 	Suspend(ctx context.Context, key manifest.Key, reason string) error
 	Resume(ctx context.Context, key manifest.Key) error
@@ -33,6 +35,8 @@ type Target interface {
 	ReadOutputs(ctx context.Context, key manifest.Key, sensitive bool) (*outputs.State, error)
 	Show(ctx context.Context, key manifest.Key) (*workspace.Review, error)
 	Runs(ctx context.Context, key manifest.Key, limit int) ([]workspace.Run, error)
+	RunsSince(ctx context.Context, q workspace.RunQuery) ([]workspace.Run, error)
+	Find(ctx context.Context, q workspace.Query) (*workspace.Found, error)
 	Log(ctx context.Context, key manifest.Key, runID string, w io.Writer, follow bool) error
 
 	PullState(ctx context.Context, key manifest.Key, version int64) ([]byte, error)
@@ -44,7 +48,7 @@ type Target interface {
 	IssueToken(ctx context.Context, r access.Request) (token access.Token, secret string, err error)
 	Tokens(ctx context.Context) ([]access.Token, error)
 	RevokeToken(ctx context.Context, name string) error
-	Audit(ctx context.Context, namespace string, limit int) ([]access.Entry, error)
+	AuditSince(ctx context.Context, namespace string, since time.Time, limit int) ([]access.Entry, error)
 	Workers(ctx context.Context) ([]client.Worker, error)
 	CheckStore(ctx context.Context) (state.Report, error)
 	Prune(ctx context.Context) (removed int, err error)

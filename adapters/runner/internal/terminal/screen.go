@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/term"
 
+	"github.com/nigari-dev/nigari/internal/diffmarks"
 	"github.com/nigari-dev/nigari/internal/words"
 )
 
@@ -100,20 +102,11 @@ func (s *Screen) Paint(style Style, text string) string {
 // Diff makes a plan's diff inert, and colours each line by its symbol.
 func (s *Screen) Diff(diff string) string {
 	var out strings.Builder
-	for line := range strings.Lines(diff) {
+	styles := map[byte]Style{diffmarks.Added: Green, diffmarks.Removed: Red, diffmarks.Replaced: Red, diffmarks.Changed: Yellow, diffmarks.Read: Cyan, diffmarks.Heading: Bold}
+	marks := diffmarks.Of(diff)
+	for i, line := range slices.Collect(strings.Lines(diff)) {
 		line = strings.TrimSuffix(line, "\n")
-		style := Plain
-		switch symbol, _, _ := strings.Cut(strings.TrimSpace(line), " "); symbol {
-		case "+":
-			style = Green
-		case "-", "-/+", "+/-":
-			style = Red
-		case "~":
-			style = Yellow
-		case "#", "Plan:":
-			style = Bold
-		}
-		out.WriteString(s.Paint(style, line) + "\n")
+		out.WriteString(s.Paint(styles[marks[i]], line) + "\n")
 	}
 	return out.String()
 }

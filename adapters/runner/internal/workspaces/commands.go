@@ -14,7 +14,7 @@ func Commands(shared *session.App) map[string][]*cobra.Command {
 	a := &commands{shared}
 	return map[string][]*cobra.Command{
 		"Change:":    {a.applyCommand(), a.planCommand(), a.refreshCommand(), a.deleteCommand()},
-		"Inspect:":   {a.getCommand(), a.outputCommand(), a.filesCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand()},
+		"Inspect:":   {a.getCommand(), a.findCommand(), a.outputCommand(), a.filesCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand()},
 		"Decide:":    {a.approveCommand(), a.rejectCommand(), a.cancelCommand(), a.unlockCommand()},
 		"Intervene:": {a.suspendCommand(), a.resumeCommand(), a.execCommand()},
 		"Maintain:":  {a.stateCommand()},

@@ -58,15 +58,16 @@ func (a *commands) rejectCommand() *cobra.Command {
 
 func (a *commands) cancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "cancel NAME",
+		Use:   "cancel NAME [RUN]",
 		Short: "Stop a run gracefully",
 		Long: `Stop a Workspace's run, on whichever machine it is, and wait until it has stopped.
-OpenTofu finishes what it has begun, the state is saved and the lock is released.`,
+OpenTofu finishes what it has begun, the state is saved and the lock is released.
+With a run's ID, no other run is stopped.`,
 		Example:           "  nigari cancel app",
-		Args:              session.Takes(1, 1),
-		ValidArgsFunction: a.Completes(a.StoredNames),
+		Args:              session.Takes(1, 2),
+		ValidArgsFunction: a.Completes(a.StoredNames, a.runIDs),
 		RunE: a.OnTarget(func(ctx context.Context, e target.Target, args []string) error {
-			if err := e.Cancel(ctx, a.Key(args[0])); err != nil {
+			if err := e.CancelRun(ctx, a.Key(args[0]), append(args, "")[1]); err != nil {
 				return err
 			}
 			a.Out.Say("The run of %s has stopped.", args[0])

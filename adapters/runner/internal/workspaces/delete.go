@@ -3,6 +3,7 @@ package workspaces
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -19,43 +20,35 @@ import (
 func (a *commands) deleteCommand() *cobra.Command {
 	var files []string
 	var kind session.KindFlag
+	var selector session.SelectorFlag
 	var yes bool
 	cmd := &cobra.Command{
-		Use:   "delete (NAME... | -f PATH...)",
+		Use:   "delete (NAME... | -l SELECTOR | -f PATH...)",
 		Short: "Delete Workspaces, children first, or other objects",
 		Long: `Delete Workspaces, children first, or other objects.
 
 A Workspace's spec.deletionPolicy says what becomes of its resources. Orphan, the default,
-leaves them and keeps a copy of the state. Destroy destroys them, through the approval gate.`,
+leaves them and keeps a copy of the state. Destroy destroys them, through the approval gate.
+"nigari plan --destroy" shows what that would come to.`,
 		Example: `  nigari delete app
+  nigari delete -l env=preview-17
   nigari delete -f infra/ --yes
   nigari delete --kind secret api-token`,
 		ValidArgsFunction: a.CompletesAll(a.StoredNames),
 		Args: func(cmd *cobra.Command, args []string) error {
-			switch {
-			case len(args)+len(files) == 0:
-				return session.UsageError(cmd, errors.New("name what to delete, or give its manifests with -f"))
-			case len(files) > 0 && cmd.Flags().Changed("kind"):
+			if len(files) > 0 && cmd.Flags().Changed("kind") {
 				return session.UsageError(cmd, errors.New("--kind goes with names, not with -f"))
-			case len(files) == 0:
-				return session.CheckNames(args...)
 			}
-			return nil
+			return checkDoomed(cmd, files, args, selector.Selector)
 		},
 		RunE: a.OnTarget(func(ctx context.Context, e target.Target, args []string) error {
-			refs, err := a.refs(ctx, string(kind), files, args)
+			refs, err := a.doomed(ctx, e, string(kind), files, args, selector.Selector)
 			if err != nil {
 				return err
 			}
 			deletions, err := e.Deletions(ctx, refs)
 			if err != nil {
 				return err
-			}
-			// A file may be deleted twice, but a name that is not there is a slip.
-			if len(files) == 0 {
-				if _, err := a.findObjects(ctx, e, string(kind), args, nil); err != nil {
-					return err
-				}
 			}
 			ask := askNever
 			if !yes {
@@ -78,14 +71,38 @@ leaves them and keeps a copy of the state. Destroy destroys them, through the ap
 	}
 	session.DeclareFiles(cmd, &files)
 	kind.Declare(cmd)
+	selector.Declare(cmd)
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; a destroy that needs approval still waits for it")
 	a.Settings.DeclareParallelism(cmd)
 	return cmd
 }
 
-// refs returns the objects of the files or, with none, those that args name.
-func (a *commands) refs(ctx context.Context, kind string, files, args []string) ([]workspace.Ref, error) {
-	if len(files) > 0 {
+// checkDoomed checks the arguments of [commands.doomed].
+func checkDoomed(cmd *cobra.Command, files, args []string, selector manifest.Selector) error {
+	switch {
+	case len(files) > 0:
+		return nil
+	case len(args) == 0 && selector.Empty():
+		return session.UsageError(cmd, errors.New("name what to delete, choose it with -l, or give its manifests with -f"))
+	case len(args) > 0 && !selector.Empty():
+		return session.UsageError(cmd, errors.New("give either names, or -l"))
+	}
+	return session.CheckNames(args...)
+}
+
+// doomed returns what is to be deleted: the objects of the files that match or, with no files, the
+// stored ones that are named or match. A file may be deleted twice, but a name that is not there is a slip.
+func (a *commands) doomed(ctx context.Context, e target.Target, kind string, files, args []string, selector manifest.Selector) (refs []workspace.Ref, _ error) {
+	scope := &session.ScopeFlags{Selector: session.SelectorFlag{Selector: selector}}
+	if len(files) == 0 {
+		objects, err := a.findObjects(ctx, e, kind, args, scope)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			refs = append(refs, workspace.Ref{Kind: kind, Key: o.metadata.Key()})
+		}
+	} else {
 		// Only the names matter: a module's folder may be gone by now.
 		paths, o := append(files, args...), manifest.Options{Namespace: a.Settings.Namespace}
 		if slices.Contains(paths, "-") {
@@ -95,11 +112,14 @@ func (a *commands) refs(ctx context.Context, kind string, files, args []string) 
 		if err != nil {
 			return nil, err
 		}
-		return (&workspace.Bundle{Set: set}).Refs(), nil
+		for _, o := range set.Objects() {
+			if h := manifest.HeaderOf(o); selector.Matches(h.Metadata.Labels) {
+				refs = append(refs, workspace.Ref{Kind: h.Kind, Key: h.Metadata.Key()})
+			}
+		}
 	}
-	var refs []workspace.Ref
-	for _, name := range args {
-		refs = append(refs, workspace.Ref{Kind: kind, Key: a.KeyOf(kind, name)})
+	if len(refs) == 0 && !selector.Empty() {
+		return nil, fmt.Errorf("nothing matches %s", selector)
 	}
 	return refs, nil
 }

@@ -65,5 +65,10 @@ func (a *commands) describe(ws *manifest.Workspace) {
 		a.Out.Say("%s", strings.Trim(withStrangers(c.Message, key, c.Details), "\n"))
 		steps = append(steps, a.StepsFor(key, c.Details)...)
 	}
+	for _, warning := range s.Warnings {
+		if !strings.Contains(s.Condition(manifest.ChecksFailed).Message, warning) {
+			a.Out.Print("\n" + a.Out.Paint(terminal.Yellow, "warning:") + " " + words.Line(warning) + "\n")
+		}
+	}
 	session.PrintSteps(a.Out, steps)
 }

@@ -1,6 +1,7 @@
 package workspaces
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/progress"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -77,6 +79,9 @@ func (r *reviewer) confirm(ctx context.Context, review workspace.Review) (bool, 
 	defer resume()
 	screen, name := r.app.Prompt.Screen, r.app.Name(review.Key)
 	screen.Print(heading(screen, terminal.Bold, name+": plan "+review.Plan.ID) + screen.Diff(review.Diff) + "\n")
+	for _, warning := range *cmp.Or(review.Warnings, new([]string)) {
+		screen.Print(screen.Paint(terminal.Yellow, "warning:") + " " + words.Line(warning) + "\n")
+	}
 	if review.Guards != nil {
 		printGuards(screen, *review.Guards)
 	}

@@ -3,6 +3,7 @@ package workspaces
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/target"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/terminal"
+	"github.com/nigari-dev/nigari/internal/modsource"
 	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/review"
@@ -63,6 +65,12 @@ func listObjects(ctx context.Context, e target.Target, kind, namespace string, s
 	for _, r := range set.RemoteStates {
 		objects = append(objects, object{r.Metadata, r, []field{plainField("URL", r.Spec.URL)}})
 	}
+	for _, n := range set.Notifications {
+		objects = append(objects, object{n.Metadata, n, []field{
+			plainField("FORMAT", string(cmp.Or(n.Spec.Format, manifest.FormatWebhook))), plainField("SELECTOR", n.Spec.Selector),
+			plainField("ON", strings.Trim(fmt.Sprint(n.Spec.On), "[]")),
+		}})
+	}
 	return objects, nil
 }
 
@@ -100,6 +108,8 @@ func standing(s manifest.Status) (word terminal.Cell, message string) {
 			return terminal.Cell{Text: "Suspended", Style: terminal.Yellow}, strings.TrimSuffix("by "+s.Suspended.By+": "+s.Suspended.Reason, ": ")
 		case s.Is(manifest.Drifted):
 			return terminal.Cell{Text: "Drifted", Style: terminal.Yellow}, s.Condition(manifest.Drifted).Message
+		case s.Is(manifest.ChecksFailed):
+			return terminal.Cell{Text: "ChecksFailed", Style: terminal.Yellow}, s.Condition(manifest.ChecksFailed).Message
 		case s.Is(manifest.UpdateAvailable):
 			message = s.Condition(manifest.UpdateAvailable).Message
 		}
@@ -123,13 +133,13 @@ func pendingChanges(s manifest.Status) string {
 	return ""
 }
 
-// moduleName returns the last part of a module's source, with its revision.
+// moduleName returns a module's name, with the version that it is known by.
 func moduleName(ws *manifest.Workspace) string {
-	source, _, _ := strings.Cut(ws.Spec.Module.Source, "?")
-	source = strings.TrimRight(source, "/")
-	name := cmp.Or(source[strings.LastIndexAny(source, `/\`)+1:], source)
-	if revision := cmp.Or(ws.Status.Module.Revision, ws.Spec.Module.Tag); revision != "" {
-		name += ":" + words.Clip(words.Line(revision), 16)
+	module := ws.Spec.Module
+	_, written := modsource.Split(module.Source)
+	version := cmp.Or(module.Tag, written, ws.Status.Module.Revision)
+	if module.Version != "" || strings.HasPrefix(module.Source, "tfr:") { // a constraint, which the revision met
+		version = ws.Status.Module.Revision
 	}
-	return name
+	return strings.TrimSuffix(modsource.Name(module.Source)+":"+words.Clip(words.Line(version), 16), ":")
 }

@@ -104,12 +104,12 @@ func (w work) status(detailed bool) error {
 func (a *commands) printResults(report workspace.Report) {
 	var rows [][]terminal.Cell
 	for _, r := range report {
-		idle := r.Outcome == workspace.Unchanged || r.Outcome == workspace.Interrupted && r.RunID == ""
+		idle := r.Outcome == workspace.Unchanged && r.Reason != manifest.ReasonDriftDetected || r.Outcome == workspace.Interrupted && r.RunID == ""
 		if idle && a.Out.Terminal && len(report) > 20 {
 			continue
 		}
 		_, style := progress.Look(r.Outcome)
-		row := terminal.Row(a.Name(r.Key), review.Verb(r.Outcome), review.Changes(r.Plan), "", remark(r))
+		row := terminal.Row(a.Name(r.Key), review.VerbOf(r), review.Changes(r.Plan), "", remark(r))
 		row[1].Style = style
 		if r.Duration > 0 && (r.RunID != "" || r.Diff != "" || r.Outcome == workspace.NoChanges) {
 			row[3].Text = progress.Elapsed(r.Duration)
@@ -149,6 +149,8 @@ func remark(r workspace.Result) string {
 		return "provisional"
 	case r.Reason == manifest.ReasonAwaitingApproval:
 		return "will need approval"
+	case r.Reason == manifest.ReasonDriftDetected:
+		return "--refresh plans it again"
 	case r.Reason == manifest.ReasonPending, r.Reason == "" && r.Outcome == workspace.Unchanged:
 		return progress.Headline(r.Message)
 	}
@@ -216,23 +218,25 @@ func several(names []string) string {
 
 // totals returns a line such as "3 applied, 1 failed, 26 unchanged in 12s".
 func (a *commands) totals(w work) string {
-	counts := map[workspace.Outcome]int{}
 	order := []workspace.Outcome{
 		workspace.Applied, workspace.Deleted, workspace.Planned, workspace.Drifted, workspace.Failed, workspace.Interrupted,
 		workspace.Blocked, workspace.Waiting, workspace.Suspended, workspace.NoChanges, workspace.Unchanged,
 	}
+	counts := map[string]int{}
+	var firsts workspace.Report // one for each verb
 	for _, r := range w.report {
-		counts[r.Outcome]++
-		if !slices.Contains(order, r.Outcome) {
-			order = append(order, r.Outcome)
+		counts[review.VerbOf(r)]++
+		if counts[review.VerbOf(r)] == 1 {
+			firsts = append(firsts, r)
 		}
 	}
+	slices.SortStableFunc(firsts, func(x, y workspace.Result) int {
+		return slices.Index(order, x.Outcome) - slices.Index(order, y.Outcome)
+	})
 	var parts []string
-	for _, outcome := range order {
-		if n := counts[outcome]; n > 0 {
-			_, style := progress.Look(outcome)
-			parts = append(parts, a.Out.Paint(style, fmt.Sprintf("%d %s", n, review.Verb(outcome))))
-		}
+	for _, r := range firsts {
+		_, style := progress.Look(r.Outcome)
+		parts = append(parts, a.Out.Paint(style, fmt.Sprintf("%d %s", counts[review.VerbOf(r)], review.VerbOf(r))))
 	}
 	return strings.Join(parts, ", ") + " in " + progress.Elapsed(w.took)
 }

@@ -1,8 +1,10 @@
 package workspaces
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,11 +41,17 @@ func (a *commands) showCommand() *cobra.Command {
 			title = a.Name(key) + ": last plan"
 		}
 		a.Out.Print(heading(a.Out, terminal.Bold, title+", "+session.Ago(review.Plan.Time)) + a.Out.Diff(review.Diff))
+		if review.Warnings != nil {
+			a.printMessages(workspace.Report{{Key: key, Warnings: *review.Warnings}})
+		}
 		// The advice must be about the plan that was shown, not one made since.
 		if ws, err := e.Get(ctx, key); err == nil && ws.Status.LastPlan != nil &&
 			ws.Status.LastPlan.ID == review.Plan.ID && pendingChanges(ws.Status) != "" {
 			if review.Required != "" {
 				a.Out.Print("\n" + a.Out.Paint(terminal.Yellow, "It needs approval: "+review.Required) + "\n")
+			}
+			if review.Deletes {
+				a.Out.Print("\n" + a.Out.Paint(terminal.Red, "Once this plan is applied, the Workspace is deleted.") + "\n")
 			}
 			session.PrintSteps(a.Out, []session.Step{
 				{Command: a.CommandLine("approve", key, review.Plan.ID), Purpose: "apply it"},
@@ -57,41 +65,69 @@ func (a *commands) showCommand() *cobra.Command {
 
 func (a *commands) runsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "runs NAME",
-		Short:             "List a Workspace's runs, newest first",
-		Example:           "  nigari runs app\n  nigari runs app --limit 0 -o json",
-		Args:              session.Takes(1, 1),
+		Use:   "runs [NAME]",
+		Short: "List a Workspace's runs, or what changed in many, newest first",
+		Long: `List a Workspace's runs, newest first.
+
+With no name, list what changed in the namespace, or with -A in the fleet: each run that
+applied something, or tried to, and each plan that was rejected.`,
+		Example:           "  nigari runs app\n  nigari runs app --limit 0 -o json\n  nigari runs -A --since 12h",
+		Args:              session.Takes(0, 1),
 		ValidArgsFunction: a.Completes(a.StoredNames),
 	}
+	var scope session.ScopeFlags
+	var since session.SinceFlag
+	since.Declare(cmd)
+	cmd.Flags().BoolVarP(&scope.Everywhere, "all-namespaces", "A", false, "take every namespace")
+	checks := cmd.Flags().Bool("checks", false, "with no name, also list the runs that only planned, such as drift checks")
 	format := session.FormatFlag(cmd, "table", "json", "yaml")
 	limit := cmd.Flags().Uint16("limit", 20, "list at most `N` runs; 0 lists all")
-	cmd.RunE = a.OnTarget(func(ctx context.Context, e target.Target, args []string) error {
-		runs, err := e.Runs(ctx, a.Key(args[0]), int(*limit))
+	cmd.RunE = a.OnTarget(func(ctx context.Context, e target.Target, args []string) (err error) {
+		var runs []workspace.Run
+		most := since.Limit(cmd, *limit)
+		switch {
+		case len(args) == 0:
+			runs, err = e.RunsSince(ctx, workspace.RunQuery{Namespace: scope.Namespace(a.App), Since: since.Time, All: *checks, Limit: cmp.Or(most, mostListed)})
+		case scope.Everywhere:
+			return session.UsageError(cmd, errors.New("give either a name, or -A"))
+		default:
+			runs, err = e.Runs(ctx, a.Key(args[0]), most)
+			runs = slices.DeleteFunc(runs, func(run workspace.Run) bool { return !run.End.IsZero() && run.End.Before(since.Time) })
+		}
 		switch {
 		case err != nil:
 			return err
 		case format.Value != "table":
 			return a.PrintData(format.Value, append([]workspace.Run{}, runs...))
-		case len(runs) == 0:
+		case len(runs) > 0:
+			a.printRuns(runs)
+		case len(args) > 0 && since.Time.IsZero():
 			a.Err.Say("%s has not run yet.", args[0])
-			return nil
+		default:
+			a.SayNone("such run", &scope)
 		}
-		rows := make([][]terminal.Cell, len(runs))
-		for i, run := range runs {
-			took, approver := "", ""
-			if !run.End.IsZero() {
-				took = progress.Elapsed(run.End.Sub(run.Start))
-			}
-			if run.Approval != nil {
-				approver = run.Approval.By
-			}
-			rows[i] = terminal.Row(run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, run.Trigger)
-			_, rows[i][3].Style = progress.Look(run.Outcome)
-		}
-		a.Out.Table([]string{"RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "TRIGGER"}, rows)
 		return nil
 	})
 	return cmd
+}
+
+func (a *commands) printRuns(runs []workspace.Run) {
+	rows := make([][]terminal.Cell, len(runs))
+	for i, run := range runs {
+		name, took, approver := "", "", ""
+		if run.Workspace.Name != "" {
+			name = a.Name(run.Workspace)
+		}
+		if !run.End.IsZero() {
+			took = progress.Elapsed(run.End.Sub(run.Start))
+		}
+		if run.Approval != nil {
+			approver = run.Approval.By
+		}
+		rows[i] = terminal.Row(name, run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, run.Trigger)
+		_, rows[i][4].Style = progress.Look(run.Outcome)
+	}
+	a.Out.Table([]string{"WORKSPACE", "RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "TRIGGER"}, rows)
 }
 
 func (a *commands) logsCommand() *cobra.Command {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/filetree"
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
 	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
@@ -23,6 +24,8 @@ type Setup struct {
 	ModulesDigest string
 	// Packages maps paths below .terraform/providers to directories outside any run.
 	Packages map[string]string
+	// Release is that of the binary, which a plan in text does not tell.
+	Release cli.Release
 	// Expires is set if init chose a version that no lock file gave it.
 	Expires time.Time `json:",omitzero"`
 

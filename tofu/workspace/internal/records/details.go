@@ -1,8 +1,11 @@
 package records
 
 import (
+	"github.com/nigari-dev/nigari/internal/diffmarks"
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
+	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
 // Details returns the data behind the ledger's message for a reason, or nil.
@@ -36,4 +39,14 @@ func (l *Ledger) openPlan() *manifest.Details {
 	}
 	return phrase.WithHints(phrase.Facts("plan", l.Plan.ID),
 		manifest.Hint{Action: manifest.HintReview}, manifest.Hint{Action: manifest.HintApprove, Argument: l.Plan.ID})
+}
+
+// Review returns the last plan, of which there must be one, as it is put to a person.
+func (l *Ledger) Review(i *Desired, diff string, changes *[]cli.Change) model.Review {
+	review := model.Review{Key: i.Workspace.Metadata.Key(), Plan: l.Plan.PlanStatus, Diff: diff, Marks: diffmarks.Of(diff), Changes: changes}
+	review.Deletes = i.Deleting != nil && l.Spec == i.Digest() && l.Plan.Time.After(i.Deleting.Time)
+	if len(l.Warnings) > 0 {
+		review.Warnings = new(l.Warnings)
+	}
+	return review
 }

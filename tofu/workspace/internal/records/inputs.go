@@ -22,6 +22,8 @@ type Inputs struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// FormerSecrets are those of earlier applies that the state still held when this one began.
 	FormerSecrets []string `json:"formerSecrets,omitempty"`
+	// Unmasked are the words of sensitive values that the run found in plain sight.
+	Unmasked []string `json:"unmasked,omitempty"`
 
 	Edits        map[string]Edits     `json:"-"`
 	Imports      []driver.Import      `json:"-"`

@@ -34,6 +34,11 @@ type Ledger struct {
 
 	// Providers maps each provider to the version last used.
 	Providers map[string]string `json:"providers,omitempty"`
+	// Uses are the child modules and the binary that were last used.
+	Uses []model.Use `json:"uses,omitempty"`
+	// Warnings are OpenTofu's from the last run, and FailedChecks tells of those that are checks.
+	Warnings     []string `json:"warnings,omitempty"`
+	FailedChecks string   `json:"failedChecks,omitempty"`
 	// Applied maps the manifest, and each Secret and Provider, to its last edit that is applied.
 	Applied map[string]time.Time `json:"applied,omitempty"`
 	// Authors are those of the change that last waited, until that is applied or taken back.

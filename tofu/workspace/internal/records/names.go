@@ -64,6 +64,7 @@ const (
 	PartAttempt     = "attempt"     // the inputs of the last apply
 	PartLockFile    = "lockfile"    // the provider versions in use
 	PartDiff        = "diff"        // the last plan, for people
+	PartChanges     = "changes"     // and as data
 	PartReviewed    = "reviewed"    // the fingerprint of a reviewed plan whose apply has not succeeded
 )
 

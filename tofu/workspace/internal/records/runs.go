@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
@@ -191,4 +193,43 @@ func (db *DB) Log(ctx context.Context, key manifest.Key, runID string, w io.Writ
 			return err
 		}
 	}
+}
+
+// RunsSince returns the finished runs that a query asks for, newest first, of the namespaces that reaches allows.
+func (db *DB) RunsSince(ctx context.Context, q model.RunQuery, reaches func(manifest.Key) bool) ([]model.Run, error) {
+	keys, err := db.Keys(ctx, "states", q.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	type entry struct {
+		key  manifest.Key
+		blob state.BlobInfo
+	}
+	lists, err := async.Each(ctx, sets.Filter(keys, reaches), func(ctx context.Context, key manifest.Key) (entries []entry, _ error) {
+		blobs, err := db.Store.Blobs(ctx, Under("runs", key, ""), "", 0)
+		for _, blob := range blobs {
+			// A run that began earlier and ended since counts, and its blob was written at its end.
+			if (q.All || strings.HasSuffix(blob.Name, Notable)) && (!blob.Time.Before(q.Since) || RunIDOf(blob) >= q.Since.UTC().Format(RunLayout)) {
+				entries = append(entries, entry{key, blob})
+			}
+		}
+		return entries, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	entries := slices.Concat(lists...)
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(strings.Compare(RunIDOf(b.blob), RunIDOf(a.blob)), b.blob.Time.Compare(a.blob.Time))
+	})
+	runs, err := async.Each(ctx, entries[:min(len(entries), q.Limit)], func(ctx context.Context, e entry) (model.Run, error) {
+		run, err := GetJSON[model.Run](ctx, db.Store, e.blob.Name)
+		if err != nil {
+			return model.Run{}, err
+		}
+		run.Workspace = e.key
+		return *run, nil
+	})
+	// A store that was copied has new times on all its blobs.
+	return sets.Filter(runs, func(run model.Run) bool { return !run.End.Before(q.Since) }), err
 }

@@ -70,6 +70,7 @@ func (l *Ledger) currentConditions(now time.Time) []manifest.Condition {
 	}
 	cs.flag(now, manifest.StateUncertain, manifest.ReasonStateUncertain, l.Uncertainty())
 	cs.flag(now, manifest.UpdateAvailable, manifest.ReasonModuleMoved, l.Update)
+	cs.flag(now, manifest.ChecksFailed, manifest.ReasonCheckFailed, l.FailedChecks)
 	for i, c := range cs {
 		cs[i].Details = l.Details(c.Reason)
 	}
@@ -92,6 +93,7 @@ func Status(i *Desired, record *state.Record, l *Ledger, now time.Time) manifest
 		LastApply:           l.LastApply,
 		LastApproval:        l.LastApproval,
 		ConsecutiveFailures: l.Failures,
+		Warnings:            l.Warnings,
 		Suspended:           i.Suspended,
 		Deleting:            i.Deleting,
 	}
@@ -193,6 +195,9 @@ func (l *Ledger) Standing(key manifest.Key) model.Result {
 		r.Outcome, r.Plan = model.Waiting, &l.Plan.PlanStatus
 	}
 	r.Details = l.Details(r.Reason)
+	if l.FailedChecks != "" {
+		r.Warnings = []string{"at its last run, " + l.FailedChecks}
+	}
 	return r
 }
 

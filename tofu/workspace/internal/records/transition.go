@@ -42,8 +42,8 @@ func (db *DB) factsOfObject(stored any) objectFacts {
 
 // Health is all of a ledger whose change is a transition.
 type Health struct {
-	generation              int64
-	ready, drifted, waiting manifest.Condition
+	generation                      int64
+	ready, drifted, waiting, checks manifest.Condition
 	// Failure has a Reason if the Workspace itself is at fault, and not one that it waits for.
 	Failure manifest.Condition
 	plan    *manifest.PlanStatus
@@ -54,7 +54,7 @@ func (l *Ledger) Health(now time.Time) Health {
 	status := manifest.Status{Conditions: l.currentConditions(now)}
 	h := Health{
 		generation: l.Generation, ready: status.Condition(manifest.Ready),
-		drifted: status.Condition(manifest.Drifted), waiting: status.Condition(manifest.AwaitingApproval),
+		drifted: status.Condition(manifest.Drifted), waiting: status.Condition(manifest.AwaitingApproval), checks: status.Condition(manifest.ChecksFailed),
 	}
 	if l.Plan != nil {
 		h.plan = new(l.Plan.PlanStatus)
@@ -96,6 +96,8 @@ func HealthTransitions(before, after Health) (transitions []model.Transition) {
 	add(is(after.ready) && (edited || !is(before.ready)), model.WorkspaceReady, after.ready, nil)
 	add(is(after.drifted) && (replanned || !is(before.drifted)), model.WorkspaceDrifted, after.drifted, after.plan)
 	add(is(after.waiting) && (replanned || !is(before.waiting)), model.WorkspaceAwaitingApproval, after.waiting, after.plan)
+	add(is(after.checks) && before.checks.Message != after.checks.Message, model.WorkspaceChecksFailed, after.checks, nil)
+	add(is(before.checks) && !is(after.checks), model.WorkspaceChecksPassed, after.checks, nil)
 	return transitions
 }
 

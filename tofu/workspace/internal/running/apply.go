@@ -49,6 +49,7 @@ func (r *run) apply(ctx context.Context) (succeeded bool, err error) {
 	} else {
 		r.enter(model.PhaseApplying)
 	}
+	r.heard.applying()
 	applyErr := r.session.Apply(ctx)
 	if err := r.closeApply(ctx); err != nil {
 		return false, errors.Join(err, applyErr)
@@ -58,6 +59,7 @@ func (r *run) apply(ctx context.Context) (succeeded bool, err error) {
 		r.fail(ctx, manifest.ReasonApplyFailed, applyErr)
 		return false, nil
 	}
+	r.heard.noteIn(l)
 	l.LastApply = &manifest.ApplyStatus{Time: h.db.Now(), Result: manifest.ApplySucceeded}
 	return true, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/diffmarks"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -28,7 +29,7 @@ func (r *run) decide(ctx context.Context, plan *cli.Plan) (allowed bool, err err
 	if allowed, err := r.passGate(ctx, p); allowed || err != nil {
 		return err == nil, err
 	}
-	r.result.Diff = p.diff
+	r.result.Diff, r.result.Marks, r.result.Changes = p.diff, diffmarks.Of(p.diff), r.changes
 	return false, r.keep(p)
 }
 
@@ -165,7 +166,9 @@ func (r *run) ask(ctx context.Context, p *proposal, required string) (yes bool, 
 
 	r.deadline.pause()
 	defer r.deadline.resume()
-	yes, failure := r.Request.Confirm(ctx, model.Review{Key: r.Key, Plan: r.Ledger.Plan.PlanStatus, Diff: p.diff, Required: required})
+	review := r.Ledger.Review(r.Desired, p.diff, &r.changes)
+	review.Required = required
+	yes, failure := r.Request.Confirm(ctx, review)
 	return yes && failure == nil, nil
 }
 

@@ -68,12 +68,13 @@ func (p planned) close() {
 }
 
 func (p *planner) planIn(ctx context.Context, l records.Layout) planned {
-	p.job.FormerDir = l.FormerDir
+	p.job.FormerDir, p.heard.listening = l.FormerDir, false // init warns of mirrors and lock files, which are nigari's business
 	session, err := p.site.Start(ctx, p.job)
 	if err != nil {
 		return planned{layout: l, reason: manifest.ReasonInitFailed, err: err}
 	}
 	p.planning()
+	p.heard = tofuWarnings{listening: true}
 	plan, err := session.Plan(ctx, p.cliOptions())
 	return planned{l, session, plan, manifest.ReasonPlanFailed, err}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/index"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
@@ -26,6 +27,9 @@ type heldLock struct {
 	db *records.DB
 	// unstored is the engine's, and outlasts the lock.
 	unstored *unstoredStates
+	// indexed is the stamp of the record as the lock found it.
+	index   *index.Index
+	indexed string
 
 	key    manifest.Key
 	id, by string
@@ -67,7 +71,7 @@ func (rn *Runner) take(ctx context.Context, key manifest.Key, caller model.Calle
 	if err != nil {
 		return nil, err
 	}
-	h := &heldLock{db: rn.DB, unstored: &rn.unstored, key: key, id: runID, by: caller.Name, site: site}
+	h := &heldLock{db: rn.DB, unstored: &rn.unstored, index: rn.Index, key: key, id: runID, by: caller.Name, site: site}
 	if err := h.acquire(ctx, operation); err != nil {
 		site.Release()
 		return nil, err
@@ -75,6 +79,9 @@ func (rn *Runner) take(ctx context.Context, key manifest.Key, caller model.Calle
 	h.leased, h.stop = h.lock.Keep(context.WithoutCancel(ctx))
 	if h.ledger, err = records.LoadLedger(ctx, h.lock.Record()); err == nil {
 		h.health = h.ledger.Health(h.db.Now())
+		if h.ledger.Applying == nil { // or else a run died, perhaps after it wrote a state
+			h.indexed = index.Stamp(h.lock.Record(), h.ledger)
+		}
 		err = h.recover()
 	}
 	if err != nil {
@@ -176,6 +183,13 @@ func (h *heldLock) close() {
 	}
 	h.site.Release()
 	h.db.Touch(h.leased, h.key)
+	if h.ledger != nil && index.Stamp(h.lock.Record(), h.ledger) != h.indexed {
+		ctx, cancel := h.writing()
+		defer cancel()
+		if err := h.index.Update(ctx, h.key); err != nil {
+			h.db.Logger.Warn("the index is behind the state", "workspace", h.key, "error", err)
+		}
+	}
 }
 
 // holding runs edit under the Workspace's lock, which it then gives up.

@@ -60,15 +60,15 @@ func (h *heldLock) copyFrom(ctx context.Context, old *heldLock) error {
 
 	// The store adds no version if the history's copy has brought just this state and these files.
 	change := state.Change{Parts: map[string][]byte{}}
-	var errs [6]error
+	var errs [7]error
 	if record.State != nil {
 		copied := h.lock.Record().State
 		change.Force = copied == nil || copied.SHA256 != record.State.SHA256
 		change.State, errs[0] = record.ReadState(ctx)
-		change.Files, errs[5] = orNoFiles(record.ReadFiles(ctx))
+		change.Files, errs[1] = orNoFiles(record.ReadFiles(ctx))
 	}
-	for i, part := range []string{records.PartOutputs, records.PartAttempt, records.PartLockFile, records.PartDiff} {
-		change.Parts[part], errs[i+1] = record.Part(ctx, part)
+	for i, part := range []string{records.PartOutputs, records.PartAttempt, records.PartLockFile, records.PartDiff, records.PartChanges} {
+		change.Parts[part], errs[i+2] = record.Part(ctx, part)
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return err

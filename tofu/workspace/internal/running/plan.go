@@ -2,10 +2,12 @@ package running
 
 import (
 	"context"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
@@ -29,6 +31,9 @@ type planner struct {
 	planning func()
 	// hints go with the warnings that the result gets.
 	hints []manifest.Hint
+	heard tofuWarnings
+	// madeSensitive tells of each output that is sensitive only because it holds a secret input.
+	madeSensitive []string
 }
 
 func (p *planner) hint(action manifest.HintAction, argument string) {
@@ -58,7 +63,10 @@ func (r *run) makePlan(ctx context.Context) *cli.Plan {
 	}
 	plan := made.plan
 	r.result.Warnings = append(r.result.Warnings, r.planWarnings(made)...)
+	r.heard.noteIn(r.Ledger)
+	r.changes = plan.Changes(r.session.Mask)
 	r.parts[records.PartDiff] = []byte(r.diff(r.session, plan))
+	r.parts[records.PartChanges], _ = json.Marshal(append([]cli.Change{}, r.changes...)) // its values are JSON already
 	r.Ledger.Plan = &records.Plan{
 		PlanStatus: planStatus(plan, r.db.Now()), Options: options, Authors: authors, Destructive: plan.Destructive(), Open: plan.HasChanges(),
 		Caution: r.caution(r.session, plan),
@@ -124,6 +132,11 @@ func (p *planner) diff(session driver.Session, plan *cli.Plan) string {
 	}
 	if warning := p.pathWarning(session, plan); warning != "" {
 		text.WriteString("  # " + warning + "\n\n")
+	}
+	for _, c := range plan.Resources {
+		if c.UndoesDrift {
+			text.WriteString("  # (" + words.Line(session.Mask(c.Address)) + " was changed outside OpenTofu, and this plan undoes that drift)\n\n")
+		}
 	}
 	_, uncovered := planid.VolatileOf(p.Spec.Volatile).Cover(plan)
 	for _, path := range uncovered {

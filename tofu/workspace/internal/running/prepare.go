@@ -103,6 +103,7 @@ func (p *planner) newJob(ctx context.Context, runID string, purpose driver.Purpo
 			return p.runner.Catalog.SharedOutputs(ctx, key, catalog.Identity(p.Key))
 		},
 	}
+	job.PlainVars = sets.Filter(in.Vars.Names(), func(name string) bool { return !in.Vars[name].Sensitive })
 	for _, provider := range in.Providers {
 		job.Providers = append(job.Providers, driver.Provider{Name: provider.Name, Source: provider.Source, Version: provider.Version, Alias: provider.Alias, Config: deciding.ValuesOf(provider.Config), Env: provider.Env})
 	}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 
+	"github.com/nigari-dev/nigari/internal/diffmarks"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -91,7 +93,7 @@ func (rn *Runner) trial(ctx context.Context, v *deciding.Assessor, a *deciding.A
 	} else if err != nil {
 		return model.Result{}, err
 	}
-	p.job.State, p.job.Log = readOnly{a}, io.Discard
+	p.job.State, p.job.Log, p.job.OnEvent = readOnly{a}, io.Discard, p.heard.hear
 	result := model.Result{Warnings: p.warnings(), Placeholders: a.Inputs.Placeholders, Provisional: a.Inputs.Provisional}
 	result.Details = phrase.WithHints(nil, p.hints...)
 	if a.Ledger.Applying != nil {
@@ -115,16 +117,18 @@ func (rn *Runner) trial(ctx context.Context, v *deciding.Assessor, a *deciding.A
 	}
 	session, plan := made.session, made.plan
 	result.Plan, result.Duration = new(planStatus(plan, rn.DB.Now())), rn.DB.Now().Sub(start)
-	result.Warnings = append(result.Warnings, p.planWarnings(made)...)
+	result.Warnings = append(result.Warnings, slices.Concat(p.planWarnings(made), p.heard.all())...)
 	if err := p.foresee(ctx, f, session, plan); err != nil {
 		return failed(manifest.ReasonPlanFailed, err)
 	}
+	result.Warnings = append(result.Warnings, p.madeSensitive...)
 	if !plan.HasChanges() {
 		result.Outcome, result.Reason, result.Message = model.NoChanges, manifest.ReasonNoChanges, "no changes"
 		return result, nil
 	}
 
 	result.Outcome, result.Message, result.Diff = model.Planned, plan.Summary().String(), p.diff(session, plan)
+	result.Marks, result.Changes = diffmarks.Of(result.Diff), plan.Changes(session.Mask)
 	if a.ReportOnly && a.InStep() {
 		result.Outcome, result.Reason = model.Drifted, manifest.ReasonDriftDetected
 		f.Known, f.Unknown = nil, nil
@@ -162,7 +166,7 @@ func (p *planner) foresee(ctx context.Context, f *deciding.Forecast, session dri
 			return err
 		}
 	}
-	f.Known, f.Unknown, f.Provisional = p.publishable(set), map[string]bool{}, p.Inputs.Provisional
+	f.Known, f.Unknown, f.Provisional = p.publishable(session, set), map[string]bool{}, p.Inputs.Provisional
 	for _, change := range plan.Outputs {
 		if change.Action != cli.Delete && !change.After.IsWhollyKnown() {
 			f.Unknown[change.Name] = true

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
@@ -45,7 +47,10 @@ func (r *run) publish(ctx context.Context, outcome model.Outcome, reason manifes
 	defer cancel()
 	set, err := r.session.Outputs(writing)
 	if err == nil {
-		set = r.publishable(set)
+		set = r.publishable(r.session, set)
+		if r.applied {
+			r.result.Warnings = append(r.result.Warnings, r.madeSensitive...)
+		}
 		r.parts[records.PartOutputs], err = json.Marshal(set)
 	}
 	if err != nil {
@@ -89,24 +94,52 @@ func (r *run) keepInputs() (err error) {
 	if lockFile := r.session.LockFile(); lockFile != nil {
 		r.parts[records.PartLockFile] = lockFile
 	}
+	r.Inputs.Unmasked = unmasked(r.session)
+	if s, ok := r.session.(interface{ Uses() []model.Use }); ok {
+		r.Ledger.Uses = s.Uses()
+	}
 	r.parts[records.PartAttempt], err = json.Marshal(r.Inputs)
 	return err
 }
 
 // publishable completes a state's outputs with those that are null, which a state leaves
 // out, and marks as sensitive each that holds a secret input.
-func (p *planner) publishable(set outputs.Set) outputs.Set {
+func (p *planner) publishable(session driver.Session, set outputs.Set) outputs.Set {
 	all := outputs.Set{}
 	for _, name := range p.Module.Outputs {
 		all[name] = outputs.Output{Value: cty.NullVal(cty.DynamicPseudoType)}
 	}
 	maps.Copy(all, set)
-	secrets := mask.New(slices.Concat(p.Inputs.Secrets, p.Inputs.FormerSecrets)...)
-	for name, o := range all {
-		o.Sensitive = o.Sensitive || holdsSecret(o.Value, secrets)
+	shown := unmasked(session)
+	masker := func(texts []string) *mask.Masker {
+		return mask.New(sets.Filter(texts, func(text string) bool { return !slices.Contains(shown, text) })...)
+	}
+	secrets := masker(slices.Concat(p.Inputs.Secrets, p.Inputs.FormerSecrets))
+	p.madeSensitive = nil
+	for _, name := range all.Names() {
+		o := all[name]
+		if o.Sensitive || !holdsSecret(o.Value, secrets) {
+			continue
+		}
+		o.Sensitive = true
 		all[name] = o
+		input := "a secret that a Provider, an import, nigari_outputs or an earlier apply gave it"
+		for _, variable := range p.Inputs.Vars.Names() {
+			if v := p.Inputs.Vars[variable]; v.Sensitive && holdsSecret(o.Value, masker(mask.Texts(v.Value))) {
+				input = "a secret of the variable " + strconv.Quote(variable)
+			}
+		}
+		p.madeSensitive = append(p.madeSensitive, fmt.Sprintf("the output %q is published as sensitive, since it holds %s", name, input))
 	}
 	return all
+}
+
+// unmasked returns the words of sensitive values that a run has found in plain sight.
+func unmasked(session driver.Session) []string {
+	if s, ok := session.(interface{ Unmasked() []string }); ok {
+		return s.Unmasked()
+	}
+	return nil
 }
 
 func holdsSecret(v cty.Value, secrets *mask.Masker) bool {

@@ -28,6 +28,8 @@ type run struct {
 	result model.Result
 	phase  model.Phase
 	stages stages
+	// changes are those of the plan, masked.
+	changes []cli.Change
 	// parts commit with the ledger.
 	parts map[string][]byte
 	// applied tells that an apply was started.
@@ -63,7 +65,7 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 			r.result.Warnings = append(r.result.Warnings, "cleaning up: "+err.Error())
 		}
 	}
-	r.result.Warnings = append(r.result.Warnings, h.warnings...)
+	r.result.Warnings = append(r.result.Warnings, slices.Concat(r.heard.all(), h.warnings)...)
 	r.result.Details = phrase.WithHints(r.Ledger.Details(r.result.Reason), slices.Concat(r.hints, h.hints)...)
 	if err != nil {
 		fmt.Fprintln(r.log, err)
@@ -139,6 +141,7 @@ func (r *run) enter(phase model.Phase) {
 }
 
 func (r *run) relay(e cli.Event) {
+	r.heard.hear(e)
 	switch e.Kind {
 	case cli.EventStarted, cli.EventProgress, cli.EventCompleted, cli.EventFailed, cli.EventPrinted:
 		r.Request.Tell(model.Event{Key: r.Key, Phase: r.phase, Resource: e.Address, Message: e.Message})

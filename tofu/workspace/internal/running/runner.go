@@ -6,6 +6,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/index"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/retention"
 )
@@ -14,6 +15,7 @@ import (
 type Runner struct {
 	DB       *records.DB
 	Catalog  *catalog.Catalog
+	Index    *index.Index
 	Pruner   *retention.Pruner
 	Machine  deciding.Machine
 	Executor driver.Executor

@@ -16,6 +16,7 @@ import (
 // Facts is what a run needs to know of a state.
 type Facts struct {
 	Version    int
+	WrittenBy  string `json:"terraform_version"`
 	Serial     uint64
 	Lineage    string
 	Encryption string `json:"encryption_version"`
@@ -24,9 +25,10 @@ type Facts struct {
 		Sensitive bool
 	}
 	Resources []struct {
-		Type      string
-		Provider  string
-		Instances []struct {
+		Module, Mode, Type, Name string
+		Provider                 string
+		Instances                []struct {
+			Key        json.RawMessage `json:"index_key"`
 			Attributes json.RawMessage
 			Sensitive  [][]struct{ Value json.RawMessage } `json:"sensitive_attributes"`
 		}
