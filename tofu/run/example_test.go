@@ -52,7 +52,7 @@ func Example() {
 	must(dir.Settle())
 	// Output:
 	//   # terraform_data.login will be created
-	//   + terraform_data.login {
+	//   + resource "terraform_data" "login" {
 	//       + id     = (known after apply)
 	//       + input  = "admin:(sensitive)"
 	//       + output = (known after apply)

@@ -145,9 +145,7 @@ func (r *Run) install(ctx context.Context, p *lockfile.Pins, c *initcache.Cache)
 	if err != nil {
 		return fmt.Errorf("read the result of init: %w", err)
 	}
-	if s.Release, err = r.tofu.Release(ctx); err != nil { // init has told it
-		return err
-	}
+	s.Release, _ = r.tofu.Release(ctx) // init has told it, unless the binary is none that the plan could use
 	r.setup = s
 	if c == nil {
 		return nil

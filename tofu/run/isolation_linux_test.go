@@ -228,7 +228,7 @@ func TestSupervisorDistrustsWhatInitLeaves(t *testing.T) {
 			r := newIsolatedRig(t)
 			write(t, r.path("victim/file"), "canary")
 			r.options.Binary = r.path("init")
-			writeProgram(t, r.options.Binary, "#!/bin/sh\n"+strings.ReplaceAll(c.script, "DIR/", r.dir+"/"))
+			writeProgram(t, r.options.Binary, "#!/bin/sh\n[ $1 = init ] || exit 0\n"+strings.ReplaceAll(c.script, "DIR/", r.dir+"/"))
 			_, err := r.claim("app").Start(t.Context(), r.complete(run.Spec{Module: r.module("")}))
 			if wantText(t, err, c.want); c.want == "" {
 				check(t, err)

@@ -146,6 +146,7 @@ func TestTheSchemasHaveTheFieldsOfTheTypes(t *testing.T) {
 	for name, value := range map[string]any{
 		"WorkspacePage": api.Page[manifest.Workspace]{}, "Provider": manifest.Provider{}, "Secret": manifest.Secret{},
 		"RemoteState": manifest.RemoteState{}, "Namespace": manifest.Namespace{}, "Problem": client.Problem{},
+		"Notification": manifest.Notification{}, "Found": workspace.Found{}, "PlanDeletionRequest": api.PlanDeletionRequest{},
 		"Progress": workspace.Progress{}, "Operation": workspace.Operation{}, "Run": workspace.Run{}, "Outputs": workspace.Shared{},
 		"Difference": workspace.Difference{}, "Deletion": workspace.Deletion{}, "Graph": api.Graph{},
 		"ApplyRequest": api.ApplyRequest{}, "RefreshRequest": api.RefreshRequest{}, "DeleteRequest": api.DeleteRequest{},
@@ -194,12 +195,14 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	s := start(t, setup{})
 	c, ctx, app := s.admin, t.Context(), key("shop/app")
 	set := bundle(
-		object("Namespace", "shop", "spec: {minimumApproval: auto}"), secret("shop/s", "k: v"), object("Provider", "shop/p", "spec: {env: {A: b}}"),
+		object("Namespace", "shop", "spec: {minimumApproval: auto, allow: {urls: ['https://chat.test/*']}}"), secret("shop/s", "k: 'https://chat.test/hook'"),
+		object("Notification", "shop/n", "spec: {format: slack, urlFrom: {secretRef: {name: s, key: k}}}"), object("Provider", "shop/p", "spec: {env: {A: b}}"),
 		object("RemoteState", "shop/r", "spec: {url: 's3://b/k'}"), ws("shop/first", "vars: {in: x}, outputs: {readers: [{token: '*'}]}")).Set
 	set.Secrets[0].APIVersion, set.Secrets[0].Kind = "", ""
 	removals := []func(){
 		roundTrip(s, c.Namespaces(), set.Namespaces[0], manifest.Key{Name: "shop"}),
 		roundTrip(s, c.Secrets(), set.Secrets[0], key("shop/s")),
+		roundTrip(s, c.Notifications(), set.Notifications[0], key("shop/n")),
 		roundTrip(s, c.Providers(), set.Providers[0], key("shop/p")),
 		roundTrip(s, c.RemoteStates(), set.RemoteStates[0], key("shop/r")),
 		roundTrip(s, c.Workspaces(), set.Workspaces[0], key("shop/first")),
@@ -235,6 +238,9 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	s.do(c, workspace.Work{Reconcile: &workspace.ReconcileWork{Key: app}})
 	must(c.AllOutputs(ctx, app, true))
 	must(c.Graph(ctx))
+	must(c.Find(ctx, workspace.Query{Text: "a"}))
+	must(c.RunsSince(ctx, workspace.RunQuery{All: true}))
+	must(c.PlanDeletion(ctx, []manifest.Key{app}, workspace.Caller{}))
 
 	for _, stop := range []func(id string) error{
 		func(string) error { return c.Cancel(ctx, app) }, func(id string) error { return c.Withdraw(ctx, id) },
@@ -247,6 +253,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 			if e.Review != nil {
 				s.check(c.Answer(ctx, op.ID, *e.Review, true))
 			} else if e.Phase == workspace.PhaseApplying {
+				s.refused(c.CancelRun(ctx, app, applied.RunID), client.CodeRefused)
 				s.check(stop(op.ID))
 			}
 		}}))

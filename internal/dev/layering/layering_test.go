@@ -45,7 +45,7 @@ var mayImport = map[string][]string{
 	"tofu/server/api": {"tofu/workspace"},
 
 	"tofu/schedule": {"tofu/server/api"},
-	"tofu/notify":   {"tofu/workspace"},
+	"tofu/notify":   {"tofu/workspace", "tofu/review"},
 	"tofu/review":   {"tofu/workspace"},
 	"tofu/gateway":  {"tofu", "tofu/install", "auth/access", "outputs", "tofu/manifest"},
 	"tofu/server":   {"tofu/server/api", "auth/oidc", "state/httpstate"},

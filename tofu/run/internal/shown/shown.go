@@ -1,7 +1,8 @@
 // Package shown finds out whether a word is in plain sight in a module's source or in other public text.
 //
-// Only a short word counts, and in the source only a string that nothing marks as secret: not one in
-// a sensitive variable or output, in a call of sensitive, or in an attribute that is named like a credential.
+// Only a short word counts. In the source it must be in a string that is a name, and not a command or
+// a URL, and that nothing marks as secret: not one in a sensitive variable or output, in a call of
+// sensitive, or in an attribute that is named like a credential.
 package shown
 
 import (
@@ -89,7 +90,10 @@ func read(root, dir string) (files []sourceFile) {
 // maxFile bounds what is given to HCL's parser.
 const maxFile = 1 << 20
 
-var credential = regexp.MustCompile(`(?i)pass|secret|token|credential|key$`)
+var (
+	credential = regexp.MustCompile(`(?i)pass|secret|token|credential|key$`)
+	nameLike   = regexp.MustCompile(`^[\w./-]+$`)
+)
 
 func plainStrings(text []byte) (found []string) {
 	file, diags := hclsyntax.ParseConfig(text, "", hcl.InitialPos)
@@ -100,7 +104,7 @@ func plainStrings(text []byte) (found []string) {
 	_ = hclsyntax.VisitAll(file.Body.(*hclsyntax.Body), func(node hclsyntax.Node) hcl.Diagnostics {
 		secret = append(secret, secretParts(node)...)
 		literal, ok := node.(*hclsyntax.LiteralValueExpr)
-		if ok && literal.Val.Type() == cty.String && !slices.ContainsFunc(secret, node.Range().Overlaps) {
+		if ok && literal.Val.Type() == cty.String && nameLike.MatchString(literal.Val.AsString()) && !slices.ContainsFunc(secret, node.Range().Overlaps) {
 			found = append(found, literal.Val.AsString())
 		}
 		return nil

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nigari-dev/nigari/internal/diffmarks"
+)
+
+func FuzzTextReader(f *testing.F) {
+	f.Add("a.b: Refreshing state... [id=1]\nOpenTofu will perform the following actions:\n\n  ~ x = <<-EOT\n        - a\n    EOT\nPlan: 1 to add.\n" +
+		"\x1b[31m╷\n│ Error: no\n│ \n│   on main.tf line 1:\n│    1: x\n│     ├──\n│     │ var.a is 1\n╵\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		reader := textReader{visit: func(*message) {}}
+		if err := reader.read(strings.NewReader(text)); err != nil {
+			t.Fatal(err)
+		}
+		diff := (&Plan{Rendered: reader.text()}).maskRendered(func(s string) string { return s })
+		if marks := diffmarks.Of(diff); len(marks) != strings.Count(diff, "\n") || strings.Contains(diff, "\x1b") {
+			t.Errorf("%q has the marks %q", diff, marks)
+		}
+	})
+}
