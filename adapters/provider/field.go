@@ -30,6 +30,7 @@ type shape int
 const (
 	text shape = iota
 	boolean
+	number
 	textMap
 	freeForm  // any object
 	jsonText  // any value, as JSON: the framework allows nothing dynamic within a list
@@ -66,6 +67,8 @@ func (f field) schema() schema.Attribute {
 	switch f.shape {
 	case boolean:
 		return schema.BoolAttribute{Optional: true, MarkdownDescription: f.doc}
+	case number:
+		return schema.Int64Attribute{Optional: true, MarkdownDescription: f.doc}
 	case textMap:
 		return schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: f.doc}
 	case freeForm:
@@ -92,6 +95,8 @@ func (f field) valueType() cty.Type {
 		return cty.Object(attributes)
 	case f.shape == boolean:
 		return cty.Bool
+	case f.shape == number:
+		return cty.Number
 	case f.shape == textMap:
 		return cty.Map(cty.String)
 	case f.shape == freeForm:

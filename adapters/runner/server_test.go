@@ -30,7 +30,7 @@ func TestScriptsThroughServer(t *testing.T) {
 	p := scriptParams(t, true)
 	if p.Dir = "testdata"; os.Getenv("NIGARI_TEST_ALL_SCRIPTS") == "" {
 		p.Dir = ""
-		for name := range strings.FieldsSeq("approval awkward-outputs bad-input cycle delete interrupt local-state placeholder questions sharing state terminal yaml-words") {
+		for name := range strings.FieldsSeq("approval awkward-outputs bad-input cycle delete expressions interrupt local-state placeholder questions sharing state terminal yaml-words") {
 			p.Files = append(p.Files, filepath.Join("testdata", name+".txtar"))
 		}
 	}

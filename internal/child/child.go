@@ -28,6 +28,8 @@ type Options struct {
 	// Shell tells that the child may die of the interrupt while its work goes on.
 	// A script is always taken for one.
 	Shell bool
+	// LeaveNone kills what the child leaves in its group, however it ends.
+	LeaveNone bool
 	// Grace is how long the child's group may go on after its interrupt, until it
 	// is killed. That holds if this process dies, too. Zero never kills the child.
 	Grace time.Duration
@@ -84,7 +86,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, o Options) error {
 	}
 	// A sandbox's processes end as its guard is dismissed.
 	code := cmd.ProcessState.ExitCode()
-	if o.Sandbox == nil && (did != nothing || code < 0 || code > 2) {
+	if o.Sandbox == nil && (o.LeaveNone || did != nothing || code < 0 || code > 2) {
 		g.kill()
 	}
 	if did == killedOverdue && err != nil {

@@ -62,6 +62,7 @@ func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, 
 		RunID: job.RunID, Module: job.Module.Files.(*module.Module), Vars: job.Vars, Builtin: s.builtin,
 		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
 		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials, Files: job.Files, FormerDir: job.FormerDir,
+		Generate: job.Generate, Parallelism: job.Parallelism, BeforeInit: job.BeforeInit,
 		Public: []string{job.Workspace.Namespace, job.Workspace.Name}, PublicVars: job.PlainVars,
 		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
 	}

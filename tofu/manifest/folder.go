@@ -57,6 +57,7 @@ func (l *loader) folder(dir string, named, inModule bool) {
 		switch {
 		case entry.IsDir(), entry.Type() == fs.ModeSymlink && !inModule && isFolder(path):
 			folders = append(folders, path)
+		case entry.Name() == defaultsFile:
 		case hasSuffix(path, ".yaml", ".yml", ".json") && !hasSuffix(path, ".tf.json", ".tofu.json", ".tfvars.json"):
 			c, err := examine(path)
 			if err != nil && !inModule {
@@ -75,7 +76,9 @@ func (l *loader) folder(dir string, named, inModule bool) {
 		least = likeASecret
 	}
 	for _, c := range candidates {
-		if c.likeness >= least {
+		if c.likeness >= least && l.scouting != nil {
+			l.scouting(c)
+		} else if c.likeness >= least {
 			l.candidate(c)
 		}
 	}
@@ -142,8 +145,10 @@ func (l *loader) candidate(c candidate) {
 		return
 	}
 	l.seen[resolved] = true
+	origin := fileOrigin(c.path)
+	l.layer = l.layerOf(origin.Dir)
 	before := len(l.errs)
-	l.file(fileOrigin(c.path), documents, faults)
+	l.file(origin, documents, faults)
 	if c.likeness == likeAnObject && len(l.errs) > before {
 		l.strays = append(l.strays, stray{resolved, slices.Clone(l.errs[before:])})
 		l.errs = l.errs[:before]

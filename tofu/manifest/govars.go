@@ -31,6 +31,9 @@ func (s WorkspaceSpec) KnownVars(ofFiles map[string]Value) map[string]Value {
 	for _, from := range s.VarsFrom {
 		vars[from.Name()] = Value{cty.DynamicVal}
 	}
+	for name := range s.Expressions {
+		vars[name] = Value{cty.DynamicVal}
+	}
 	return vars
 }
 

@@ -19,11 +19,14 @@ import (
 // apiVersion or kind at their top level, whether or not they parse. It skips hidden
 // entries, and the files that Workspaces and Secrets name as their input.
 //
+// Each Workspace takes the [Defaults] of its file's folder and of those above it, up to the one with .git.
+//
 // In and below a folder that holds a module's .tf or .tofu files, other tools'
 // objects are at home too. There it reads only files that have one of this package's
 // own kinds, and files of Secrets that lie beside those or in the folder that was named.
 func Load(paths []string, o Options) (*Set, error) {
-	l := loader{parser: parser{Options: o}, seen: map[string]bool{}}
+	l := loader{parser: parser{Options: o}, seen: map[string]bool{}, layers: map[string]*layer{}, workingDir: fileOrigin("").Dir}
+	l.namesUnder = l.prefixed
 	for _, path := range paths {
 		l.path(path)
 	}
@@ -38,6 +41,11 @@ type loader struct {
 	parser
 	seen   map[string]bool // files and folders, by their real path
 	strays []stray
+	// layers holds each folder's defaults. Their files are named from workingDir.
+	layers     map[string]*layer
+	workingDir string
+	// scouting, if set, is given each file of a folder, which is then not read.
+	scouting func(candidate)
 }
 
 func (l *loader) path(path string) {
@@ -51,6 +59,8 @@ func (l *loader) path(path string) {
 		l.unreadable(path, err)
 	case info.IsDir():
 		l.folder(path, true, false)
+	case filepath.Base(path) == defaultsFile: // as from -f *.yaml
+		l.layerOf(fileOrigin(path).Dir)
 	case l.first(realPath(path)):
 		data, err := readFile(path, MaxSize+1)
 		if err != nil {
@@ -58,8 +68,10 @@ func (l *loader) path(path string) {
 			return
 		}
 		origin := fileOrigin(path)
-		if !info.Mode().IsRegular() { // a pipe, whose folder means nothing
-			origin.Dir = fileOrigin("").Dir
+		if info.Mode().IsRegular() {
+			l.layer = l.layerOf(origin.Dir)
+		} else { // a pipe, whose folder means nothing
+			origin.Dir, l.layer = l.workingDir, nil
 		}
 		documents, faults := yamlfile.Parse(path, data)
 		l.file(origin, documents, faults)
@@ -81,6 +93,7 @@ func (l *loader) stdin() {
 		return
 	}
 	documents, faults := yamlfile.Parse(name, data)
+	l.layer = nil
 	l.file(fileOrigin(name), documents, faults)
 }
 

@@ -23,6 +23,15 @@ type Key struct {
 // String returns "NAMESPACE//NAME".
 func (k Key) String() string { return k.Namespace + "//" + k.Name }
 
+// ParseKey reads what [Key.String] writes, or a name alone, which is then of the given namespace.
+// The result may not be [Key.Valid].
+func ParseKey(text, namespace string) Key {
+	if other, name, ok := strings.Cut(text, "//"); ok {
+		return Key{Namespace: other, Name: name}
+	}
+	return Key{Namespace: namespace, Name: text}
+}
+
 // Valid reports whether both parts are names that an object can have.
 func (k Key) Valid() bool { return isName(k.Namespace) && isName(k.Name) }
 

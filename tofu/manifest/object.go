@@ -75,12 +75,13 @@ func (h header) String() string {
 
 func (h header) errorf(path, format string, args ...any) *Error {
 	err := fmt.Errorf(format, args...)
-	return &Error{File: h.origin.File, Line: h.origin.line(path), Message: h.String() + ": " + err.Error(), Err: errors.Unwrap(err)}
+	file, line := h.origin.place(h.origin.line(path))
+	return &Error{File: file, Line: line, Message: h.String() + ": " + err.Error(), Err: errors.Unwrap(err)}
 }
 
 // at returns " at FILE:LINE" for a field, or nothing if that is not known.
 func (h header) at(path string) string {
-	if where := position(h.origin.File, h.origin.line(path)); where != "" {
+	if where := position(h.origin.place(h.origin.line(path))); where != "" {
 		return " at " + where
 	}
 	return ""

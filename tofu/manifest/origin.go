@@ -15,25 +15,39 @@ type Origin struct {
 	Line int
 
 	lines map[string]int // by field path
+	// defaults are the files that have given it fields. Their lines are counted on from fileSpan times their number, from 1.
+	defaults []string
 }
 
 type originJSON struct {
-	File  string         `json:"file,omitempty"`
-	Line  int            `json:"line,omitempty"`
-	Lines map[string]int `json:"lines,omitempty"`
+	File     string         `json:"file,omitempty"`
+	Line     int            `json:"line,omitempty"`
+	Lines    map[string]int `json:"lines,omitempty"`
+	Defaults []string       `json:"defaults,omitempty"`
 }
 
 // MarshalJSON keeps what places a fault, and not Dir, which means nothing on another machine.
 func (o Origin) MarshalJSON() ([]byte, error) {
-	return json.Marshal(originJSON{o.File, o.Line, o.lines})
+	return json.Marshal(originJSON{o.File, o.Line, o.lines, o.defaults})
 }
 
 // UnmarshalJSON reads what [Origin.MarshalJSON] writes.
 func (o *Origin) UnmarshalJSON(data []byte) error {
 	var in originJSON
 	err := json.Unmarshal(data, &in)
-	*o = Origin{File: in.File, Line: in.Line, lines: in.Lines}
+	*o = Origin{File: in.File, Line: in.Line, lines: in.Lines, defaults: in.Defaults}
 	return err
+}
+
+// fileSpan is more lines than a file can have.
+const fileSpan = 1 << 24
+
+// place returns the file that one of the object's lines is in, and its number there.
+func (o Origin) place(line int) (string, int) {
+	if n := line / fileSpan; n >= 1 && n <= len(o.defaults) {
+		return o.defaults[n-1], line % fileSpan
+	}
+	return o.File, line
 }
 
 // line returns the line of the field at path, or of the nearest field that encloses it.

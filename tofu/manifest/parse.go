@@ -49,6 +49,11 @@ type parser struct {
 	Options
 	set  Set
 	errs Errors
+	// layer has the defaults of the file at hand, or is nil. namesUnder is set if it may not be.
+	layer      *layer
+	namesUnder func(*layer) map[Key]bool
+	// repeated is the weight of what Stacks and defaults have repeated.
+	repeated int
 }
 
 func (p *parser) finish() (*Set, error) {
@@ -66,7 +71,7 @@ func (p *parser) file(origin Origin, documents []*yamlfile.Node, faults []*yamlf
 	for _, fault := range faults {
 		p.failf(origin.File, fault.Line, "%s", fault.Message)
 	}
-	for len(documents) > 0 && len(p.errs) < limit {
+	for len(documents) > 0 && len(p.errs) < limit && p.repeated <= maxRepeated {
 		p.document(origin, documents[0], limit)
 		documents = documents[1:]
 	}
@@ -83,7 +88,7 @@ func (p *parser) document(origin Origin, n *yamlfile.Node, limit int) {
 	case n.Get("kind").Scalar() == "List":
 		items = p.listItems(origin, n)
 	default:
-		p.object(origin, n)
+		p.object(origin, n, limit)
 	}
 	for _, item := range items {
 		if len(p.errs) < limit {
@@ -103,21 +108,33 @@ func (p *parser) listItems(origin Origin, n *yamlfile.Node) []*yamlfile.Node {
 	return list.Items
 }
 
-func (p *parser) object(origin Origin, n *yamlfile.Node) {
+func (p *parser) object(origin Origin, n *yamlfile.Node, limit int) {
 	origin.Line = n.Line
-	if obj := New(n.Get("kind").Scalar()); obj != nil {
-		p.read(origin, n, obj)
-	} else {
-		p.unknownKind(origin.File, n)
+	kind := n.Get("kind").Scalar()
+	switch obj := New(kind).(type) {
+	case *Workspace:
+		p.workspace(origin, n, []*yamlfile.Node{n.Get("spec")}, nil)
+	case *Provider:
+		p.read(origin, n, obj, func(*checker) { obj.rename(p.prefixing(obj.Metadata.Namespace)) })
+	case nil:
+		if kind == kindStack {
+			p.stack(origin, n, limit)
+		} else {
+			p.unknownKind(origin.File, n)
+		}
+	default:
+		p.read(origin, n, obj, func(*checker) {})
 	}
 }
 
 func (p *parser) unknownKind(file string, n *yamlfile.Node) {
-	kinds := Kinds()
+	kinds := append(Kinds(), kindStack)
 	hint := "; the kinds are " + strings.Join(kinds, ", ")
 	switch kind := n.Get("kind"); {
 	case n.Kind != yamlfile.Map:
 		p.failf(file, n.Line, "a manifest must be a map with apiVersion and kind, not %s", n.Kind)
+	case kind.Scalar() == kindDefaults:
+		p.failf(file, kind.Line, "Defaults count only in a file named %s", defaultsFile)
 	case kind.Scalar() != "":
 		p.failf(file, kind.Line, "unknown kind %.80q%s", kind.Text, cmp.Or(nearest.Hint(kind.Text, kinds), hint))
 	default:
@@ -125,8 +142,8 @@ func (p *parser) unknownKind(file string, n *yamlfile.Node) {
 	}
 }
 
-// read decodes and checks one object, and adds it to the set if it has a name.
-func (p *parser) read(origin Origin, n *yamlfile.Node, obj Object) {
+// read decodes, adjusts and checks one object, and adds it to the set if it has a name.
+func (p *parser) read(origin Origin, n *yamlfile.Node, obj Object, adjust func(*checker)) {
 	h := obj.header()
 	var faults []*yamlfile.Error
 	if secret, ok := obj.(*Secret); ok {
@@ -148,7 +165,7 @@ func (p *parser) read(origin Origin, n *yamlfile.Node, obj Object) {
 	c := checker{header: h, document: n, unread: make(map[string]bool, len(faults))}
 	for _, fault := range faults {
 		err := h.errorf("", "%s", fault.Message)
-		err.Line = fault.Line
+		err.File, err.Line = origin.place(fault.Line)
 		c.errs = append(c.errs, err)
 		c.unread[fault.Path] = true
 	}
@@ -157,6 +174,7 @@ func (p *parser) read(origin Origin, n *yamlfile.Node, obj Object) {
 	} else if *h.apiVersion == aliasAPIVersion && h.kind != KindSecret {
 		*h.apiVersion = APIVersion
 	}
+	adjust(&c)
 	c.object(obj)
 
 	p.errs = append(p.errs, c.errs...)

@@ -17,7 +17,7 @@ type Provider struct {
 
 // ProviderSpec configures a provider through its block, its environment, or both.
 type ProviderSpec struct {
-	// Source is [HOST/]NAMESPACE/TYPE. It is needed only with Version, Config or ConfigFrom.
+	// Source is [HOST/]NAMESPACE/TYPE. It is needed only with Version, Config, ConfigFrom or Expressions.
 	Source string `json:"source,omitempty"`
 	// Version is a constraint, such as "~> 2.0".
 	Version string `json:"version,omitempty"`
@@ -27,6 +27,9 @@ type ProviderSpec struct {
 	Config map[string]Value `json:"config,omitempty"`
 	// ConfigFrom takes attributes from Secrets.
 	ConfigFrom []ConfigFrom `json:"configFrom,omitempty"`
+	// Expressions give attributes from HCL, for each Workspace that uses the Provider, and win over Config.
+	// A key may lead into a block, as default_tags.tags does.
+	Expressions map[string]string `json:"expressions,omitempty"`
 	// Env holds environment variables for the run.
 	Env map[string]string `json:"env,omitempty"`
 	// EnvFrom takes environment variables from Secrets.
@@ -65,8 +68,8 @@ var providerSource = regexp.MustCompile(`^([^/\s]+/)?([\pL\pN][\pL\pN-]*/)?[\pL\
 func (p *Provider) check(c *checker) {
 	s := &p.Spec
 	switch {
-	case s.Source == "" && (s.Version != "" || len(s.Config) > 0 || len(s.ConfigFrom) > 0):
-		c.failf("spec.source", "spec.source is required with version, config or configFrom, as in hashicorp/aws")
+	case s.Source == "" && (s.Version != "" || len(s.Config) > 0 || len(s.ConfigFrom)+len(s.Expressions) > 0):
+		c.failf("spec.source", "spec.source is required with version, config, configFrom or expressions, as in hashicorp/aws")
 	case s.Source != "" && !providerSource.MatchString(s.Source):
 		c.failf("spec.source", "spec.source %.80q must be [HOST/]NAMESPACE/TYPE, as in hashicorp/aws", s.Source)
 	}
@@ -102,6 +105,15 @@ func (s *ProviderSpec) checkConfig(c *checker) {
 		}
 		from.SecretRef.check(c, path+".secretRef")
 	}
+	once = func(string, string) {} // an expression wins
+	for key := range sorted(s.Expressions) {
+		first, rest, nested := strings.Cut(key, ".")
+		attribute("spec.expressions."+key, first)
+		if nested && slices.Contains(strings.Split(rest, "."), "") || strings.Count(key, ".") > 20 {
+			c.failf("spec.expressions."+key, "%.80q must be an attribute, or a path to one such as default_tags.tags", key)
+		}
+	}
+	checkExpressions(c, s.Expressions)
 }
 
 func (s *ProviderSpec) checkEnv(c *checker) {

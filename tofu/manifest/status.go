@@ -116,6 +116,7 @@ const (
 	ReasonModuleMoved              Reason = "ModuleMoved"
 	ReasonStateLocked              Reason = "StateLocked"
 	ReasonStateUncertain           Reason = "StateUncertain"
+	ReasonHookFailed               Reason = "HookFailed"
 	ReasonCheckFailed              Reason = "CheckFailed"
 )
 

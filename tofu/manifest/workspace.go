@@ -25,6 +25,9 @@ type WorkspaceSpec struct {
 	Providers []LocalRef `json:"providers,omitempty"`
 	// DependsOn names Workspaces to wait for, beside those whose outputs it reads.
 	DependsOn []WorkspaceRef `json:"dependsOn,omitempty"`
+	// After names Workspaces that must be Ready before it runs, if they exist. Unlike DependsOn, it
+	// binds no deletion.
+	After []LocalRef `json:"after,omitempty"`
 	// VarFiles are .tfvars, JSON or YAML files, from the manifest's folder. A later one wins.
 	// Keys that the module does not declare are ignored.
 	VarFiles []string `json:"varFiles,omitempty"`
@@ -35,6 +38,17 @@ type WorkspaceSpec struct {
 	Spellings map[string]Value `json:"spellings,omitempty"`
 	// VarsFrom takes variables from other Workspaces' outputs, and from Secrets.
 	VarsFrom []VarFrom `json:"varsFrom,omitempty"`
+	// Expressions give variables from HCL over outputs, secrets, vars and workspace. They win over all others.
+	Expressions map[string]string `json:"expressions,omitempty"`
+	// Placeholders stand in for outputs that are not published yet, by the name of their Workspace and
+	// their own. They are planned with, and never applied.
+	Placeholders map[string]map[string]Value `json:"placeholders,omitempty"`
+	// Generate holds files to write into the run's copy of the module's folder, by their paths.
+	Generate map[string]string `json:"generate,omitempty"`
+	// Hooks are shell commands that a run makes in that folder.
+	Hooks Hooks `json:"hooks,omitzero"`
+	// Retry says which failures a run tries again at once.
+	Retry Retry `json:"retry,omitzero"`
 	// Imports adopt existing objects. They show in the plan, and are idempotent.
 	Imports []Import `json:"imports,omitempty"`
 	// Outputs says where its outputs are published, and for whom.
@@ -135,6 +149,8 @@ type Refresh struct {
 type Tofu struct {
 	// Version is a constraint, such as "~> 1.11".
 	Version string `json:"version,omitempty"`
+	// Parallelism bounds the resources that OpenTofu works on at once. Its default is 10.
+	Parallelism int `json:"parallelism,omitempty"`
 }
 
 // RefreshMode says what a refresh does about drift. Empty means [RefreshPlan].

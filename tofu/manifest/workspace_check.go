@@ -18,6 +18,10 @@ func (w *Workspace) check(c *checker) {
 	s.Module.check(c)
 	s.checkReferences(c)
 	s.checkVariables(c)
+	s.checkExpressions(c)
+	s.Hooks.check(c)
+	s.Retry.check(c)
+	checkGenerate(c, s.Generate)
 	s.checkImports(c)
 	s.checkSchedule(c)
 	s.checkVolatile(c)
@@ -31,6 +35,9 @@ func (w *Workspace) check(c *checker) {
 	oneOf(c, "spec.backend", s.Backend, BackendRefuse, BackendReplace)
 	oneOf(c, "spec.layout", s.Layout, LayoutCheckout, LayoutLegacy)
 	c.constraint("spec.tofu.version", s.Tofu.Version)
+	if n := s.Tofu.Parallelism; n < 0 || n == 0 && c.written("spec.tofu.parallelism").Scalar() != "" {
+		c.failf("spec.tofu.parallelism", "spec.tofu.parallelism must be at least 1")
+	}
 	c.oneLine("spec.lockFile", s.LockFile)
 	c.optionalName("spec.pool", s.Pool)
 
@@ -53,6 +60,9 @@ func (s *WorkspaceSpec) checkReferences(c *checker) {
 	}
 	for path, ref := range indexed("spec.dependsOn", s.DependsOn) {
 		ref.check(c, path)
+	}
+	for path, ref := range indexed("spec.after", s.After) {
+		c.name(path+".name", ref.Name)
 	}
 }
 

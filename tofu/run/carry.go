@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/internal/keptfiles"
+	"github.com/nigari-dev/nigari/tofu/module"
 	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
 	"github.com/nigari-dev/nigari/tofu/run/internal/written"
@@ -60,9 +61,8 @@ func (r *Run) carryIn() error {
 			config = append(config, f.Path, string(f.Content))
 		}
 	}
-	if m := *r.spec.Module; config != nil && m.Digest != "" {
-		m.Digest = disk.HashOf(m.Digest, disk.HashOf(config...)) // so that it shares no init with the module as it came
-		r.fetched, r.spec.Module = r.spec.Module, &m
+	if config != nil && r.spec.Module.Digest != "" { // so that it shares no init with the module as it came
+		r.changeModule(func(m *module.Module) { m.Digest = disk.HashOf(m.Digest, disk.HashOf(config...)) })
 	}
 	return c.putBack(".", own)
 }
@@ -110,6 +110,19 @@ func (c *carrier) putBack(dir string, files []keptfiles.File) error {
 		}
 	}
 	return nil
+}
+
+// disregard returns what takes into the baseline all that is first written until it is called.
+func (c *carrier) disregard() func() {
+	tree, err := os.OpenRoot(c.dir.path(c.Tree))
+	if err != nil {
+		return func() {}
+	}
+	before := c.Changes(tree)
+	return func() {
+		defer tree.Close()
+		c.Accept(c.Changes(tree), before)
+	}
 }
 
 // belowFolders reports whether no file or link stands where a path needs a folder.

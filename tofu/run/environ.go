@@ -122,6 +122,9 @@ func (r *Run) environ(fromProviders []string) []string {
 		// retrying, so that against a dead one OpenTofu gives up at once.
 		"TF_HTTP_ADDRESS="+r.backend.address, "TF_HTTP_RETRY_WAIT_MIN=0", "TF_HTTP_RETRY_WAIT_MAX=0",
 	)
+	if n := r.spec.Parallelism; n > 0 {
+		env = append(env, fmt.Sprint("TF_CLI_ARGS_plan=-parallelism=", n), fmt.Sprint("TF_CLI_ARGS_apply=-parallelism=", n))
+	}
 	if r.sockets != "" {
 		env = append(env, "TMPDIR="+r.sockets, "PLUGIN_UNIX_SOCKET_DIR="+r.sockets)
 	}

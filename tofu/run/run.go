@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,23 +96,26 @@ func (d *Dir) Start(ctx context.Context, spec Spec) (*Run, error) {
 }
 
 func (r *Run) start(ctx context.Context) error {
-	for name, v := range r.spec.Vars {
-		if r.spec.Module.Declared.Variables[name].Sensitive {
-			r.mask.Add(r.hunted(mask.Texts(v))...)
-		}
-	}
 	fromProviders, err := r.providersEnv(r.spec.Credentials)
 	if err != nil {
-		return err
-	}
-	if r.files, err = generate.New(r.spec.generation()); err != nil {
 		return err
 	}
 	binary, err := r.dir.runner.binary(ctx, r.spec.TofuVersion)
 	if err != nil {
 		return err
 	}
-	if err := r.prepare(); err != nil {
+	if err := r.copyModule(); err != nil {
+		return fmt.Errorf("prepare the run's directory: %w", err)
+	}
+	for name, v := range r.spec.Vars {
+		if r.spec.Module.Declared.Variables[name].Sensitive {
+			r.mask.Add(r.hunted(mask.Texts(v))...)
+		}
+	}
+	if r.files, err = generate.New(r.spec.generation()); err != nil {
+		return err
+	}
+	if err := r.addInputs(); err != nil {
 		return fmt.Errorf("prepare the run's directory: %w", err)
 	}
 
@@ -136,13 +140,26 @@ func (r *Run) start(ctx context.Context) error {
 	if err := r.isolate(); err != nil {
 		return fmt.Errorf("isolate the run: %w", err)
 	}
+	if len(r.spec.BeforeInit) > 0 {
+		r.changeModule(func(m *module.Module) { m.Digest = "" }) // so that it shares no init: a hook may write anything
+	}
+	if err := r.Hook(ctx, "beforeInit", r.spec.BeforeInit); err != nil {
+		return err
+	}
 	if err := r.initialise(ctx); err != nil {
 		return err
 	}
 	return r.carryInDownloads()
 }
 
-func (r *Run) prepare() (err error) {
+// changeModule edits the run's own copy of what is known of the module.
+func (r *Run) changeModule(edit func(*module.Module)) {
+	m := *r.spec.Module
+	edit(&m)
+	r.fetched, r.spec.Module = cmp.Or(r.fetched, r.spec.Module), &m
+}
+
+func (r *Run) copyModule() (err error) {
 	if err := r.dir.wipe(); err != nil {
 		return err
 	}
@@ -164,6 +181,10 @@ func (r *Run) prepare() (err error) {
 			return err
 		}
 	}
+	return r.writeGenerated()
+}
+
+func (r *Run) addInputs() error {
 	if err := disk.WriteFile(r.dir.path(varsFile), r.files.Variables); err != nil {
 		return err
 	}

@@ -39,6 +39,12 @@ type Spec struct {
 	Credentials map[string]string
 	// TofuVersion is a constraint on the binary's version, such as "~> 1.11".
 	TofuVersion string
+	// Generate holds files to write into the module's folder, by slash paths. They count as part of it.
+	Generate map[string]string
+	// BeforeInit are commands, as for [Run.Hook].
+	BeforeInit []string
+	// Parallelism is OpenTofu's flag of that name, unless it is 0.
+	Parallelism int
 	// Secrets are masked in Log, events and errors.
 	Secrets []string
 	// Public holds texts that the run's readers see anyway, such as its Workspace's name, and

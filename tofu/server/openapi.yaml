@@ -1000,6 +1000,12 @@ components:
         stateFrom: {type: string}
         movedFrom: {$ref: "#/components/schemas/LocalRef"}
         pool: {type: string}
+        after: {type: array, items: {$ref: "#/components/schemas/LocalRef"}}
+        expressions: {type: object, additionalProperties: {type: string}}
+        placeholders: {type: object, additionalProperties: {type: object, additionalProperties: {nullable: true}}}
+        generate: {type: object, additionalProperties: {type: string}}
+        hooks: {$ref: "#/components/schemas/Hooks"}
+        retry: {$ref: "#/components/schemas/Retry"}
     Module:
       type: object
       required: [source]
@@ -1078,6 +1084,7 @@ components:
       type: object
       properties:
         version: {type: string}
+        parallelism: {type: integer}
     Status:
       type: object
       properties:
@@ -1177,6 +1184,7 @@ components:
         env: {type: object, additionalProperties: {type: string}}
         envFrom: {type: array, items: {$ref: "#/components/schemas/EnvFrom"}}
         credentials: {$ref: "#/components/schemas/Credentials"}
+        expressions: {type: object, additionalProperties: {type: string}}
     ConfigFrom:
       type: object
       required: [attribute]
@@ -1369,6 +1377,7 @@ components:
         file: {type: string}
         line: {type: integer}
         lines: {type: object, additionalProperties: {type: integer}}
+        defaults: {type: array, items: {type: string}, description: "Files of defaults. Line L of the Nth, from 1, is given as N * 2^24 + L."}
     Files:
       type: object
       required: [key]
@@ -1798,3 +1807,17 @@ components:
         source: {type: string}
         version: {type: string}
         through: {type: string, description: "The Workspace's own module, if this is one that it calls."}
+    Hooks:
+      type: object
+      properties:
+        beforeInit: {type: array, items: {type: string}}
+        beforePlan: {type: array, items: {type: string}}
+        beforeApply: {type: array, items: {type: string}}
+        afterApply: {type: array, items: {type: string}}
+        onFailure: {type: array, items: {type: string}}
+    Retry:
+      type: object
+      properties:
+        "on": {type: array, items: {type: string}}
+        attempts: {type: integer}
+        delay: {type: string}

@@ -37,6 +37,7 @@ func kinds() []reflect.Type {
 	return []reflect.Type{
 		reflect.TypeFor[manifest.Workspace](), reflect.TypeFor[manifest.Provider](), reflect.TypeFor[manifest.Secret](),
 		reflect.TypeFor[manifest.Namespace](), reflect.TypeFor[manifest.RemoteState](), reflect.TypeFor[manifest.Notification](),
+		reflect.TypeFor[manifest.Stack](), reflect.TypeFor[manifest.Defaults](),
 	}
 }
 
@@ -80,13 +81,37 @@ func (c *comments) kind(t reflect.Type) *schema {
 		"generateName managedFields ownerReferences resourceVersion selfLink uid") {
 		s.Properties["metadata"].Properties[name] = &schema{}
 	}
-	if t.Name() == manifest.KindSecret {
+	switch spec := s.Properties["spec"]; t.Name() {
+	case "Workspace":
+		spec.Required, spec.Properties["module"].Required = nil, nil // defaults may give them
+	case "Stack", "Defaults":
+		makePartial(spec)
+	case manifest.KindSecret:
 		s.Properties["apiVersion"].Enum = []string{manifest.SecretAPIVersion}
 		s.Properties["stringData"] = c.of(reflect.TypeFor[map[string]string]())
 		s.Properties["stringData"].Description = "`stringData` holds values as plain text."
 		s.order = append(s.order, "stringData")
 	}
 	return s
+}
+
+// makePartial suits a schema to what is laid over another: no field is required, and null removes any.
+// The page does not list a Workspace's fields again.
+func makePartial(s *schema) {
+	s.Required = nil
+	if s.Type != nil && !slices.Contains(s.Type, "null") {
+		s.Type = append(s.Type, "null")
+	}
+	if s.Properties["module"] != nil {
+		s.label, s.order = "a Workspace's spec", nil
+	}
+	for _, p := range s.Properties {
+		makePartial(p)
+	}
+	if item, isMap := s.Additional.(*schema); isMap {
+		makePartial(item)
+		s.label = "map of " + item.label
+	}
 }
 
 // of follows the decoder: text may be any scalar, and a field may be left empty.

@@ -118,6 +118,10 @@ type Job struct {
 	LockFile    []byte
 	Upgrade     bool
 	TofuVersion string
+	// Generate and Parallelism are as in the manifest. Of its hooks, BeforeInit are the start's to run.
+	Generate    map[string]string
+	Parallelism int
+	BeforeInit  []string
 	// FixedLockFile takes the place of the module's own, if it is set.
 	FixedLockFile []byte
 	// Credentials are more environment variables, whose values are secret.
@@ -156,6 +160,7 @@ type State interface {
 //
 // It may also have the methods Uses() []model.Use, which tells the index of its child modules and
 // its binary, and Unmasked() []string, which names the words of secrets that Mask leaves alone.
+// A Workspace with hooks needs Hook(ctx context.Context, name string, commands []string) error.
 type Session interface {
 	Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error)
 	// Apply applies the last plan, and leaves a [Leftover] if it started.

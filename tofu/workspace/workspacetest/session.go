@@ -125,6 +125,9 @@ func (s *session) Exec(_ context.Context, _ []string, stdin io.Reader, stdout, _
 	return err
 }
 
+// Hook runs nothing, and succeeds.
+func (*session) Hook(context.Context, string, []string) error { return nil }
+
 func (s *session) Outputs(ctx context.Context) (outputs.Set, error) {
 	stored, err := s.state(ctx)
 	return stored.Outputs, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -41,6 +42,10 @@ func Judge(b *workspace.Bundle, found manifest.Errors) (faults, warnings manifes
 		for _, ws := range b.Set.Workspaces {
 			l.workspaces[ws.Metadata.Key()] = ws
 		}
+		l.usedBy = map[manifest.Key][]string{}
+		for _, p := range b.Set.Providers {
+			l.usedBy[p.Metadata.Key()] = expr.OtherUses(nil, p.Spec.Expressions)
+		}
 		l.cycles()
 		for _, ws := range b.Set.Workspaces {
 			l.module(ws)
@@ -55,7 +60,8 @@ func Judge(b *workspace.Bundle, found manifest.Errors) (faults, warnings manifes
 type linter struct {
 	bundle           *workspace.Bundle
 	workspaces       map[manifest.Key]*manifest.Workspace
-	modules          map[string]*local // by digest
+	modules          map[string]*local         // by digest
+	usedBy           map[manifest.Key][]string // the variables that each Provider reads
 	faults, warnings manifest.Errors
 }
 
@@ -71,10 +77,17 @@ func (l *linter) cycles() {
 		for _, parent := range ws.Spec.DependsOn {
 			g.Add(key, parent.Key(key.Namespace))
 		}
+		for _, twin := range ws.Spec.After {
+			g.Add(key, manifest.Key{Namespace: key.Namespace, Name: twin.Name})
+		}
+		for _, read := range outputsRead(ws) {
+			g.Add(key, read.Key(key.Namespace))
+		}
 		for _, from := range ws.Spec.VarsFrom {
-			if ref := from.WorkspaceOutputRef; ref != nil {
-				g.Add(key, ref.Key(key.Namespace))
-			} else if owner, ok := owners[manifest.Key{Namespace: key.Namespace, Name: from.SecretRef.Name}]; ok {
+			if from.SecretRef == nil {
+				continue
+			}
+			if owner, ok := owners[manifest.Key{Namespace: key.Namespace, Name: from.SecretRef.Name}]; ok {
 				g.Add(key, owner)
 			}
 		}
@@ -90,3 +103,27 @@ func (l *linter) cycles() {
 }
 
 func varFrom(i int) string { return fmt.Sprintf("spec.varsFrom[%d]", i) }
+
+// outputRead is a field that reads an output or, with no Output, all of them.
+type outputRead struct {
+	manifest.OutputRef
+	field string
+	// optional tells that an expression may expect it to be missing.
+	optional bool
+}
+
+func outputsRead(ws *manifest.Workspace) (reads []outputRead) {
+	for i, from := range ws.Spec.VarsFrom {
+		if ref := from.WorkspaceOutputRef; ref != nil {
+			reads = append(reads, outputRead{*ref, varFrom(i), false})
+		}
+	}
+	names, references := expr.References(ws.Spec.Expressions)
+	for i, r := range references {
+		if key, text := manifest.ParseKey(r.Name, ""), ws.Spec.Expressions[names[i]]; r.Root == expr.Outputs {
+			ref := manifest.OutputRef{Namespace: key.Namespace, Name: key.Name, Output: r.Key}
+			reads = append(reads, outputRead{ref, "spec.expressions." + names[i], strings.Contains(text, "try(") || strings.Contains(text, "can(")})
+		}
+	}
+	return reads
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -107,14 +108,21 @@ func (l *linter) module(ws *manifest.Workspace) {
 	for i, from := range ws.Spec.VarsFrom {
 		given[from.Name()] = varFrom(i)
 	}
+	for name := range ws.Spec.Expressions {
+		given[name] = "spec.expressions." + name
+	}
+	used := expr.OtherUses(ws.Spec.Generate, ws.Spec.Expressions)
+	for _, p := range ws.Spec.Providers {
+		used = append(used, l.usedBy[manifest.Key{Namespace: ws.Metadata.Namespace, Name: p.Name}]...)
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if _, declared := slices.BinarySearch(m.variables, name); !declared {
+		if _, declared := slices.BinarySearch(m.variables, name); !declared && !slices.Contains(used, name) {
 			l.warnings = append(l.warnings, ws.Errorf(given[name], "the module declares no variable %q%s", name, nearest.Hint(name, m.variables)))
 		}
 	}
 	for _, name := range m.required {
 		if _, inFile := l.bundle.Files[ws.Metadata.Key()].Vars[name]; given[name] == "" && !inFile {
-			l.faults = append(l.faults, ws.Errorf("spec.vars", "the module requires the variable %q; set it in vars, varFiles or varsFrom", name))
+			l.faults = append(l.faults, ws.Errorf("spec.vars", "the module requires the variable %q; set it in vars, varFiles, varsFrom or expressions", name))
 		}
 	}
 }
@@ -122,16 +130,15 @@ func (l *linter) module(ws *manifest.Workspace) {
 func (l *linter) outputs(ws *manifest.Workspace) {
 	key := ws.Metadata.Key()
 	reader := auth.Identity{Kind: auth.Workspace, Namespace: key.Namespace, Name: key.Name}
-	for i, from := range ws.Spec.VarsFrom {
-		ref := from.WorkspaceOutputRef
-		if ref == nil {
+	for _, ref := range outputsRead(ws) {
+		if ref.Output == "" {
 			continue
 		}
 		producer := l.workspaces[ref.Key(key.Namespace)]
 		if producer != nil && producer.Sharing().Decide(reader, ref.Output, false) == auth.NotShared {
-			l.faults = append(l.faults, ws.Errorf(varFrom(i), "%s does not share the output %q with it; add it to outputs.readers there", ref.Name, ref.Output))
-		} else if m := l.local(producer); m != nil && m.Malformed == "" && !slices.Contains(m.outputs, ref.Output) {
-			l.faults = append(l.faults, ws.Errorf(varFrom(i), "%s has no output %q%s", ref.Name, ref.Output, nearest.Hint(ref.Output, m.outputs)))
+			l.faults = append(l.faults, ws.Errorf(ref.field, "%s does not share the output %q with it; add it to outputs.readers there", ref.Name, ref.Output))
+		} else if m := l.local(producer); m != nil && m.Malformed == "" && !ref.optional && len(producer.Spec.Generate) == 0 && !slices.Contains(m.outputs, ref.Output) {
+			l.faults = append(l.faults, ws.Errorf(ref.field, "%s has no output %q%s", ref.Name, ref.Output, nearest.Hint(ref.Output, m.outputs)))
 		}
 	}
 }

@@ -131,6 +131,19 @@ func (b *Baseline) Changes(tree *os.Root) []Written {
 	return found
 }
 
+// Accept makes some changes part of the baseline, except those of the paths that are also among others.
+func (b *Baseline) Accept(changes, except []Written) {
+	excepted := map[string]bool{}
+	for _, w := range except {
+		excepted[w.name] = true
+	}
+	for _, w := range changes {
+		if !excepted[w.name] && !w.unreadable {
+			b.Stamps[w.name] = w.Stamp
+		}
+	}
+}
+
 // unit is what is kept whole or not at all: a new folder, or a file in one of the module's own.
 // Half of a node_modules would do more harm than none.
 type unit struct {

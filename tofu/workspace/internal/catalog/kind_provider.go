@@ -32,7 +32,8 @@ func (providerKind) references(o manifest.Object) []reference {
 }
 
 func (providerKind) overlay(_ context.Context, v *View, o manifest.Object) error {
-	overlay(v, model.RefOf(o), &records.Provider{Provider: o.(*manifest.Provider)})
+	p := o.(*manifest.Provider)
+	overlay(v, model.RefOf(o), &records.Provider{Provider: p, Places: records.PlacesOf(p, p.Spec.Expressions)})
 	return nil
 }
 
@@ -50,9 +51,9 @@ func (providerKind) put(ctx context.Context, w *Writer, o manifest.Object) error
 	return replace(ctx, w, ref, func(old *records.Provider) (*records.Provider, error) {
 		if old == nil {
 			former, err := w.View.DB.FormerEdits(ctx, ref)
-			return &records.Provider{Provider: p, Edits: former.With(w.Caller, w.View.DB.Now())}, err
+			return &records.Provider{Provider: p, Places: records.PlacesOf(p, p.Spec.Expressions), Edits: former.With(w.Caller, w.View.DB.Now())}, err
 		}
-		next := &records.Provider{Provider: p, Edits: old.Edits}
+		next := &records.Provider{Provider: p, Places: records.PlacesOf(p, p.Spec.Expressions), Edits: old.Edits}
 		if !digest.SameJSON(old.Provider.Spec, p.Spec) {
 			next.Edits = old.Edits.With(w.Caller, w.View.DB.Now())
 		}
@@ -61,7 +62,7 @@ func (providerKind) put(ctx context.Context, w *Writer, o manifest.Object) error
 }
 
 func providerReferences(p *manifest.Provider) []reference {
-	var refs []reference
+	refs := expressionReferences(p.Metadata.Key(), p.Spec.Expressions)
 	for i, from := range p.Spec.ConfigFrom {
 		if from.SecretRef != nil {
 			refs = append(refs, toSecret(p.Metadata.Key(), fmt.Sprintf("spec.configFrom[%d].secretRef", i), from.SecretRef))

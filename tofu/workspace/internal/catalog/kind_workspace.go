@@ -41,7 +41,7 @@ func (workspaceKind) guards(ctx context.Context, v *View, ref model.Ref) (map[st
 	}
 	guards, spec := map[string]string{}, i.Workspace.Spec
 	addGuards(guards, "", map[string]any{
-		"approval": cmp.Or(spec.Approval, manifest.ApprovalAuto), "volatile": spec.Volatile,
+		"approval": cmp.Or(spec.Approval, manifest.ApprovalAuto), "volatile": spec.Volatile, "hooks": spec.Hooks,
 		"deletionPolicy": records.PolicyOf(spec), "deletionProtection": spec.DeletionProtection, "destroyImported": spec.DestroyImported,
 	})
 	addSharing(guards, i.Workspace.Sharing())
@@ -78,7 +78,7 @@ func (workspaceKind) put(ctx context.Context, w *Writer, o manifest.Object) erro
 
 func workspaceReferences(ws *manifest.Workspace) []reference {
 	key, spec := ws.Metadata.Key(), ws.Spec
-	var refs []reference
+	refs := expressionReferences(key, spec.Expressions)
 	if pull := spec.Module.PullSecretRef; pull != nil {
 		refs = append(refs, reference{Ref: records.SecretRef(records.Sibling(key, pull.Name)), field: "spec.module.pullSecretRef"})
 	}

@@ -53,6 +53,7 @@ func desiredOver(b *model.Bundle, old *records.Desired, ws *manifest.Workspace) 
 	d.JSON(next.Files)
 	d.JSON(next.StateFile)
 	next.Workspace, next.Spec, next.Source = &stored, d.Plain(), b.Source
+	next.Places = records.PlacesOf(ws, ws.Spec.Expressions)
 	next.CallOffDeletion()
 	if old == nil || next.Spec != old.Spec || ws.Spec.Suspend != old.Workspace.Spec.Suspend {
 		stored.Metadata.Generation++

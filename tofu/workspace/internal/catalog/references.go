@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
@@ -21,12 +23,36 @@ func toSecret(from manifest.Key, field string, ref *manifest.SecretKeyRef) refer
 	return reference{records.SecretRef(records.Sibling(from, ref.Name)), field, ref.Key}
 }
 
+func expressionReferences(from manifest.Key, expressions map[string]string) (refs []reference) {
+	names, found := expr.References(expressions)
+	for i, r := range found {
+		ref := reference{Ref: records.WorkspaceRef(manifest.ParseKey(r.Name, from.Namespace)), field: "spec.expressions." + names[i]}
+		if r.Root == expr.Secrets {
+			ref = toSecret(from, ref.field, &manifest.SecretKeyRef{Name: r.Name, Key: r.Key})
+		}
+		if (r.Root == expr.Secrets || r.Root == expr.Outputs) && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
 // Uses returns the objects that a Workspace reads, itself or through its Providers and
 // the outputs secrets of others. Those of kind Workspace are its parents. A Workspace
 // of another namespace that shares nothing with it is none, so that a stranger can
 // neither wait on it nor hold up its deletion.
 func (v *View) Uses(ctx context.Context, i *records.Desired) ([]model.Ref, error) {
+	return v.uses(ctx, i, i.Deleting == nil)
+}
+
+// uses is [View.Uses], with or without those that spec.after names.
+func (v *View) uses(ctx context.Context, i *records.Desired, twins bool) ([]model.Ref, error) {
 	key, todo := i.Workspace.Metadata.Key(), workspaceReferences(i.Workspace)
+	for _, twin := range i.Workspace.Spec.After {
+		if twins {
+			todo = append(todo, reference{Ref: records.WorkspaceRef(records.Sibling(key, twin.Name))})
+		}
+	}
 	for _, parent := range i.Reads {
 		todo = append(todo, reference{Ref: records.WorkspaceRef(parent)})
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -20,6 +21,8 @@ type DeletionOrder struct {
 	Err  error
 	// Graph has no cycle.
 	Graph *dag.Graph[manifest.Key]
+	// Declared has the edges of the manifests alone.
+	Declared *dag.Graph[manifest.Key]
 	// Applied holds each Workspace's [records.Ledger.Parents].
 	Applied map[manifest.Key][]manifest.Key
 }
@@ -33,11 +36,12 @@ func (f *Fleet) DeletionOrder(ctx context.Context) *DeletionOrder {
 			_, l, err := f.View.DB.ReadLedger(ctx, key)
 			return l, err
 		})
-		b.Graph, b.Err = f.Acyclic(), err
-		if err != nil {
+		declared, declaredErr := f.resting(ctx, f.Graph)
+		b.Graph, _ = f.resting(ctx, f.Acyclic())
+		if b.Err = cmp.Or(err, declaredErr); b.Err != nil {
 			return
 		}
-		b.Applied = map[manifest.Key][]manifest.Key{}
+		b.Declared, b.Applied = declared, map[manifest.Key][]manifest.Key{}
 		renamed := map[manifest.Key]manifest.Key{}
 		for i, key := range keys {
 			b.Applied[key], renamed[records.Sibling(key, ledgers[i].MovedFrom)] = ledgers[i].Parents, key
@@ -54,11 +58,28 @@ func (f *Fleet) DeletionOrder(ctx context.Context) *DeletionOrder {
 				}
 			}
 		}
-		if g := united(f.Graph, applied); !cyclic(g) {
+		if g := united(declared, applied); !cyclic(g) {
 			b.Graph = g
 		}
 	})
 	return b
+}
+
+// resting returns a graph without the edges that only spec.after makes, since nothing rests on those.
+func (f *Fleet) resting(ctx context.Context, whole *dag.Graph[manifest.Key]) (*dag.Graph[manifest.Key], error) {
+	g := &dag.Graph[manifest.Key]{}
+	for _, key := range whole.Nodes() {
+		parents := whole.Parents(key)
+		if i := f.Desired[key]; i != nil && len(i.Workspace.Spec.After) > 0 {
+			used, err := f.View.uses(ctx, i, false)
+			if err != nil {
+				return whole, err
+			}
+			parents = sets.Filter(parents, func(parent manifest.Key) bool { return slices.Contains(used, records.WorkspaceRef(parent)) })
+		}
+		g.Add(key, parents...)
+	}
+	return g, nil
 }
 
 // united has the edges of both graphs. Members of a cycle would wait for one another for

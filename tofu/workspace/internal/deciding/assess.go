@@ -122,8 +122,8 @@ func cycleBlocker(key manifest.Key, cycle []manifest.Key) *records.Blocker {
 }
 
 func (v *Assessor) assessChange(ctx context.Context, a, earlier *Assessment) error {
-	r := v.resolver(a.Key)
-	if err := r.resolve(ctx, a.Spec); err != nil {
+	r := v.resolver(a)
+	if err := r.resolve(ctx); err != nil {
 		return err
 	}
 	a.Inputs = &r.inputs
@@ -209,7 +209,7 @@ func (v *Assessor) MetTerms(ctx context.Context, key manifest.Key) (*records.Ter
 	if err != nil || a.Blocker != nil || !a.InStep() {
 		return nil, err
 	}
-	for _, parent := range a.Inputs.Parents {
+	for _, parent := range slices.Concat(a.Inputs.Parents, a.Inputs.Twins) {
 		if p, err := v.View.Desired(ctx, parent); err != nil || p != nil && p.Terms != nil {
 			return nil, err
 		}

@@ -52,12 +52,12 @@ func (v *Assessor) destroyInputs(ctx context.Context, a *Assessment) error {
 	if err != nil {
 		return err
 	}
-	r := v.resolver(a.Key)
+	r := v.resolver(a)
 	r.anyOutputs = true
 	r.inputs.Edits[records.OwnEdits] = a.Desired.Edits
 	if last == nil { // the state was pushed, and never run
 		a.Inputs = &r.inputs
-		if err := r.resolve(ctx, a.Spec); err != nil {
+		if err := r.resolve(ctx); err != nil {
 			return err
 		}
 		if err := v.fetch(ctx, a, a.Spec.Module); err != nil {
@@ -118,7 +118,7 @@ func (v *Assessor) childrenGone(ctx context.Context, key manifest.Key, f *catalo
 			continue
 		}
 		name := phrase.Relative(key.Namespace, child)
-		if !slices.Contains(f.Graph.Parents(child), key) {
+		if !slices.Contains(b.Declared.Parents(child), key) {
 			if freed, err := v.freed(ctx, key, child, b.Applied[child]); err != nil {
 				return err
 			} else if freed {

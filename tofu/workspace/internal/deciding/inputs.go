@@ -3,11 +3,13 @@ package deciding
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
@@ -24,6 +26,7 @@ type resolver struct {
 	view     *catalog.View
 	db       *records.DB
 	key      manifest.Key
+	desired  *records.Desired
 	// anyOutputs takes what parents have published, even if they are not Ready.
 	anyOutputs bool
 
@@ -31,18 +34,23 @@ type resolver struct {
 	producers map[manifest.Key]*catalog.Producer
 	// secrets and outputs digest each value that was read.
 	secrets, outputs digest.Digester
+	// computed holds the results of the expressions that read neither.
+	computed []cty.Value
 }
 
-func (v *Assessor) resolver(key manifest.Key) *resolver {
+func (v *Assessor) resolver(a *Assessment) *resolver {
 	return &resolver{
-		assessor: v, view: v.View, db: v.db, key: key, inputs: records.Inputs{Edits: map[string]records.Edits{}},
+		assessor: v, view: v.View, db: v.db, key: a.Key, desired: a.Desired, inputs: records.Inputs{Edits: map[string]records.Edits{}},
 		producers: map[manifest.Key]*catalog.Producer{}, secrets: digest.New(), outputs: digest.New(),
 	}
 }
 
-func (r *resolver) resolve(ctx context.Context, spec manifest.WorkspaceSpec) error {
-	in := &r.inputs
-	in.TofuVersion = spec.Tofu.Version
+func (r *resolver) resolve(ctx context.Context) error {
+	in, spec := &r.inputs, r.desired.Workspace.Spec
+	in.TofuVersion, in.Parallelism, in.Generate, in.Hooks = spec.Tofu.Version, spec.Tofu.Parallelism, spec.Generate, spec.Hooks
+	if err := r.awaitTwins(ctx, spec.After); err != nil {
+		return err
+	}
 	for _, parent := range spec.DependsOn {
 		if _, err := r.producer(ctx, parent.Key(r.key.Namespace)); err != nil {
 			return err
@@ -57,6 +65,11 @@ func (r *resolver) resolve(ctx context.Context, spec manifest.WorkspaceSpec) err
 			return err
 		}
 	}
+	computed, err := r.evaluateAll(ctx, "", spec.Expressions, r.desired.Places)
+	if err != nil {
+		return err
+	}
+	maps.Copy(in.Vars, computed)
 	for _, ref := range spec.Providers {
 		p, err := r.provider(ctx, ref.Name)
 		if err != nil {
@@ -80,11 +93,34 @@ func (r *resolver) resolve(ctx context.Context, spec manifest.WorkspaceSpec) err
 	return r.pullSecret(ctx, spec.Module.PullSecretRef)
 }
 
+// awaitTwins returns a blocker while one that exists is not Ready. They are no parents, since nothing rests on them.
+func (r *resolver) awaitTwins(ctx context.Context, twins []manifest.LocalRef) error {
+	for _, twin := range twins {
+		key := records.Sibling(r.key, twin.Name)
+		if i, err := r.view.Desired(ctx, key); err != nil {
+			return err
+		} else if i == nil || i.Deleting != nil {
+			continue
+		}
+		p, err := r.view.ProducerFor(ctx, catalog.Identity(r.key), key)
+		if err != nil {
+			return err
+		} else if p.NotReady != nil && !r.anyOutputs && r.assessor.mode == Live {
+			return p.NotReady
+		}
+		r.inputs.Twins = append(r.inputs.Twins, key)
+	}
+	return nil
+}
+
 // resolveWith adds the inputs that only the module can tell, and returns a digest of what
 // the Workspace's files give it. Keys that it does not declare count for nothing.
 func (r *resolver) resolveWith(ctx context.Context, i *records.Desired, module *records.Pin) (string, error) {
 	in, files := &r.inputs, digest.New()
-	for _, name := range module.Variables {
+	for _, result := range r.computed {
+		files.Value(result)
+	}
+	for _, name := range slices.Concat(module.Variables, expr.OtherUses(in.Generate)) {
 		if _, given := in.Vars[name]; !given && i.Files.Vars[name].Value != cty.NilVal {
 			in.Vars[name] = outputs.Output{Value: i.Files.Vars[name].Value}
 			files.Text(name)
@@ -167,10 +203,14 @@ func (r *resolver) output(ctx context.Context, key manifest.Key, name string) (o
 	set, exact := r.assessor.expected(key, p, name)
 	r.inputs.Provisional = r.inputs.Provisional || !exact
 	out, ok := set[name]
+	if placeholder, given := r.placeholders(key)[name]; !ok && given {
+		out, ok = outputs.Output{Value: placeholder.Value}, true
+		r.notePlaceholder(key, name)
+	}
 	switch {
 	case !ok && !exact:
 		s := records.Blockerf(manifest.ReasonDependencyNotReady,
-			"it cannot be planned until %s has published %q; a default in varsFrom would stand in for it", parent, name).With(about)
+			"it cannot be planned until %s has published %q; an entry in placeholders would stand in for it", parent, name).With(about)
 		s.Waits = true
 		return out, s
 	case !ok:

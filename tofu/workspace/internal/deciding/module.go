@@ -53,7 +53,7 @@ func (v *Assessor) Module(ctx context.Context, a *Assessment, named manifest.Mod
 // NamedModule fetches the module that a manifest names, whatever its Workspace is pinned to.
 func (v *Assessor) NamedModule(ctx context.Context, ws *manifest.Workspace) (*driver.Module, error) {
 	key := ws.Metadata.Key()
-	r := v.resolver(key)
+	r := v.resolver(&Assessment{Key: key})
 	if err := r.pullSecret(ctx, ws.Spec.Module.PullSecretRef); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/digest"
@@ -40,6 +41,19 @@ func (r *resolver) provider(ctx context.Context, name string) (records.ProviderI
 			return p, err
 		}
 	}
+	computed, err := r.evaluateAll(ctx, "provider "+name+": ", spec.Expressions, stored.Places)
+	if err != nil {
+		return p, err
+	}
+	for _, path := range computed.Names() {
+		attribute, rest, _ := strings.Cut(path, ".")
+		old, result := p.Config[attribute], computed[path]
+		p.Config[attribute] = outputs.Output{Value: withAttribute(old.Value, rest, result.Value), Sensitive: old.Sensitive || result.Sensitive}
+		if !result.Sensitive {
+			identity.Value(result.Value)
+		}
+	}
+	r.inputs.Used = append(r.inputs.Used, expr.OtherUses(nil, spec.Expressions)...)
 	maps.Copy(p.Env, spec.Env)
 	for _, from := range spec.EnvFrom {
 		value, err := secret(from.SecretRef)

@@ -3,7 +3,6 @@ package deciding
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
+	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
 // ReadsOf returns the producers that a module's nigari_outputs blocks name, and a warning
@@ -29,17 +29,13 @@ func ReadsOf(i *records.Desired, reads []driver.Read) (keys []manifest.Key, warn
 			if !set {
 				value, set = i.Files.Vars[read.Variable]
 			}
-			if slices.ContainsFunc(ws.Spec.VarsFrom, func(from manifest.VarFrom) bool { return from.Name() == read.Variable }) {
+			if ws.Spec.Expressions[read.Variable] != "" || slices.ContainsFunc(ws.Spec.VarsFrom, func(from manifest.VarFrom) bool { return from.Name() == read.Variable }) {
 				name = ""
 			} else if set {
 				name = literal(value.Value)
 			}
 		}
-		ref := manifest.WorkspaceRef{Name: name}
-		if namespace, name, ok := strings.Cut(name, "//"); ok {
-			ref = manifest.WorkspaceRef{Namespace: namespace, Name: name}
-		}
-		if key := ref.Key(ws.Metadata.Namespace); key.Valid() {
+		if key := manifest.ParseKey(name, ws.Metadata.Namespace); key.Valid() {
 			keys = append(keys, key)
 		} else {
 			warnings = append(warnings, read.Position+": the workspace that nigari_outputs reads is not a literal name, so it is not known "+
@@ -59,29 +55,65 @@ func literal(v cty.Value) string {
 
 // read makes all that a producer shares an input, since the module may use any of it.
 func (r *resolver) read(ctx context.Context, key manifest.Key) error {
-	p, err := r.producer(ctx, key)
+	shared, published, err := r.allOutputs(ctx, key)
 	if err != nil {
 		return err
 	}
-	var published outputs.Set
-	if p.Published != nil {
-		published = p.Published.Outputs
+	if !published {
+		if r.inputs.Foreseen == nil {
+			r.inputs.Foreseen = map[manifest.Key]*model.Shared{}
+		}
+		r.inputs.Foreseen[key], r.inputs.Provisional = shared, true
 	}
-	// The provider reads what is published, which a parent's plan does not change.
-	if expected, exact := r.assessor.expected(key, p, ""); !exact || !digest.SameJSON(expected, published) {
-		r.inputs.Provisional = true
-		if published == nil {
-			s := records.Blockerf(manifest.ReasonDependencyNotReady, "it cannot be planned until %s has published its outputs", phrase.NameFrom(r.key.Namespace, key))
-			s.Waits = true
-			return s
+	r.inputs.Reads[key.String()] = cty.ObjectVal(ValuesOf(shared.Outputs))
+	return nil
+}
+
+// allOutputs returns all that a producer shares, and whether that is what it has published. In a dry
+// run it is what the producer's plan knows; for the rest what is published, or else a placeholder.
+func (r *resolver) allOutputs(ctx context.Context, key manifest.Key) (_ *model.Shared, published bool, err error) {
+	p, err := r.producer(ctx, key)
+	if err != nil {
+		return nil, false, err
+	}
+	all, exact := r.assessor.expectedAll(key, p)
+	for name, placeholder := range r.placeholders(key) {
+		if _, known := all[name]; !known {
+			all[name], exact = outputs.Output{Value: placeholder.Value}, false
+			r.notePlaceholder(key, name)
 		}
 	}
-	shared, _ := catalog.Share(p.Sharing, catalog.Identity(r.key), published)
-	r.inputs.Reads[key.String()] = cty.ObjectVal(ValuesOf(shared))
-	for _, name := range shared.Names() {
-		r.consume(key, name, shared[name])
+	if !exact && p.Published == nil && (len(all) == 0 || r.assessor.lacks(key, all) && len(r.placeholders(key)) == 0) {
+		s := records.Blockerf(manifest.ReasonDependencyNotReady,
+			"it cannot be planned until %s has published its outputs; entries in placeholders would stand in for them", phrase.NameFrom(r.key.Namespace, key))
+		s.Waits = true
+		return nil, false, s
+	}
+	r.inputs.Provisional = r.inputs.Provisional || !exact
+	shared := &model.Shared{Workspace: key.String()}
+	shared.Outputs, shared.Withheld = catalog.Share(p.Sharing, catalog.Identity(r.key), all)
+	for _, name := range shared.Outputs.Names() {
+		r.consume(key, name, shared.Outputs[name])
+	}
+	return shared, exact && (r.assessor.mode == Live || p.Published != nil && digest.SameJSON(all, p.Published.Outputs)), nil
+}
+
+// placeholders returns those for a producer, in a dry run alone.
+func (r *resolver) placeholders(key manifest.Key) map[string]manifest.Value {
+	for name, values := range r.desired.Workspace.Spec.Placeholders {
+		if r.assessor.mode == DryRun && manifest.ParseKey(name, r.key.Namespace) == key {
+			return values
+		}
 	}
 	return nil
+}
+
+func (r *resolver) notePlaceholder(key manifest.Key, name string) {
+	r.inputs.Provisional = true
+	if name = phrase.NameFrom(r.key.Namespace, key) + "." + name; !slices.Contains(r.inputs.Placeholders, name) {
+		r.inputs.Placeholders = append(r.inputs.Placeholders, name)
+		slices.Sort(r.inputs.Placeholders)
+	}
 }
 
 func (r *resolver) consume(key manifest.Key, name string, out outputs.Output) {

@@ -23,6 +23,8 @@ func (a *Assessment) spellingOf(name string) manifest.Value {
 	}
 	_, given := a.Spec.Vars[name]
 	switch {
+	case a.Spec.Expressions[name] != "":
+		return manifest.Value{}
 	case slices.Contains(a.Inputs.Placeholders, name):
 		return a.Spec.Spellings[name]
 	case slices.ContainsFunc(a.Spec.VarsFrom, func(from manifest.VarFrom) bool { return from.Name() == name }):

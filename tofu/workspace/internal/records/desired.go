@@ -21,6 +21,8 @@ type Desired struct {
 	StateFile *StateSource `json:"stateFile,omitempty"`
 	// LocalStates are those of [model.Files]. They make no run due.
 	LocalStates []string `json:"localStates,omitempty"`
+	// Places says where each expression was written. They make no run due.
+	Places Places `json:"places,omitempty"`
 	// Reads are the parents that its module names.
 	Reads  []manifest.Key `json:"reads,omitempty"`
 	Source string         `json:"source,omitempty"`

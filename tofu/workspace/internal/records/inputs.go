@@ -6,6 +6,7 @@ import (
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/driver"
+	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
 // Inputs are a Workspace's references with their values filled in. Those of the last
@@ -18,6 +19,10 @@ type Inputs struct {
 	Providers   []ProviderInput `json:"providers,omitempty"`
 	TofuVersion string          `json:"tofuVersion,omitempty"`
 	LockFile    []byte          `json:"lockFile,omitempty"`
+	// These are as in the manifest.
+	Generate    map[string]string `json:"generate,omitempty"`
+	Hooks       manifest.Hooks    `json:"hooks,omitzero"`
+	Parallelism int               `json:"parallelism,omitempty"`
 	// Secrets are the texts to mask.
 	Secrets []string `json:"secrets,omitempty"`
 	// FormerSecrets are those of earlier applies that the state still held when this one began.
@@ -25,12 +30,18 @@ type Inputs struct {
 	// Unmasked are the words of sensitive values that the run found in plain sight.
 	Unmasked []string `json:"unmasked,omitempty"`
 
-	Edits        map[string]Edits     `json:"-"`
-	Imports      []driver.Import      `json:"-"`
-	Reads        map[string]cty.Value `json:"-"` // what each producer that the module names shares with it
-	Parents      []manifest.Key       `json:"-"`
-	Placeholders []string             `json:"-"`
-	Provisional  bool                 `json:"-"`
+	Edits   map[string]Edits     `json:"-"`
+	Imports []driver.Import      `json:"-"`
+	Reads   map[string]cty.Value `json:"-"` // what each producer that the module names shares with it
+	Parents []manifest.Key       `json:"-"`
+	// Twins are those of spec.after that exist.
+	Twins []manifest.Key `json:"-"`
+	// Foreseen is what nigari_outputs gets in a provisional plan, in the place of what is published.
+	Foreseen map[manifest.Key]*model.Shared `json:"-"`
+	// Used names the variables that a Provider's expressions read.
+	Used         []string `json:"-"`
+	Placeholders []string `json:"-"`
+	Provisional  bool     `json:"-"`
 }
 
 // ProviderInput is a Provider with its secrets filled in.

@@ -32,6 +32,8 @@ type Ledger struct {
 	// apply that has been started since.
 	Parents []manifest.Key `json:"parents,omitempty"`
 
+	// HooksOwed tells that an apply has begun since afterApply last succeeded.
+	HooksOwed bool `json:"hooksOwed,omitempty"`
 	// Providers maps each provider to the version last used.
 	Providers map[string]string `json:"providers,omitempty"`
 	// Uses are the child modules and the binary that were last used.

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -40,6 +41,7 @@ func (s *Secret) Filling(given *manifest.Secret) *manifest.Secret {
 // Provider is a stored Provider, with its editors.
 type Provider struct {
 	Provider *manifest.Provider `json:"provider"`
+	Places   Places             `json:"places,omitempty"`
 	Edits    Edits              `json:"edits,omitempty"`
 }
 
@@ -73,4 +75,18 @@ func (db *DB) VersionOf(stored any) string {
 	d := digest.New()
 	d.JSON(object)
 	return d.Keyed(db.Store)[:digest.IDLength]
+}
+
+// Places holds "FILE:LINE: " for each of an object's expressions, so that an error can name it long after.
+type Places map[string]string
+
+// PlacesOf leaves out what an object that was built in Go does not know.
+func PlacesOf(o manifest.Object, expressions map[string]string) Places {
+	places := Places{}
+	for name := range expressions {
+		if at := o.Errorf("spec.expressions."+name, ""); at.File != "" {
+			places[name] = fmt.Sprintf("%s:%d: ", at.File, at.Line)
+		}
+	}
+	return places
 }

@@ -16,12 +16,12 @@ import (
 // apply records that it begins, so that a crash cannot go unnoticed, and applies the plan. If it
 // returns false, the run has ended.
 func (r *run) apply(ctx context.Context) (succeeded bool, err error) {
-	credentials, err := r.credentials(ctx, driver.ForApply)
-	if err == nil && credentials != nil {
-		err = r.session.SetCredentials(credentials)
-	}
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	if err := cmp.Or(r.takeApplyCredentials(ctx), ctx.Err()); err != nil {
 		r.fail(ctx, manifest.ReasonCredentialsUnavailable, err)
+		return false, nil
+	}
+	if err := runHook(ctx, r.session, "beforeApply", r.Inputs.Hooks.BeforeApply); err != nil {
+		r.fail(ctx, manifest.ReasonHookFailed, err)
 		return false, nil
 	}
 	if off, err := r.calledOff(ctx); off || err != nil {
@@ -33,6 +33,7 @@ func (r *run) apply(ctx context.Context) (succeeded bool, err error) {
 		l.LastApproval = r.entry.Approval
 	}
 	l.Use(l.Plan.ID)
+	l.HooksOwed = len(r.Inputs.Hooks.AfterApply) > 0
 	l.Applying = &records.OpenApply{Run: r.entry, Inputs: r.Digests}
 	l.Plan.Open, l.Held, l.Rejected, l.Uncertain = false, nil, "", nil
 	if err := r.keepInputs(); err != nil {
@@ -62,6 +63,14 @@ func (r *run) apply(ctx context.Context) (succeeded bool, err error) {
 	r.heard.noteIn(l)
 	l.LastApply = &manifest.ApplyStatus{Time: h.db.Now(), Result: manifest.ApplySucceeded}
 	return true, nil
+}
+
+func (r *run) takeApplyCredentials(ctx context.Context) error {
+	credentials, err := r.credentials(ctx, driver.ForApply)
+	if err != nil || credentials == nil {
+		return err
+	}
+	return r.session.SetCredentials(credentials)
 }
 
 // calledOff ends a destroy whose manifest was stored again while it planned or asked.

@@ -40,7 +40,7 @@ func (r *run) fail(ctx context.Context, reason manifest.Reason, err error) {
 	}
 	message = phrase.Clip(message)
 
-	if r.applied && reason == manifest.ReasonExportFailed {
+	if r.applied && (reason == manifest.ReasonExportFailed || reason == manifest.ReasonHookFailed) {
 		r.conclude(outcome, reason, message)
 		return
 	}

@@ -68,10 +68,23 @@ func (p planned) close() {
 }
 
 func (p *planner) planIn(ctx context.Context, l records.Layout) planned {
+	for {
+		made := p.planOnce(ctx, l)
+		if made.err == nil || !p.awaitRetry(ctx, made.reason, wordsOf(made.err)) {
+			return made
+		}
+		made.close()
+	}
+}
+
+func (p *planner) planOnce(ctx context.Context, l records.Layout) planned {
 	p.job.FormerDir, p.heard.listening = l.FormerDir, false // init warns of mirrors and lock files, which are nigari's business
 	session, err := p.site.Start(ctx, p.job)
 	if err != nil {
 		return planned{layout: l, reason: manifest.ReasonInitFailed, err: err}
+	}
+	if err := runHook(ctx, session, "beforePlan", p.Inputs.Hooks.BeforePlan); err != nil {
+		return planned{layout: l, session: session, reason: manifest.ReasonHookFailed, err: err}
 	}
 	p.planning()
 	p.heard = tofuWarnings{listening: true}

@@ -34,6 +34,8 @@ type planner struct {
 	heard tofuWarnings
 	// madeSensitive tells of each output that is sensitive only because it holds a secret input.
 	madeSensitive []string
+	// retries counts those that spec.retry has caused.
+	retries int
 }
 
 func (p *planner) hint(action manifest.HintAction, argument string) {
@@ -108,6 +110,12 @@ func (p *planner) planInputs(dependencies map[string]string) []planid.Input {
 	}
 	if len(p.Spec.Volatile) > 0 {
 		inputs = append(inputs, planid.Text("spec.volatile", planid.VolatileOf(p.Spec.Volatile)...))
+	}
+	for _, name := range sets.SortedKeys(p.Inputs.Generate) {
+		inputs = append(inputs, planid.Text("the generated "+name, p.Inputs.Generate[name]))
+	}
+	if hooks, _ := json.Marshal(p.Inputs.Hooks); string(hooks) != "{}" { // they are only text
+		inputs = append(inputs, planid.Text("spec.hooks", string(hooks)))
 	}
 	for _, name := range sets.SortedKeys(dependencies) {
 		inputs = append(inputs, planid.Text(name, dependencies[name]))

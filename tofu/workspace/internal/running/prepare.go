@@ -99,7 +99,11 @@ func (p *planner) newJob(ctx context.Context, runID string, purpose driver.Purpo
 	job := driver.Job{
 		RunID: runID, Workspace: p.Key, Module: p.Module, Vars: deciding.ValuesOf(in.Vars), Imports: in.Imports,
 		FixedLockFile: in.LockFile, Upgrade: p.PlanOptions().Upgrade, TofuVersion: in.TofuVersion, Secrets: in.Secrets,
+		Generate: in.Generate, Parallelism: in.Parallelism, BeforeInit: in.Hooks.BeforeInit,
 		Outputs: func(ctx context.Context, key manifest.Key) (*model.Shared, error) {
+			if foreseen := in.Foreseen[key]; foreseen != nil {
+				return foreseen, nil
+			}
 			return p.runner.Catalog.SharedOutputs(ctx, key, catalog.Identity(p.Key))
 		},
 	}

@@ -59,7 +59,10 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 		r.Ledger.Backoff = records.Backoff{}
 	}
 
-	err := r.planAndApply(ctx)
+	err := r.attempts(ctx)
+	if err == nil {
+		r.onFailure(ctx)
+	}
 	if r.session != nil {
 		if err := r.session.Close(); err != nil {
 			r.result.Warnings = append(r.result.Warnings, "cleaning up: "+err.Error())
@@ -123,12 +126,15 @@ func (r *run) planAndApply(ctx context.Context) error {
 		return nil
 	}
 	if !plan.HasChanges() {
+		if !r.afterApply(ctx) {
+			return nil
+		}
 		return r.publish(ctx, model.NoChanges, manifest.ReasonNoChanges, "no changes")
 	}
 	if allowed, err := r.decide(ctx, plan); !allowed {
 		return err
 	}
-	if applied, err := r.apply(ctx); !applied {
+	if applied, err := r.apply(ctx); !applied || !r.afterApply(ctx) {
 		return err
 	}
 	return r.publish(ctx, model.Applied, manifest.ReasonApplied, "applied "+plan.Summary().String())

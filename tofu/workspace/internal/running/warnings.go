@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/internal/nearest"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -23,8 +24,9 @@ func (p *planner) warnings() []string {
 	}
 	_, warnings := deciding.ReadsOf(p.Desired, p.Pin.Reads)
 	warnings = append(warnings, p.Module.Warnings...)
+	used := slices.Concat(p.Module.Variables, p.Inputs.Used, expr.OtherUses(p.Spec.Generate, p.Spec.Expressions))
 	for _, name := range p.Inputs.Vars.Names() {
-		if !slices.Contains(p.Module.Variables, name) {
+		if !slices.Contains(used, name) {
 			warnings = append(warnings, fmt.Sprintf("the module declares no variable %q%s", name, nearest.Hint(name, p.Module.Variables)))
 		}
 	}
