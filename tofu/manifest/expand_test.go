@@ -148,7 +148,7 @@ func TestAFaultOfAnExpansionNamesTheLineThatWasWritten(t *testing.T) {
 		{"nigari.defaults.yaml", "approval: destructive", "approval: sometimes", "nigari.defaults.yaml:8: workspace global: spec.approval must be"},
 		{"nigari.defaults.yaml", "approval:", "aproval:", `nigari.defaults.yaml:8: defaults: unknown field "aproval"; did you mean "approval"?`},
 		{"nigari.defaults.yaml", "workspace.name", "workspce.name", `nigari.defaults.yaml:10: workspace prod-dns: spec.expressions.name: there is no "workspce"`},
-		{"prod/shop.yaml", "values.cidr", "values.cider", `shop.yaml:7: workspace prod-shop-dev-network: spec.expressions.cidr: the instance dev has no value "cider"; did`},
+		{"prod/shop.yaml", "values.cidr", "values.cider", `shop.yaml:7: workspace shop-dev-network: spec.expressions.cidr: the instance dev has no value "cider"; did`},
 		{"prod/shop.yaml", "approval: manual", "timeout: -1s", "shop.yaml:17: workspace prod-shop-live-app: spec.timeout"},
 		{"prod/shop.yaml", "after: [dev]", "after: [deb]", `shop.yaml:16: stack: there is no instance "deb"`},
 		{"prod/shop.yaml", "{cache: null}", "{cash: null}", `shop.yaml:13: stack: there is no workspace "cash"`},

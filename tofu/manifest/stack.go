@@ -211,7 +211,8 @@ func (w *Workspace) fillIn(c *checker, values map[string]Value, instance string)
 			case r.Name == "":
 				return expr.Literal(cty.ObjectVal(Unwrapped(values))), nil
 			case !given:
-				return "", fmt.Errorf("the instance %s has no value %.80q%s; spec.values can give a default", instance, r.Name, nearest.Hint(r.Name, slices.Sorted(maps.Keys(values))))
+				return "", fmt.Errorf("the instance %s has no value %.80q%s", instance, r.Name,
+					cmp.Or(nearest.Hint(r.Name, slices.Sorted(maps.Keys(values))), "; spec.values can give a default"))
 			}
 			return expr.Literal(value.Value), nil
 		})

@@ -1,12 +1,14 @@
 package limits_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/nigari-dev/nigari"
+	"github.com/nigari-dev/nigari/internal/expr"
 	"github.com/nigari-dev/nigari/internal/test/testtree"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -19,6 +21,11 @@ func parse(text string) error {
 }
 
 func withVars(vars string) error { return parse(head + "  vars: " + vars + "\nmetadata: {name: a}\n") }
+
+func stack(instances, values int) error {
+	return parse("{apiVersion: nigari.dev/v1alpha1, kind: Stack, metadata: {name: s}, spec: {workspaces: {w: {module: {source: ./m}, vars: {a: [" + strings.Repeat("a,", values) +
+		"]}}}, instances: {" + joined(instances, func(i int) string { return fmt.Sprintf("i%d: {}", i) }) + "}}}")
+}
 
 func tfvars(text string) error { return second(manifest.ParseVarFile("a.tfvars", []byte(text))) }
 
@@ -39,6 +46,17 @@ func TestFiles(t *testing.T) {
 		}},
 		{"a label's value", 256, 257, "256", func(_ *testing.T, n int) error {
 			return parse(head + "metadata: {name: a, labels: {a: " + strings.Repeat("a", n) + "}}")
+		}},
+		{"the Workspaces of a Stack", 10_000, 10_001, "the limit is 10000", func(_ *testing.T, n int) error { return stack(n, 1) }},
+		{"the values that Stacks and defaults repeat", 0, 2001, "2,000,000 values", func(_ *testing.T, n int) error { return stack(n, 1000) }},
+		{"an expression", 16 << 10, 16<<10 + 1, "16 KiB", func(_ *testing.T, n int) error {
+			return parse(head + "  expressions: {a: '" + nested("[", "", "]", n/2) + strings.Repeat(" ", n%2) + "'}\nmetadata: {name: a}")
+		}},
+		{"the values that it handles", 200, 1000, "a million values", func(_ *testing.T, n int) error {
+			return second(must(expr.Parse(fmt.Sprintf("[for a in range(%d) : [for b in range(500) : b]]", n))).Evaluate(nil))
+		}},
+		{"an object's expressions", 500, 501, "over 500", func(_ *testing.T, n int) error {
+			return parse(head + "  expressions: {" + joined(n, func(i int) string { return fmt.Sprintf("a%d: '1'", i) }) + "}\nmetadata: {name: a}")
 		}},
 		{"a `.tfvars` file", 1 << 20, 1<<20 + 1, "1 MiB", func(_ *testing.T, n int) error { return tfvars(padded("a = 1", n)) }},
 		{"its operators", 10_000, 10_001, "10000 operators", func(_ *testing.T, n int) error { return tfvars("a = 1" + strings.Repeat(" + 1", n)) }},
