@@ -1350,6 +1350,7 @@ components:
         labels: {type: object, additionalProperties: {type: string}}
         parents: {type: array, items: {$ref: "#/components/schemas/Key"}}
         status: {$ref: "#/components/schemas/Status"}
+        suspend: {type: boolean, description: "The manifest's. The status tells only of a person's suspension."}
     Bundle:
       description: Manifests, with all that they name on the caller's machine but snapshots. A Secret has data, not stringData.
       type: object

@@ -127,7 +127,7 @@ func (s *Server) getGraph(c *call) error {
 			c.presentStatus(ws)
 			key := ws.Metadata.Key()
 			parents := slices.DeleteFunc(slices.Clone(graph.Parents(key)), c.stranger)
-			nodes = append(nodes, api.Node{Key: key, Labels: ws.Metadata.Labels, Parents: nonNil(parents), Status: ws.Status})
+			nodes = append(nodes, api.Node{Key: key, Labels: ws.Metadata.Labels, Parents: nonNil(parents), Status: ws.Status, Suspend: ws.Spec.Suspend})
 		}
 	}
 	return c.result(api.Graph{Nodes: nodes}, nil)

@@ -114,6 +114,8 @@ type Node struct {
 	Labels  map[string]string `json:"labels,omitempty"`
 	Parents []manifest.Key    `json:"parents"`
 	Status  manifest.Status   `json:"status"`
+	// Suspend is the manifest's. The status tells only of a person's suspension.
+	Suspend bool `json:"suspend,omitempty"`
 }
 
 // StateVersion is a state.StateInfo in JSON.
