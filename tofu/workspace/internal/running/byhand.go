@@ -24,6 +24,10 @@ func (rn *Runner) Reject(ctx context.Context, key manifest.Key, planID string, c
 			return phrase.Refused("workspace %s: plan %q does not wait%s", key.Name, planID, l.Offer())
 		}
 		message := fmt.Sprintf("%s rejected plan %s; change an input, or refresh it to be offered that again", caller.Name, planID)
+		deletes := i.Deleting != nil && l.Last.Inputs.Spec == i.Digest()
+		if deletes {
+			message = fmt.Sprintf("%s rejected plan %s, which calls off the deletion", caller.Name, planID)
+		}
 		l.Plan.Open, l.Rejected = false, l.Plan.Hash
 		l.LastApply = &manifest.ApplyStatus{Time: now, Result: manifest.ApplyRejected}
 		if !l.Last.Settled() {
@@ -31,7 +35,7 @@ func (rn *Runner) Reject(ctx context.Context, key manifest.Key, planID string, c
 			l.Held = &records.Verdict{Inputs: l.Last.Inputs, Reason: manifest.ReasonRejected}
 			l.Backoff = records.Backoff{}
 		}
-		if i.Deleting != nil && l.Last.Inputs.Spec == i.Digest() {
+		if deletes {
 			if err := rn.DB.Amend(ctx, key, caller.Name, (*records.Desired).CallOffDeletion); err != nil {
 				return err
 			}
