@@ -15,7 +15,6 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
-	"github.com/nigari-dev/nigari/internal/mount"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/server/api"
@@ -136,9 +135,11 @@ func (s *Server) signOut(c *call) error {
 	return c.done(nil)
 }
 
+// setCookie names no path, so the browser takes that of the API as it sees it. The server cannot
+// know that one behind a proxy that strips a prefix.
 func (c *call) setCookie(value string, maxAge int) {
 	http.SetCookie(c.w, &http.Cookie{
-		Name: cookieName, Value: value, Path: mount.Prefix(c.r) + api.Prefix, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: cookieName, Value: value, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: c.r.TLS != nil || !plainhttp.Loopback(c.r.Host), // beyond loopback, a proxy has ended TLS
 	})
 }
