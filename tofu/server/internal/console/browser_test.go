@@ -25,6 +25,7 @@ type browser struct {
 
 func openBrowser(t *testing.T, url string, refusals ...int) *browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.Flag("ignore-certificate-errors", strings.HasPrefix(url, "https://127.0.0.1:")), // httptest's own
 		chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
@@ -98,6 +99,46 @@ const find = `[...document.querySelectorAll(selector)].find((e) => e.checkVisibi
 func (b *browser) see(selector, text string) {
 	b.t.Helper()
 	b.await(`(selector, text) => Boolean(`+find+`)`, selector, text)
+}
+
+// gone waits until no visible element holds a text.
+func (b *browser) gone(selector, text string) {
+	b.t.Helper()
+	b.await(`(selector, text) => !`+find, selector, text)
+}
+
+// shows waits until the visible elements have just these texts.
+func (b *browser) shows(selector string, want ...string) {
+	b.t.Helper()
+	b.await(`(selector, want) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility()).map((e) => e.textContent.trim()).join("|") === want`,
+		selector, strings.Join(want, "|"))
+}
+
+// choose picks an option of the list with that label.
+func (b *browser) choose(label, value string) {
+	b.t.Helper()
+	b.await(`(label, value) => {
+		const list = document.querySelector("select[aria-label=" + label + "]");
+		if (list) list.value = value;
+		return list?.value === value && list.dispatchEvent(new Event("change"));
+	}`, label, value)
+}
+
+// confirm answers the question that is open, and waits until it is put away.
+func (b *browser) confirm(verb string) {
+	b.t.Helper()
+	b.press("dialog button", verb)
+	b.gone("dialog", "")
+}
+
+// fitsPhone fails if the page would scroll sideways on a phone.
+func (b *browser) fitsPhone() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(360, 740))
+	if over := call[int](b, `() => document.documentElement.scrollWidth - innerWidth`); over > 0 {
+		b.t.Errorf("%s is %d pixels wider than a phone", b.texts("h1"), over)
+	}
+	b.do(chromedp.EmulateViewport(1280, 900))
 }
 
 // press works a control as a user of the keyboard does.

@@ -3,6 +3,7 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -121,7 +122,9 @@ func TestValuesArriveAsTheyLeft(t *testing.T) {
 	b.press(".tabs a", "Plan")
 	staysText(".line.change del", markup)
 	b.see(".line:not(.destroy)", "  - kept\n") // an item of a YAML list, and no removal
+	b.see(".line:not(.destroy)", "- kept too\n")
 	b.see(".line.add", "plain")
+	b.see(".cautions", `check "echo" failed`)
 	b.press("button", "Reject")
 	b.press("dialog button", "Reject plan")
 	b.see(".decision", "It was rejected.")
@@ -130,16 +133,23 @@ func TestValuesArriveAsTheyLeft(t *testing.T) {
 	s.nigari(0, "suspend", "awkward", "--reason", markup)
 	b.press(".tabs a", "Overview")
 	staysText("dd", markup)
+	b.see(".conditions li.failed", "Checks failed")
+	b.see(".heading .badge", "Checks failed")
 	b.visit("/audit")
 	staysText(".audit td", markup)
+	s.nigari(0, "resume", "awkward")
+	b.see(".audit td", "Resume") // with no reload
+	if rows := b.texts(".audit tbody tr"); len(slices.DeleteFunc(rows, func(row string) bool { return !strings.Contains(row, markup) })) > 2 {
+		t.Errorf("the audit log repeats its entries: %q", rows)
+	}
 }
 
 func TestFleetIsFilteredPagedAndDrawn(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)
 	const idle = "module: {source: ./service}, suspend: true, vars: {world: none}"
-	manifests := workspace("name: network, namespace: shop, labels: {env: prod}", idle) +
-		workspace("name: db, namespace: shop, labels: {env: prod}", idle+", dependsOn: [{name: network}]") +
+	manifests := workspace("name: network, namespace: shop, labels: {env: prod, regions: eu}", idle) +
+		workspace("name: db, namespace: shop, labels: {env: prod, regions: 'eu,us', team: data platform}", idle+", dependsOn: [{name: network}]") +
 		workspace("name: app, namespace: shop, labels: {env: test}", idle+", dependsOn: [{name: network}, {name: db}]")
 	var edges strings.Builder
 	for i := range 55 {
@@ -158,11 +168,20 @@ func TestFleetIsFilteredPagedAndDrawn(t *testing.T) {
 	b.see("footer", "1–50 of 58 Workspaces")
 	b.press("button", "Next")
 	b.see("footer", "51–58 of 58 Workspaces")
+	b.press(".fleet a", "network")
+	b.see("h1", "network")
+	call[bool](b, `() => { history.back(); return true }`)
+	b.see("footer", "51–58 of 58 Workspaces")
 	b.do(chromedp.KeyEvent("/EDGE-54"))
 	listed("default / edge-54")
 	b.press("button", "Clear")
 	b.enter("[aria-label=Labels]", "env,env!=test")
 	listed("shop / db", "shop / network")
+	for _, selector := range []string{"regions=eu,us", "regions=eu,us,env=prod", "team=data platform", " team = data platform , env", "env in (prod, dev) team", "env=prod regions!=eu"} {
+		b.enter("[aria-label=Labels]", selector)
+		listed("shop / db")
+	}
+	b.enter("[aria-label=Labels]", "env,env!=test")
 	b.do(chromedp.Reload())
 	b.see(".tile.waiting strong", "2")
 	listed("shop / db", "shop / network")
@@ -172,11 +191,7 @@ func TestFleetIsFilteredPagedAndDrawn(t *testing.T) {
 	b.see(".fleet", "app")
 	listed("shop / app", "shop / db", "shop / network")
 
-	b.do(chromedp.EmulateViewport(360, 740))
-	if over := call[int](b, `() => document.documentElement.scrollWidth - innerWidth`); over > 0 {
-		t.Errorf("the list is %d pixels wider than a phone", over)
-	}
-	b.do(chromedp.EmulateViewport(1280, 900))
+	b.fitsPhone()
 
 	b.press(".fleet a", "db")
 	b.press("a", "Show in graph")

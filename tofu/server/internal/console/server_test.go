@@ -3,9 +3,12 @@ package console_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +18,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/adapters/runner"
+	"github.com/nigari-dev/nigari/adapters/runner/temporal"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
@@ -27,44 +31,49 @@ const (
 type served struct {
 	t   *testing.T
 	url string
+	dir string
 	env []string
-	log lockedBuffer
 }
 
-func startServer(t *testing.T) *served {
+func startServer(t *testing.T) *served { return startServerWith(t, "--no-isolation") }
+
+func startServerWith(t *testing.T, flags ...string) *served {
 	dir := t.TempDir()
-	s := &served{t: t, env: []string{
-		"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "TF_CLI_CONFIG_FILE=" + testenv.CLIConfig(t),
-		"NIGARI_CACHE_DIR=" + filepath.Join(dir, "cache"), "NIGARI_TOFU_MIRROR=off",
+	s := &served{t: t, dir: dir, env: []string{
+		"HOME=" + dir, "PATH=" + filepath.Join(testenv.Root(), ".tools", "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"TF_CLI_CONFIG_FILE=" + testenv.CLIConfig(t), "NIGARI_CACHE_DIR=" + filepath.Join(dir, "cache"), "NIGARI_TOFU_MIRROR=off",
 	}}
-	args := []string{"serve", "--listen=127.0.0.1:0", "--no-isolation", "--drain-timeout=0s", "--store", filepath.Join(dir, "store"), "--tofu", testenv.Tool(t, "tofu")}
-	env := append([]string{"NIGARI_ADMIN_TOKEN=" + adminToken}, s.env...)
-	ctx, stop := context.WithCancel(context.Background())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		runner.Run(ctx, runner.Process{Args: args, Env: env, Stdout: &s.log, Stderr: &s.log})
-	}()
-	t.Cleanup(func() {
-		stop()
-		<-ended
-		if t.Failed() {
-			t.Logf("the server's log:\n%s", s.log.String())
-		}
-	})
-	for deadline := time.After(patience); ; {
-		if match := regexp.MustCompile(`msg=serving url=(\S+) `).FindStringSubmatch(s.log.String()); match != nil {
-			s.url = match[1]
-			return s
-		}
-		select {
-		case <-time.After(20 * time.Millisecond):
-		case <-ended:
-			t.Fatal("the server has ended")
-		case <-deadline:
+	log, _ := s.start("serve", flags...)
+	serving := regexp.MustCompile(`msg=serving url=(\S+) `)
+	for deadline := time.Now().Add(patience); !serving.MatchString(log.String()); time.Sleep(20 * time.Millisecond) {
+		if strings.Contains("\n"+log.String(), "\nerror: ") || time.Now().After(deadline) {
 			t.Fatal("the server has not started")
 		}
 	}
+	s.url = serving.FindStringSubmatch(log.String())[1]
+	return s
+}
+
+// start runs a server or a worker on the store, until stop is called or the test ends.
+func (s *served) start(command string, flags ...string) (log *lockedBuffer, stop func()) {
+	log = &lockedBuffer{}
+	args := []string{command, "--listen=127.0.0.1:0", "--drain-timeout=0s", "--store", filepath.Join(s.dir, "store"), "--tofu", testenv.Tool(s.t, "tofu")}
+	process := runner.Process{Args: append(args, flags...), Env: append([]string{"NIGARI_ADMIN_TOKEN=" + adminToken}, s.env...), Stdout: log, Stderr: log}
+	runner.WithTemporal(temporal.Dial)(&process)
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { runner.Run(ctx, process) })
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	s.t.Cleanup(func() {
+		stop()
+		if s.t.Failed() {
+			s.t.Logf("the log of nigari %s:\n%s", command, log.String())
+		}
+	})
+	return log, stop
 }
 
 // nigari runs a command as the admin, and returns its output.
@@ -154,4 +163,57 @@ func (w *world) hold() (release func()) {
 	defer w.mu.Unlock()
 	w.gate = gate
 	return func() { close(gate) }
+}
+
+// call makes a request of the API as the admin, and decodes its answer. It returns false if the Workspace is busy.
+func (s *served) call(method, path, body string, answer any) bool {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+"/api/v1/"+path, strings.NewReader(body))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	request.Header.Set("Authorization", "Bearer "+adminToken)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if bytes.Contains(text, []byte(`"workspace_busy"`)) {
+		return false
+	}
+	if err != nil || response.StatusCode >= 300 || json.Unmarshal(text, answer) != nil {
+		s.t.Fatalf("%s %s: %s %s (%v)", method, path, response.Status, text, err)
+	}
+	return true
+}
+
+// startRun has a Workspace planned again and applied, and returns the run's ID at once.
+func (s *served) startRun(name string) string {
+	s.t.Helper()
+	var operation struct{ ID string }
+	path, deadline := "namespaces/default/workspaces/"+name+"/runs", time.Now().Add(patience)
+	for !s.call(http.MethodPost, path, `{"replan": true}`, &operation) {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("%s stays busy", name)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return operation.ID
+}
+
+// awaitRun returns once a run, and those of its dependents, have ended.
+func (s *served) awaitRun(id string) {
+	s.t.Helper()
+	var progress struct {
+		Cursor string
+		Done   bool
+	}
+	for deadline := time.Now().Add(patience); !progress.Done; {
+		if time.Now().After(deadline) {
+			s.t.Fatalf("run %s has not ended", id)
+		}
+		s.call(http.MethodGet, "operations/"+id+"?wait=5&cursor="+url.QueryEscape(progress.Cursor), "", &progress)
+	}
 }

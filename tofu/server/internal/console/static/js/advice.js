@@ -1,18 +1,19 @@
 // @ts-check
 // What a person can do about each reason.
 
-/** @type {Record<string, [text: string, tab?: "plan" | "runs"] | undefined>} */
+/** @type {Record<string, [text: string, see?: "plan" | "runs" | "runs/failed" | "runs/failed-apply"] | undefined>} */
 export const advice = {
   AwaitingApproval: ["Nothing is applied until someone approves this plan.", "plan"],
   PlanChangedSinceApproval: ["Nothing was applied. Read the new plan, and decide again.", "plan"],
-  DriftDetected: ["Approve the plan to bring the resources back in line, or change the manifest to match them.", "plan"],
+  DriftDetected: ["Correct the drift, or change the manifest to match the resources.", "plan"],
+  CheckFailed: ["Nothing is held back by it. Fix what the check names, then refresh."],
   Rejected: ["Change an input, or refresh to be offered the plan again."],
   PolicyDenied: ["Change the manifest or the module so that the policy allows the plan.", "plan"],
   Applying: ["Follow it as it goes.", "runs"],
-  InitFailed: ["Check the module's providers and their versions, then run it again.", "runs"],
-  PlanFailed: ["Fix the cause that OpenTofu names, then run it again.", "runs"],
-  ApplyFailed: ["What was created is in the state. Fix the cause, then run it again.", "runs"],
-  Interrupted: ["Read how far it came, then run it again.", "runs"],
+  InitFailed: ["Check the module's providers and their versions, then run it again.", "runs/failed"],
+  PlanFailed: ["Fix the cause that OpenTofu names, then run it again.", "runs/failed"],
+  ApplyFailed: ["What was created is in the state. Fix the cause, then run it again.", "runs/failed-apply"],
+  Interrupted: ["Read how far it came, then run it again.", "runs/failed"],
   StateUncertain: ["Approving a plan accepts the state as it is.", "runs"],
   StateLocked: ["Wait for the holder. Break the lock only if they are gone."],
   Suspended: ["Resume it, or take `suspend` out of its manifest."],

@@ -33,6 +33,15 @@ export const prefix = "api/v1/";
 export const pathOf = (key) => `namespaces/${encodeURIComponent(key.namespace)}/workspaces/${encodeURIComponent(key.name)}`;
 
 /**
+ * @param {string} path
+ * @param {Record<string, string>} query Empty values are left out.
+ */
+export function withQuery(path, query) {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+  return path + (search && "?" + search);
+}
+
+/**
  * Resolves to a successful answer, and otherwise throws a Problem.
  * @param {string} method
  * @param {string} path

@@ -3,15 +3,15 @@
 
 /** @import {View} from "./routes.js" */
 /** @import {AuditEntry, Page} from "./schema.js" */
-import { get } from "./api.js";
+import { get, withQuery } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { empty, notAllowed } from "./feedback.js";
-import { href, setTitle, workspaceHref } from "./routes.js";
+import { href, setTitle } from "./routes.js";
 import { may, me } from "./session.js";
 import { words } from "./standing.js";
 import { exactly } from "./time.js";
 import { watch } from "./watch.js";
-import { badge, button, select, table } from "./widgets.js";
+import { badge, button, select, table, workspaceLink } from "./widgets.js";
 
 /** @type {View} */
 export function auditPage({ query }, signal) {
@@ -22,8 +22,13 @@ export function auditPage({ query }, signal) {
   const picker = h("span"), frame = h("div", { class: "card", hidden: true });
   const search = h("input", { type: "search", placeholder: "Search the loaded entries", "aria-label": "Search", input: draw });
   /** @type {AuditEntry[]} */
-  const entries = [];
-  let namespace = query.get("namespace") ?? "", after = "";
+  let entries = [];
+  let namespace = query.get("namespace") ?? "", after = "", older = false;
+
+  function loadOlder() {
+    older = true;
+    again();
+  }
 
   function draw() {
     const needles = search.value.toLowerCase().split(/\s+/);
@@ -35,12 +40,11 @@ export function auditPage({ query }, signal) {
     redraw(frame, [needles, entries.length, after], () => [
       found.length ? table("audit", ["Time", "Who", "Action", "Object", "Outcome", "Detail"], found.map(row))
         : empty("No entries", entries.length ? "None of the loaded entries matches." : "Nothing has been recorded here yet."),
-      after && h("footer", {}, h("span"), button("Load older entries", null, { click: () => after && again() })),
+      after && h("footer", {}, h("span"), button("Load older entries", null, { click: loadOlder })),
     ]);
   }
 
-  const { element, again } = watch(signal, Infinity, async () => {
-    if (entries.length && !after) return;
+  const { element, again } = watch(signal, 5000, async () => {
     if (!picker.firstChild) {
       const tenants = may("workspaces:read") ? /** @type {Page<string>} */ (await get("tenants", signal)).items : [];
       const names = [...new Set([...tenants, ...patterns.filter((pattern) => !/[*?]/.test(pattern)), namespace])].filter(Boolean).sort();
@@ -50,23 +54,47 @@ export function auditPage({ query }, signal) {
     }
     if (!whole && !namespace) return draw();
     const path = namespace ? `namespaces/${encodeURIComponent(namespace)}/audit` : "audit";
-    const page = /** @type {Page<AuditEntry>} */ (await get(path + (after && "?after=" + encodeURIComponent(after)), signal));
-    entries.push(...page.items);
-    after = page.next ?? "";
+    /** @type {(from: string) => Promise<Page<AuditEntry>>} */
+    const read = (from) => get(withQuery(path, { after: from }), signal);
+    if (entries.length) entries = await withNewer(entries, read);
+    if (!entries.length || older && after) {
+      const page = await read(after);
+      entries.push(...page.items);
+      [after, older] = [page.next ?? "", false];
+    }
     draw();
   });
   return [heading, h("div", { class: "toolbar", role: "search" }, search, picker), element, frame];
 }
 
+/**
+ * Reads from the newest entry on, until it meets one that it has.
+ * @param {AuditEntry[]} entries
+ * @param {(after: string) => Promise<Page<AuditEntry>>} read
+ */
+async function withNewer(entries, read) {
+  const known = new Set(entries.map((entry) => JSON.stringify(entry)));
+  /** @type {AuditEntry[]} */
+  const newer = [];
+  let after = "";
+  do {
+    const { items, next = "" } = await read(after);
+    const unknown = items.filter((entry) => !known.has(JSON.stringify(entry)));
+    newer.push(...unknown);
+    after = unknown.length < items.length ? "" : next;
+  } while (after);
+  // An entry may be written after a later one.
+  return [...newer, ...entries].sort((a, b) => Date.parse(b.time) - Date.parse(a.time));
+}
+
 /** @param {AuditEntry} entry */
 function row({ time, who, issuers, action, namespace, object = "", outcome, detail }) {
   const [, name] = /^workspaces\/([a-z0-9._-]+)$/.exec(object) ?? [];
-  const place = [namespace && h("span", { class: "faint" }, namespace + " / "), name ?? object];
   return [
     exactly(time),
     h("span", { title: issuers?.length ? "Issued by " + issuers.join(", ") : undefined }, who),
     actionWords(action),
-    name && namespace ? h("a", { class: "name", href: workspaceHref({ namespace, name }) }, place) : place,
+    name && namespace ? workspaceLink({ namespace, name }) : [namespace && h("span", { class: "faint" }, namespace + " / "), object],
     badge({ group: outcome === "succeeded" ? "ready" : outcome === "denied" ? "drifted" : "failed", label: words(outcome) }),
     detail,
   ];

@@ -23,8 +23,14 @@ export function confirm({ title, text, verb, danger, act }) {
       }
     },
   });
+  /** @param {KeyboardEvent} event */
+  function keydown(event) {
+    if (event.key !== "Enter" || event.isComposing || !(event.target instanceof HTMLInputElement)) return;
+    event.preventDefault();
+    yes.click();
+  }
   /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { "aria-labelledby": "question", close: () => dialog.remove() },
+  const dialog = h("dialog", { "aria-labelledby": "question", close: () => dialog.remove(), keydown },
     h("h2", { id: "question" }, title), text, problem,
     h("div", { class: "actions" }, button("Back", null, { autofocus: true, click: () => dialog.close() }), yes));
   document.body.append(dialog);

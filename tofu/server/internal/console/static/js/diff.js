@@ -1,67 +1,95 @@
 // @ts-check
-// Colours a plan's text, a resource at a time.
-//
-// In that text a line's symbol is right-aligned in a gutter, which is four columns wider at each
-// depth. Blocks are parted by an empty line, and the last one is the summary.
+// Shows a plan's text a resource at a time. It folds, and filters by action.
 
+/** @import {Block, Line} from "./blocks.js" */
+/** @import {Review} from "./schema.js" */
+import { actionOfMark, actions, blocksOf } from "./blocks.js";
 import { fill, h } from "./dom.js";
+import { button } from "./widgets.js";
 
-/** @type {Record<string, string | undefined>} */
-const tones = {
-  "+": "add", "-": "destroy", "~": "change", "#": "remark", "-/+": "replace", "+/-": "replace",
-  "./+": "replace", ".": "change", "!": "change", "?": "change",
-};
+/** A plan with more lines than the first starts folded, but for up to the second of what it does to existing resources. */
+const maxShortLines = 150, maxOpenLines = 400;
 
-/** Past this many lines in all, blocks start closed and are drawn when they are opened. */
-const maxOpenLines = 5000;
-
-/** @param {string} text */
-export function diff(text) {
-  let lines = 0;
-  return text.trimEnd().split("\n\n").filter((block) => !block.startsWith("Plan: ")).map((block) => {
-    const [title, ...rest] = block.split("\n");
-    const rows = classify(rest);
-    const tone = title.startsWith("  # ") ? rows.find((row) => row.tone !== "remark")?.tone : undefined;
-    const body = h("pre", { tabindex: 0 });
-    const draw = () => body.firstChild || fill(body, h("code", {}, rows.map(line)));
-    const open = (lines += rows.length) <= maxOpenLines;
-    if (open) draw();
-    return h("details", { class: "card diff " + (tone ?? ""), open, toggle: draw }, h("summary", {}, heading(title)), body);
+/** @param {Review} review */
+export function diff(review) {
+  const blocks = blocksOf(review), open = openAtFirst(blocks);
+  const parts = blocks.map((block) => ({ block, element: block.action ? resource(block, open.has(block)) : h("p", { class: "aside" }, block.title) }));
+  const filters = [
+    { label: "All", tone: "", passes: (/** @type {Block} */ _) => true },
+    ...Object.entries(actions).map(([action, label]) => ({ label, tone: action, passes: (/** @type {Block} */ block) => block.action === action })),
+    { label: "Undoes drift", tone: "drifted", passes: (/** @type {Block} */ block) => Boolean(block.undoesDrift) },
+  ];
+  const chips = filters.flatMap(({ label, tone, passes }) => {
+    const n = blocks.filter((block) => block.action && passes(block)).length;
+    const chip = h("button", { class: "chip " + tone, "aria-pressed": String(!tone), click }, label, " ", h("b", {}, n.toLocaleString("en")));
+    function click() {
+      for (const other of chips) other.setAttribute("aria-pressed", String(other === chip));
+      for (const { block, element } of parts) element.hidden = !passes(block);
+    }
+    return n ? [chip] : [];
   });
+
+  /** @param {boolean} unfolded */
+  function setAll(unfolded) {
+    for (const { element } of parts) if (element instanceof HTMLDetailsElement && !element.hidden) element.open = unfolded;
+  }
+
+  const several = blocks.filter((block) => block.address).length > 1;
+  return [
+    several && h("div", { class: "chips", role: "group", "aria-label": "Filter by action" }, chips, h("div", { class: "actions" },
+      button("Unfold all", null, { click: () => setAll(true) }), button("Fold all", null, { click: () => setAll(false) }))),
+    h("div", { class: "blocks" }, parts.map((part) => part.element)),
+  ];
 }
 
-/** @param {string} title */
-function heading(title) {
-  const [, address, fate] = /^ {2}# (.*) ((?:will|must|has) [^"]*)$/.exec(title) ?? [];
-  return address ? [h("code", {}, address), " ", h("span", { class: "fate" }, fate)] : title.replace(/^ {2}# |:$/g, "");
+/** @param {Block[]} blocks */
+function openAtFirst(blocks) {
+  if (blocks.reduce((sum, block) => sum + block.lines.length, 0) <= maxShortLines) return new Set(blocks);
+  /** @type {Set<Block>} */
+  const open = new Set();
+  let room = maxOpenLines;
+  for (const block of ["destroy", "replace", "change"].flatMap((action) => blocks.filter((one) => one.action === action))) {
+    if (block.lines.length > room) continue;
+    room -= block.lines.length;
+    open.add(block);
+  }
+  return open;
 }
 
 /**
- * Finds each line's symbol. In a multi-line string it has one place, so that text such as a
- * YAML list is not taken for a removal.
- * @param {string[]} lines
+ * Its lines are drawn when it is first opened.
+ * @param {Block} block
+ * @param {boolean} open
  */
-function classify(lines) {
-  let stringGutter = 0;
-  return lines.map((text) => {
-    const indent = text.search(/\S|$/);
-    if (stringGutter && indent === stringGutter - 4 && text.startsWith("EOT", indent)) stringGutter = 0;
-    if (stringGutter) return { text, tone: tones[text.slice(0, stringGutter).trim()] };
-    const symbol = text.slice(indent, text.indexOf(" ", indent));
-    const tone = indent % 4 === 0 && symbol !== "#" && symbol.length !== 3 ? undefined : tones[symbol];
-    if (/<<-EOT( # forces replacement)?$/.test(text)) stringGutter = (tone ? indent + symbol.length + 1 : indent) + 4;
-    return { text, tone };
-  });
+function resource({ action, address, title, lines, undoesDrift }, open) {
+  const body = h("pre", { tabindex: 0 });
+  const draw = () => body.firstChild || fill(body, h("code", {}, lines.map(line)));
+  if (open) draw();
+  return h("details", { class: "card diff " + action, open, toggle: draw },
+    h("summary", {}, address ? [h("code", {}, address), " ", h("span", { class: "fate" }, title)] : h("span", {}, title), undoesDrift && h("span", { class: "tag" }, "undoes drift")),
+    body);
 }
 
 const quoted = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 const update = new RegExp(String.raw`^( *~ (?:${quoted}|[^\s"]+) *= )(${quoted}|[^"]*?) -> (.*)$`);
 
-/** @param {{text: string, tone?: string}} row */
-function line({ text, tone }) {
-  const code = text.replace(/ # forces replacement$/, "");
-  const [, name, before, after] = (tone === "change" && update.exec(code)) || [];
-  return h("span", { class: "line " + (tone ?? "") },
-    name ? [name, h("del", {}, before), " -> ", h("ins", {}, after)] : code,
+const aligned = new RegExp(String.raw`^( *(?:[-+~] )?(?:${quoted}|[^\s"]+))( +)( = .*)$`);
+
+/**
+ * Sets apart the spaces that align an attribute's "=", for which a phone has no room.
+ * @param {string} text
+ */
+function padded(text) {
+  const [, name, padding, rest] = aligned.exec(text) ?? [];
+  return name ? [name, h("span", { class: "padding" }, padding), rest] : text;
+}
+
+/** @param {Line} line */
+function line({ text, mark }) {
+  const tone = actionOfMark[mark];
+  const code = tone ? text.replace(/ # forces replacement$/, "") : text;
+  const [, name, before, after] = (mark === "~" && update.exec(code)) || [];
+  return h("span", { class: "line " + (tone ?? (/^ *# \(.*\)$/.test(text) ? "remark" : "")) },
+    padded(name ?? code), name && [h("del", {}, before), " -> ", h("ins", {}, after)],
     code !== text && h("b", {}, text.slice(code.length)), "\n");
 }

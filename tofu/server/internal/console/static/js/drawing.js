@@ -3,11 +3,13 @@
 
 /** @import {Layout, Point} from "./layout.js" */
 /** @import {Member} from "./members.js" */
+/** @import {Group} from "./standing.js" */
 import { svg } from "./dom.js";
 import { icon } from "./icons.js";
 import { nodeHeight, nodeWidth } from "./layout.js";
 import { lineage } from "./members.js";
 import { workspaceHref } from "./routes.js";
+import { groups } from "./standing.js";
 
 /**
  * @param {Member[]} members
@@ -38,14 +40,16 @@ export function drawing(members, { slots, edges }) {
  * @param {Member} member
  * @param {Point} at
  */
-function node({ id, key, standing }, at) {
-  return svg("a", { class: "node " + standing.group, href: workspaceHref(key), transform: `translate(${at.x} ${at.y - nodeHeight / 2})` },
-    svg("title", {}, `${id}: ${standing.label}`),
+function node({ id, key, standings, rank }, at) {
+  const group = /** @type {Group} */ (Object.keys(groups)[rank]), label = standings.map((standing) => standing.label).join(", ");
+  const pressing = standings.find((standing) => standing.group === group)?.label + (standings.length > 1 ? ` +${standings.length - 1}` : "");
+  return svg("a", { class: "node " + group, href: workspaceHref(key), "data-id": id, transform: `translate(${at.x} ${at.y - nodeHeight / 2})` },
+    svg("title", {}, `${id}: ${label}`),
     svg("rect", { width: nodeWidth, height: nodeHeight, rx: 9 }),
-    svg("g", { transform: "translate(12 30)" }, icon(standing.group)),
+    svg("g", { transform: "translate(12 30)" }, icon(group)),
     svg("text", { x: 13, y: 22 },
       key.name.length < 20 && svg("tspan", { class: "namespace" }, clip(key.namespace, 21 - key.name.length) + " / "), clip(key.name, 23)),
-    svg("text", { class: "state", x: 33, y: 42 }, clip(standing.label, 25)));
+    svg("text", { class: "state", x: 33, y: 42 }, clip(pressing, 25)));
 }
 
 /** @type {(text: string, length: number) => string} It cuts the middle, since names often differ at the end. */

@@ -8,22 +8,16 @@ import { h, redraw } from "./dom.js";
 import { empty } from "./feedback.js";
 import { icon } from "./icons.js";
 import { href, note } from "./routes.js";
+import { selector } from "./selector.js";
 import { groups } from "./standing.js";
 import { button, select } from "./widgets.js";
 
-const unfiltered = { q: "", namespace: "", label: "", status: "", around: "" };
+const unfiltered = { q: "", namespace: "", label: "", status: "", around: "", page: "" };
 
 /** @typedef {typeof unfiltered} Filter */
 
-/**
- * @param {Member} member
- * @param {string} term As in env=prod, env!=prod, env or !env.
- */
-function labelled({ tags }, term) {
-  if (term.includes("!=")) return !tags.includes(term.replace("!=", "="));
-  if (term.includes("=")) return tags.includes(term);
-  return tags.some((tag) => tag.startsWith(term.replace(/^!/, "") + "=")) !== term.startsWith("!");
-}
+/** @type {(member: Member, group: string) => boolean} */
+const isIn = (member, group) => member.standings.some((standing) => standing.group === group);
 
 export class Filters {
   values = { ...unfiltered };
@@ -48,9 +42,9 @@ export class Filters {
     for (const name of /** @type {(keyof Filter)[]} */ (Object.keys(unfiltered))) this.values[name] = route.query.get(name) ?? "";
   }
 
-  /** @param {Partial<Filter>} values */
+  /** @param {Partial<Filter>} values Any but a page goes back to the first page. */
   set(values) {
-    Object.assign(this.values, values);
+    Object.assign(this.values, { page: "" }, values);
     this.#changed();
     note(href(this.#path, this.values));
   }
@@ -61,12 +55,12 @@ export class Filters {
    */
   apply(members) {
     const { q, namespace, label, status } = this.values;
-    const needles = q.toLowerCase().split(/\s+/), terms = label.split(",").map((term) => term.trim()).filter(Boolean);
+    const needles = q.toLowerCase().split(/\s+/), picks = selector(label, members.map((m) => m.labels ?? {}));
     const found = members.filter((m) =>
-      (!namespace || m.key.namespace === namespace) && needles.every((needle) => m.text.includes(needle)) && terms.every((term) => labelled(m, term)));
+      (!namespace || m.key.namespace === namespace) && needles.every((needle) => m.text.includes(needle)) && picks(m.labels ?? {}));
     this.#drawTiles(found);
     this.#drawControls(members);
-    return status ? found.filter((m) => m.standing.group === status) : found;
+    return status ? found.filter((m) => isIn(m, status)) : found;
   }
 
   /**
@@ -82,7 +76,7 @@ export class Filters {
   /** @param {Member[]} members */
   #drawTiles(members) {
     const { status } = this.values;
-    const counts = /** @type {Group[]} */ (Object.keys(groups)).map((group) => ({ group, n: members.filter((m) => m.standing.group === group).length }));
+    const counts = /** @type {Group[]} */ (Object.keys(groups)).map((group) => ({ group, n: members.filter((m) => isIn(m, group)).length }));
     redraw(this.#tiles, [counts, status], () => counts.map(({ group, n }) =>
       h("button", { class: `tile ${group}${n ? "" : " none"}`, "data-id": group, "aria-pressed": String(status === group), click: () => this.set({ status: status === group ? "" : group }) },
         h("span", {}, icon(group), groups[group]), h("strong", {}, n.toLocaleString("en")))));
@@ -98,7 +92,7 @@ export class Filters {
     redraw(this.#suggestions, tags, () => tags.map((value) => h("option", { value })));
     if (this.#search.value !== q) this.#search.value = q;
     if (this.#label.value !== label) this.#label.value = label;
-    this.#clear.hidden = !Object.values(this.values).some(Boolean);
+    this.#clear.hidden = !Object.values({ ...this.values, page: "" }).some(Boolean);
     this.element.hidden = !members.length;
   }
 }

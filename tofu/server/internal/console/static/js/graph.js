@@ -7,29 +7,50 @@ import { h, redraw } from "./dom.js";
 import { drawing } from "./drawing.js";
 import { empty } from "./feedback.js";
 import { Filters } from "./filters.js";
-import { layout } from "./layout.js";
-import { lineage, loadMembers } from "./members.js";
+import { layout, nodeWidth } from "./layout.js";
+import { lineage, loadMembers, needsPerson } from "./members.js";
 import { nameOf, setTitle } from "./routes.js";
 import { Viewport } from "./viewport.js";
 import { watch } from "./watch.js";
-import { count } from "./widgets.js";
+import { button, count } from "./widgets.js";
 
-const maxNodes = 500, readableScale = 0.6;
+const maxNodes = 500;
+
+/** At this scale the smallest text has 11 pixels. */
+const readableScale = 0.92;
 
 /** @type {View} */
 export function graphPage(route, signal) {
   setTitle("Graph");
   /** @type {Member[]} */
   let members = [];
-  let shape = "";
+  let shape = "", placed = layout(new Map(), 1), turn = 0;
+  /** @type {string[]} Those that need a person, the most pressing first. */
+  let pressing = [];
   const caption = h("p", { class: "faint" }), frame = h("div", { class: "card", hidden: true });
   const filters = new Filters(route, draw), viewport = new Viewport();
+  const next = button("Next that needs a person", "approval", { hidden: true, click: showNext });
+
+  function showNext() {
+    turn = (turn + 1) % pressing.length;
+    show(pressing[turn]);
+    const node = viewport.scene.querySelector(`[data-id="${CSS.escape(pressing[turn])}"]`);
+    if (node instanceof SVGElement) node.focus({ preventScroll: true });
+  }
+
+  /** @param {string} [id] */
+  function show(id) {
+    const slot = placed.slots.find((one) => id && one.id === id);
+    viewport.fit(readableScale, slot && { x: slot.x + nodeWidth / 2, y: slot.y });
+  }
 
   function draw() {
     const { around } = filters.values;
     const kin = around ? lineage(members, around) : undefined;
     const found = filters.apply(members).filter((m) => !kin || kin.has(m.id));
     caption.textContent = around ? `What ${around} depends on, and what depends on it` : "Outputs flow from left to right";
+    pressing = found.filter(needsPerson).sort((a, b) => a.rank - b.rank).map((m) => m.id);
+    next.hidden = !pressing.length || found.length > maxNodes;
     frame.hidden = false;
     if (!found.length || found.length > maxNodes) {
       shape = "";
@@ -41,17 +62,17 @@ export function graphPage(route, signal) {
     const parents = new Map(found.map((m) => [m.id, m.parents.map(nameOf).filter((id) => ids.has(id))]));
     const before = shape;
     shape = JSON.stringify([...parents]);
-    redraw(viewport.scene, [shape, found.map((m) => m.standing.label)], () => {
-      const placed = layout(parents, frame.clientWidth / frame.clientHeight);
-      viewport.size = placed;
-      return drawing(found, placed);
-    });
-    if (shape !== before) viewport.fit(readableScale);
+    // A change of status alone moves nothing.
+    if (shape !== before) placed = viewport.size = layout(parents, frame.clientWidth / frame.clientHeight, new Set(pressing));
+    redraw(viewport.scene, [placed.slots.map(({ id, x, y }) => [id, x, y]), shape, found.map((m) => m.standings)], () => drawing(found, placed));
+    if (shape === before) return;
+    turn = 0;
+    show(around || pressing[0]);
   }
 
   const { element } = watch(signal, 3000, async () => {
     members = await loadMembers(signal);
     draw();
   });
-  return [h("div", { class: "heading" }, h("h1", {}, "Graph"), caption), element, filters.element, frame];
+  return [h("div", { class: "heading" }, h("h1", {}, "Graph"), caption, h("div", { class: "actions" }, next)), element, filters.element, frame];
 }

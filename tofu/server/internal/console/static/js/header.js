@@ -26,8 +26,9 @@ export const header = (me, main, signedOut) =>
     button("Skip to content", null, { class: "button skip", click: () => main.focus() }),
     h("a", { class: "brand", href: "#/" }, h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), "nigari"),
     h("nav", { "aria-label": "Sections" },
-      link("", "list", "Workspaces"), link("graph", "graph", "Graph"), may("metrics:read") && link("workers", "workers", "Workers"),
-      may("audit:read") && link("audit", "audit", "Audit log")),
+      link("", "list", "Workspaces"), link("plans", "plans", "Plans"), link("graph", "graph", "Graph"),
+      link("activity", "activity", "Activity"), link("search", "search", "Search"),
+      may("metrics:read") && link("workers", "workers", "Workers"), may("audit:read") && link("audit", "audit", "Audit log")),
     h("span", { class: "who", title: "Namespaces: " + me.namespaces.join(", ") }, me.name),
     iconButton("Switch between light and dark", "theme", switchTheme),
     !embedderSignsIn && iconButton("Sign out", "leave", () => signOut().then(signedOut, (error) => toast(failure("You are still signed in", error)))));

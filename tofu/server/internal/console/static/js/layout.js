@@ -18,18 +18,23 @@ const maxSlots = 5000;
 /**
  * @param {Map<string, string[]>} parents Each parent must be a key too. Cycles are allowed.
  * @param {number} aspect The width to height that unconnected parts are packed towards.
+ * @param {Set<string>} [leading] The parts that hold one of these come first, at the top.
  * @returns {Layout}
  */
-export function layout(parents, aspect) {
-  const parts = components(parents).map((ids) => layOutPart(ids, parents)).sort((a, b) => b.height - a.height || b.width - a.width);
+export function layout(parents, aspect, leading = new Set()) {
+  const leads = (/** @type {Layout} */ part) => Number(part.slots.some((slot) => slot.id && leading.has(slot.id)));
+  const parts = components(parents).map((ids) => layOutPart(ids, parents)).sort((a, b) => leads(b) - leads(a) || b.width - a.width || b.height - a.height);
+  const pitch = nodeWidth + columnGap, columnsOf = (/** @type {Layout} */ part) => (part.width + columnGap) / pitch;
   const area = parts.reduce((sum, part) => sum + (part.width + columnGap) * (part.height + partGap), 0);
-  const limit = Math.max(Math.sqrt(area * aspect), ...parts.map((part) => part.width));
-  let x = 0, y = 0, width = 0, height = 0;
+  // Each part goes where it lies highest, so that small ones fill the room beside a tall one.
+  const tops = Array(Math.max(Math.round(Math.sqrt(area * aspect) / pitch), ...parts.map(columnsOf))).fill(0);
+  let width = 0, height = 0;
   for (const part of parts) {
-    if (x > 0 && x + part.width > limit) [x, y] = [0, height + partGap];
+    const span = columnsOf(part), places = tops.slice(span - 1).map((_, i) => Math.max(...tops.slice(i, i + span)));
+    const y = Math.min(...places), column = places.indexOf(y), x = column * pitch;
+    tops.fill(y + part.height + partGap, column, column + span);
     for (const slot of part.slots) [slot.x, slot.y] = [slot.x + x, slot.y + y];
     [width, height] = [Math.max(width, x + part.width), Math.max(height, y + part.height)];
-    x += part.width + columnGap;
   }
   return { slots: parts.flatMap((part) => part.slots), edges: parts.flatMap((part) => part.edges), width, height };
 }

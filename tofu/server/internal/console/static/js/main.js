@@ -2,6 +2,7 @@
 // Starts the console, and shows the page that the address names.
 
 /** @import {View} from "./routes.js" */
+import { activityPage } from "./activity.js";
 import { credentials, Problem } from "./api.js";
 import { auditPage } from "./audit.js";
 import { fill, h } from "./dom.js";
@@ -9,7 +10,9 @@ import { empty, failure, loading } from "./feedback.js";
 import { fleetPage } from "./fleet.js";
 import { graphPage } from "./graph.js";
 import { header, markSection } from "./header.js";
+import { plansPage } from "./plans.js";
 import { current } from "./routes.js";
+import { searchPage } from "./search.js";
 import { embedderSignsIn, forget, me, resume } from "./session.js";
 import { signInPage } from "./signin.js";
 import { restoreTheme } from "./theme.js";
@@ -19,7 +22,10 @@ import { workersPage } from "./workers.js";
 import { workspacePage } from "./workspace.js";
 
 /** @type {Map<string, View>} */
-const views = new Map([["", fleetPage], ["graph", graphPage], ["workspaces", workspacePage], ["workers", workersPage], ["audit", auditPage]]);
+const views = new Map([
+  ["", fleetPage], ["workspaces", workspacePage], ["plans", plansPage], ["graph", graphPage],
+  ["activity", activityPage], ["search", searchPage], ["workers", workersPage], ["audit", auditPage],
+]);
 
 /** @type {View} */
 const missing = () => empty("No such page", "The address names nothing in the console.", h("a", { class: "button", href: "#/" }, "See the Workspaces"));

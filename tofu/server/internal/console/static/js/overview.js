@@ -3,22 +3,24 @@
 
 /** @import {Content} from "./dom.js" */
 /** @import {Member} from "./members.js" */
-/** @import {Condition, Key, Workspace} from "./schema.js" */
+/** @import {Condition, Key, Status, Workspace} from "./schema.js" */
 /** @import {Group} from "./standing.js" */
 /** @import {Tab} from "./workspace.js" */
 import { advice } from "./advice.js";
 import { h, redraw } from "./dom.js";
+import { notice } from "./feedback.js";
 import { icon } from "./icons.js";
 import { loadMembers } from "./members.js";
 import { href, nameOf, workspaceHref } from "./routes.js";
-import { groupOf, words } from "./standing.js";
+import { failedApply, groupOf, hint, holds, openPlan, words } from "./standing.js";
 import { ago } from "./time.js";
 import { watch } from "./watch.js";
-import { badge, card, changes, prose } from "./widgets.js";
+import { badges, card, changes, count, prose, workspaceLink } from "./widgets.js";
 
 /** @type {Tab} */
 export function overviewTab({ key, signal }, first) {
   const conditions = h("ul", { class: "conditions" }), facts = h("dl"), relatives = h("div", { class: "relatives" });
+  const warnings = h("div", { class: "stack" });
   const { element } = watch(signal, 10_000, async () => {
     const members = await loadMembers(signal), id = nameOf(key);
     const wanted = new Set(members.find((m) => m.id === id)?.parents.map(nameOf));
@@ -35,14 +37,23 @@ export function overviewTab({ key, signal }, first) {
     // Ready repeats the condition that keeps it from holding.
     const speaking = all.filter((c) => (c.type === "Ready" ? !all.some((other) => other !== c && other.reason === c.reason && other.message === c.message) : c.status !== "False"));
     speaking.sort((a, b) => Number(tone(a) === "ready") - Number(tone(b) === "ready"));
-    redraw(conditions, speaking, () => speaking.map((c) => condition(key, c)));
+    const failed = failedApply(ws.status);
+    redraw(conditions, [speaking, failed, openPlan(ws.status)], () => [
+      failed && item("failed", [failed.label, ago(failed.time)],
+        suggestion(key, "What it changed is in the state. Unless its cause is fixed, the next apply may end the same way.", "runs/failed-apply")),
+      ...speaking.map((c) => condition(key, ws.status, c)),
+    ]);
+    // The failed checks are among the warnings, and have their condition.
+    const checks = holds(ws.status, "ChecksFailed")?.message.split("\n") ?? [];
+    const others = ws.status.warnings?.filter((warning) => !checks.includes(warning)) ?? [];
+    redraw(warnings, others, () => others.length > 0 && notice("drifted", `${count(others.length, "warning")} in the last run`, others.join("\n")));
     redraw(facts, ws, () => factsOf(ws).flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])));
   }
   update(first);
   return {
     update,
     content: h("div", { class: "overview" },
-      h("div", { class: "stack" }, card("Conditions", conditions), card("Dependencies", element, relatives)), card("Details", facts)),
+      h("div", { class: "stack" }, card("Conditions", conditions), warnings, card("Dependencies", element, relatives)), card("Details", facts)),
   };
 }
 
@@ -58,18 +69,34 @@ function tone(c) {
 
 /**
  * @param {Key} key
+ * @param {Status} status
  * @param {Condition} c
  */
-function condition(key, c) {
-  const [text, tab] = advice[c.reason] ?? [];
-  const message = c.message.trim();
+function condition(key, status, c) {
+  const [text, see] = c.reason === "DriftDetected" && !openPlan(status) ? ["Its plan no longer waits. Refresh for a new one."] : advice[c.reason] ?? [];
+  const message = c.message.trim(), run = hint(c, "readLog")?.argument, related = c.details?.related ?? [];
   const title = c.status === "True" ? words(c.type) : c.type === "Ready" ? "Not ready" : "Drift unknown";
-  return h("li", { class: tone(c) }, icon(tone(c)), h("div", {},
-    h("h3", {}, title, c.reason !== c.type && h("span", { class: "faint" }, words(c.reason)), c.lastTransitionTime && ago(c.lastTransitionTime)),
+  return item(tone(c), [title, c.reason !== c.type && c.type !== "ChecksFailed" && h("span", { class: "faint" }, words(c.reason)), c.lastTransitionTime && ago(c.lastTransitionTime)],
     message && (message.includes("\n") ? h("pre", {}, message) : h("p", {}, prose(message))),
-    text && h("div", { class: "advice" }, h("p", {}, prose(text)),
-      tab && h("a", { class: "button", href: workspaceHref(key, tab) }, tab === "plan" ? "Review the plan" : "Read the log"))));
+    related.length > 0 && h("p", { class: "related" }, h("span", { class: "faint" }, "See"), related.slice(0, 20).map((other) => workspaceLink(other))),
+    text && suggestion(key, text, run ? "runs/" + run : see));
 }
+
+/**
+ * @param {Group} group
+ * @param {Content} title
+ * @param {Content[]} content
+ */
+const item = (group, title, ...content) => h("li", { class: group }, icon(group), h("div", {}, h("h3", {}, title), ...content));
+
+/**
+ * @param {Key} key
+ * @param {string} text
+ * @param {string} [see] The plan's address or a run's, below the Workspace's.
+ */
+const suggestion = (key, text, see) =>
+  h("div", { class: "advice" }, h("p", {}, prose(text)),
+    see && h("a", { class: "button", href: workspaceHref(key, see) }, see === "plan" ? "Review the plan" : "Read the log"));
 
 /**
  * @param {Workspace} ws
@@ -77,13 +104,15 @@ function condition(key, c) {
  */
 function factsOf({ spec, status }) {
   const { module, lastPlan, lastApply, lastApproval, nextRunAt, queued, lock, suspended, deleting, consecutiveFailures } = status;
+  // The same change has the same ID when it is planned again.
+  const approved = lastApproval && lastApproval.plan === lastPlan?.id && Date.parse(lastApproval.time) >= Date.parse(lastPlan?.time ?? "");
   return [
     ["Module", h("code", {}, spec.module.source)],
     ["Revision", module?.revision],
     ["Digest", module?.digest && h("code", { title: module.digest }, module.digest.slice(0, 19))],
     ["Last plan", lastPlan && [lastPlan.id ? changes(lastPlan) : "No changes", " · ", ago(lastPlan.time)]],
+    ["Approved by", approved && [lastApproval.by, " · ", ago(lastApproval.time)]],
     ["Last apply", lastApply && [words(lastApply.result), " · ", ago(lastApply.time)]],
-    ["Approved by", lastApproval && [lastApproval.by, " · ", ago(lastApproval.time)]],
     ["Failures", consecutiveFailures ? `${consecutiveFailures} in a row` : null],
     ["Next run", nextRunAt && (Date.parse(nextRunAt) > Date.now() + 60_000 ? ago(nextRunAt) : "Within a minute")],
     ["Waiting", queued],
@@ -103,5 +132,5 @@ function factsOf({ spec, status }) {
  */
 const kin = (title, members) =>
   h("div", {}, h("h3", {}, title), !members.length && h("p", { class: "faint" }, "Nothing"),
-    members.slice(0, 20).map((m) => h("a", { href: workspaceHref(m.key) }, h("span", { class: "clipped" }, m.id), badge(m.standing))),
+    members.slice(0, 20).map((m) => h("a", { href: workspaceHref(m.key) }, h("span", { class: "clipped" }, m.id), h("span", { class: "badges" }, badges(m.standings)))),
     members.length > 20 && h("p", { class: "faint" }, `and ${members.length - 20} more`));

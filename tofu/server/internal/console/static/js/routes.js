@@ -2,6 +2,7 @@
 // The console's addresses. They are fragments, so that any view can be bookmarked or sent.
 
 /** @import {Key} from "./schema.js" */
+import { withQuery } from "./api.js";
 
 /**
  * @typedef {{path: string[], query: URLSearchParams}} Route
@@ -19,10 +20,7 @@ export function current() {
  * @param {string} path
  * @param {Record<string, string>} query Empty values are left out.
  */
-export function href(path, query = {}) {
-  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
-  return "#/" + path + (search && "?" + search);
-}
+export const href = (path, query = {}) => "#/" + withQuery(path, query);
 
 /** @param {Key} key */
 export const nameOf = (key) => key.namespace + "/" + key.name;

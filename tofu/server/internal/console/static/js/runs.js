@@ -2,7 +2,7 @@
 // A Workspace's history, beside the log of one run.
 
 /** @import {Key, Page, Run} from "./schema.js" */
-/** @import {Tab} from "./workspace.js" */
+/** @import {Scope} from "./workspace.js" */
 import { get, pathOf, prefix } from "./api.js";
 import { fill, h, redraw } from "./dom.js";
 import { empty, notAllowed } from "./feedback.js";
@@ -17,8 +17,24 @@ import { badge, button, changes, headline, prose } from "./widgets.js";
 
 const pageSize = 20, maxRuns = 1000;
 
-/** @type {Tab} */
-export function runsTab({ key, signal, runID, reload }) {
+/** @param {Run} run */
+const failed = (run) => run.outcome === "Failed" || run.outcome === "Interrupted";
+
+/**
+ * What an address may have in place of a run's ID. Each means the newest run of a kind.
+ * @type {Map<string, (run: Run) => boolean>}
+ */
+const aliases = new Map([
+  ["", () => true],
+  ["failed", failed],
+  ["failed-apply", (run) => failed(run) && (run.reason === "ApplyFailed" || Boolean(run.plan))],
+]);
+
+/**
+ * The run whose log is open stays open, whichever runs follow.
+ * @param {Scope} scope
+ */
+export function runsTab({ key, signal, runID = "", reload }) {
   const list = h("nav", { class: "card history", "aria-label": "Runs" }), head = h("header"), output = h("div");
   const frame = h("div", { class: "runs", hidden: true }, list, h("section", { class: "card run" }, head, output));
   const none = h("div", { class: "card", hidden: true }, empty("No runs yet", "The scheduler starts the first when its inputs are ready."));
@@ -44,9 +60,19 @@ export function runsTab({ key, signal, runID, reload }) {
     again();
   }
 
+  /** @type {(n: number) => Promise<Page<Run>>} */
+  const newest = (n) => get(`${pathOf(key)}/runs?limit=${n}`, signal);
+
   const { element, again } = watch(signal, 5000, async () => {
-    const { items, next } = /** @type {Page<Run>} */ (await get(`${pathOf(key)}/runs?limit=${limit}`, signal));
-    const id = runID || items[0]?.id;
+    const { items, next } = await newest(limit);
+    const wanted = aliases.get(runID);
+    if (wanted && items.length) {
+      const found = items.find(wanted) ?? (next ? (await newest(maxRuns)).items.find(wanted) : undefined) ?? items[0];
+      signal.throwIfAborted();
+      runID = found.id;
+      note(workspaceHref(key, "runs", runID));
+    }
+    const id = aliases.has(runID) ? "" : runID;
     frame.hidden = !id;
     none.hidden = Boolean(id);
     if (!id) return;

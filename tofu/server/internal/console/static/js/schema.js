@@ -3,21 +3,28 @@
 
 /**
  * @typedef {{namespace: string, name: string}} Key
- * @typedef {{type: string, status: string, reason: string, message: string, lastTransitionTime?: string}} Condition
+ * @typedef {{type: string, status: string, reason: string, message: string, lastTransitionTime?: string,
+ *   details?: {related?: Key[], hints?: {action: string, argument?: string}[]}}} Condition
  * @typedef {{by: string, time: string, plan?: string, reason?: string}} Decision
  * @typedef {{id: string, time: string, add: number, change: number, destroy: number,
  *   import: number, move: number, forget: number, outputs: number}} Plan
  * @typedef {{conditions?: Condition[], module?: {digest?: string, revision?: string}, lastPlan?: Plan,
  *   lastApply?: {time: string, result: string}, lastApproval?: Decision, nextRunAt?: string,
  *   consecutiveFailures?: number, queued?: string, lock?: {id: string, who: string, since: string},
- *   suspended?: Decision, deleting?: Decision}} Status
+ *   suspended?: Decision, deleting?: Decision, warnings?: string[]}} Status
  * @typedef {{module: {source: string}, approval?: string, deletionPolicy?: string, suspend?: boolean,
  *   pool?: string, refresh?: {interval?: string, mode?: string}}} Spec
  * @typedef {{metadata: Key & {labels?: Record<string, string>}, spec: Spec, status: Status}} Workspace
- * @typedef {{key: Key, labels?: Record<string, string>, parents: Key[], status: Status}} GraphNode
- * @typedef {{plan: Plan, diff: string, required?: string}} Review
+ * @typedef {{key: Key, labels?: Record<string, string>, parents: Key[], status: Status, suspend?: boolean}} GraphNode
+ * @typedef {{address: string, previousAddress?: string, deposed?: string, action: string, importing?: boolean,
+ *   undoesDrift?: boolean}} Change
+ * @typedef {{plan: Plan, diff: string, marks?: string, changes?: Change[], warnings?: string[], deletes?: boolean}} Review
  * @typedef {{id: string, trigger: string, by?: string, start: string, end?: string, outcome: string,
  *   reason?: string, message?: string, plan?: Plan, approval?: Decision}} Run
+ * @typedef {Run & {workspace: Key}} FleetRun
+ * @typedef {{workspace: Key, address: string, type: string, id?: string, arn?: string, name?: string}} Resource
+ * @typedef {{workspace: Key, source: string, version?: string, through?: string}} Use
+ * @typedef {{resources: Resource[], uses: Use[], more?: number, unindexed?: Key[]}} Found
  * @typedef {{outputs: Record<string, {value: unknown, type: unknown, sensitive: boolean}>, withheld: string[]}} Outputs
  * @typedef {{name: string, namespaces: string[], permissions: string[], csrfToken?: string}} Whoami
  * @typedef {{time: string, who: string, issuers?: string[], action: string, namespace?: string,

@@ -1,7 +1,7 @@
 // @ts-check
 // Sums up a status, or a run, in a word.
 
-/** @import {Run, Status} from "./schema.js" */
+/** @import {Condition, Run, Status} from "./schema.js" */
 
 /** The groups that the fleet is counted in, the most pressing first. */
 export const groups = {
@@ -69,22 +69,52 @@ export function standing(status) {
   if (status.deleting) return { group: "waiting", label: "Deleting", message: "" };
   const drift = holds(status, "Drifted");
   if (drift) return { group: "drifted", label: "Drifted", message: drift.message };
-  if (status.suspended) return { group: "waiting", label: "Suspended", message: status.suspended.reason ?? "" };
   const unchecked = status.conditions?.some((c) => c.type === "Drifted" && c.status === "Unknown");
   return { group: "ready", label: "Ready", message: unchecked ? "the last check for drift failed" : (holds(status, "UpdateAvailable")?.message ?? "") };
 }
 
 /**
+ * Returns the standing, and after it all that it would otherwise hide.
+ * @param {Status} status
+ * @param {boolean} [suspend] The manifest's.
+ * @returns {Standing[]}
+ */
+export function standings(status, suspend) {
+  const all = [standing(status)], failed = failedApply(status), checks = holds(status, "ChecksFailed");
+  if (failed) all.push({ group: "failed", label: failed.label, message: "" });
+  if (checks) all.push({ group: "failed", label: "Checks failed", message: checks.message });
+  if (status.deleting && all[0].label !== "Deleting") all.push({ group: "waiting", label: "Deleting", message: "" });
+  if (!status.suspended && !suspend) return all;
+  /** @type {Standing} */
+  const suspended = { group: "waiting", label: "Suspended", message: status.suspended?.reason ?? "" };
+  if (all[0].label === "Suspended") return [{ ...suspended, message: suspended.message || all[0].message }, ...all.slice(1)];
+  return all[0].group === "ready" ? [suspended, ...all.slice(1)] : [...all, suspended];
+}
+
+/**
+ * Returns an apply that went wrong and is not made good, if the conditions have moved on from it.
+ * @param {Status} status
+ */
+export function failedApply(status) {
+  const { lastApply } = status, ready = readiness(status);
+  if (!lastApply || ready.status === "True" || ["Applying", "ApplyFailed", "Interrupted"].includes(ready.reason)) return undefined;
+  const label = { Failed: "Last apply failed", Interrupted: "Last apply interrupted" }[lastApply.result];
+  return label ? { label, time: lastApply.time } : undefined;
+}
+
+/**
+ * Returns what the server suggests of one kind, such as "approve".
+ * @param {Condition} condition
+ * @param {string} action
+ */
+export const hint = (condition, action) => condition.details?.hints?.find((one) => one.action === action);
+
+/**
  * Returns the last plan if a person can still approve or reject it.
  * @param {Status} status
  */
-export function openPlan(status) {
-  const { lastPlan: plan, lastApply } = status;
-  if (!plan?.id || holds(status, "AwaitingApproval")) return plan?.id ? plan : undefined;
-  const { reason } = readiness(status);
-  const decided = lastApply && lastApply.result !== "StateLocked" && Date.parse(lastApply.time) >= Date.parse(plan.time);
-  const offered = holds(status, "Drifted") || reason === "Pending";
-  return offered && !decided && reason !== "Applying" && reason !== "PolicyDenied" ? plan : undefined;
+export function openPlan({ lastPlan: plan, conditions }) {
+  return plan?.id && conditions?.some((c) => hint(c, "approve")?.argument === plan.id) ? plan : undefined;
 }
 
 /** @param {Run} run */

@@ -32,11 +32,20 @@ export class Viewport {
     this.element.addEventListener("focusin", (event) => this.#reveal(event.target));
   }
 
-  /** @param {number} least The scale below which it shows only the left of the drawing. */
-  fit(least = minScale) {
+  /**
+   * Shows all of the drawing or, if that would be too small, fills the window with a part of it.
+   * @param {number} least The smallest scale.
+   * @param {Point} focus The point of the drawing that the part is to be centred on.
+   */
+  fit(least = minScale, focus = { x: 0, y: 0 }) {
     const box = this.#canvas.getBoundingClientRect(), { width, height } = this.size;
-    this.#scale = Math.max(least, Math.min(1.1, (box.width - 2 * margin) / width, (box.height - 2 * margin) / height));
-    this.#pan(Math.max(margin / 2, (box.width - width * this.#scale) / 2) - this.#x, (box.height - height * this.#scale) / 2 - this.#y);
+    const scale = Math.max(least, Math.min(1.25, (box.width - 2 * margin) / width, (box.height - 2 * margin) / height));
+    /** @type {(room: number, length: number, at: number) => number} */
+    const offset = (room, length, at) => length * scale + margin <= room
+      ? (room - length * scale) / 2
+      : Math.min(margin / 2, Math.max(room - margin / 2 - length * scale, room / 2 - at * scale));
+    this.#scale = scale;
+    this.#pan(offset(box.width, width, focus.x) - this.#x, offset(box.height, height, focus.y) - this.#y);
   }
 
   /** @type {(dx: number, dy: number) => void} */

@@ -3,13 +3,24 @@
 
 /** @import {Attributes, Content} from "./dom.js" */
 /** @import {Icon} from "./icons.js" */
-/** @import {Plan} from "./schema.js" */
+/** @import {Key, Plan} from "./schema.js" */
 /** @import {Group} from "./standing.js" */
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { nameOf, workspaceHref } from "./routes.js";
 
 /** @param {{group: Group, label: string}} standing */
 export const badge = ({ group, label }) => h("span", { class: "badge " + group }, icon(group), label);
+
+/** @param {{group: Group, label: string, message?: string}[]} standings */
+export const badges = (standings) => standings.map((standing) => h("span", { title: standing.message || undefined }, badge(standing)));
+
+/**
+ * @param {Key} key
+ * @param {string[]} rest As for workspaceHref.
+ */
+export const workspaceLink = (key, ...rest) =>
+  h("a", { class: "name", href: workspaceHref(key, ...rest), title: nameOf(key) }, h("span", { class: "faint" }, key.namespace + " / "), key.name);
 
 /**
  * @param {string} label
