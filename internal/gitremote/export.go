@@ -59,9 +59,14 @@ func (e *exporter) export(ctx context.Context, r *Remote, id, prefix string) (co
 	if commit, err = s.fetch(ctx, id, e.limits.ArchiveBytes()); err != nil {
 		return "", err
 	}
+	return commit, e.write(ctx, s, commit, prefix)
+}
+
+// write takes a commit, or a tree, that the session has.
+func (e *exporter) write(ctx context.Context, s *session, commit, prefix string) error {
 	listing, err := s.run(ctx, "ls-tree", "-r", "-z", commit)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var blobs, submodules []treeEntry
 	for line := range strings.SplitSeq(listing, "\x00") {
@@ -73,15 +78,15 @@ func (e *exporter) export(ctx context.Context, r *Remote, id, prefix string) (co
 		}
 	}
 	if err := e.writeBlobs(ctx, s, blobs); err != nil || len(submodules) == 0 {
-		return commit, err
+		return err
 	}
 	addresses := s.submoduleAddresses(ctx, commit)
 	for _, entry := range submodules {
-		if err := e.exportSubmodule(ctx, r, addresses[entry.name], entry.id, prefix+entry.name); err != nil {
-			return "", fmt.Errorf("submodule %.100q: %w", prefix+entry.name, err)
+		if err := e.exportSubmodule(ctx, s.Remote, addresses[entry.name], entry.id, prefix+entry.name); err != nil {
+			return fmt.Errorf("submodule %.100q: %w", prefix+entry.name, err)
 		}
 	}
-	return commit, context.Cause(ctx)
+	return context.Cause(ctx)
 }
 
 func (e *exporter) writeBlobs(ctx context.Context, s *session, blobs []treeEntry) error {

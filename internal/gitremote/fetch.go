@@ -17,7 +17,7 @@ import (
 func (s *session) fetch(ctx context.Context, id string, maxBytes int64) (string, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go s.watchSize(ctx, maxBytes, cancel)
+	go watchSize(ctx, filepath.Join(s.dir, "repository"), maxBytes, cancel)
 
 	format := "sha1"
 	if len(id) == 64 {
@@ -47,7 +47,7 @@ func (s *session) fetch(ctx context.Context, id string, maxBytes int64) (string,
 }
 
 // watchSize stops a download that outgrows the limit, which git has no option for.
-func (s *session) watchSize(ctx context.Context, maxBytes int64, stop context.CancelCauseFunc) {
+func watchSize(ctx context.Context, dir string, maxBytes int64, stop context.CancelCauseFunc) {
 	ticker := time.NewTicker(200 * time.Millisecond)
 	defer ticker.Stop()
 	for {
@@ -57,7 +57,7 @@ func (s *session) watchSize(ctx context.Context, maxBytes int64, stop context.Ca
 		case <-ticker.C:
 		}
 		var size int64
-		_ = filepath.Walk(filepath.Join(s.dir, "repository"), func(_ string, info fs.FileInfo, _ error) error {
+		_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, _ error) error {
 			if info != nil {
 				size += info.Size()
 			}

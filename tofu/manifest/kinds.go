@@ -10,6 +10,7 @@ const (
 	KindNamespace    = "Namespace"
 	KindRemoteState  = "RemoteState"
 	KindNotification = "Notification"
+	KindRepository   = "Repository"
 )
 
 // lists is the table of kinds: a row for each, which is its list in s. The order is part of the
@@ -22,6 +23,7 @@ func (s *Set) lists() []objectList {
 		listOf(&s.RemoteStates),
 		listOf(&s.Namespaces),
 		listOf(&s.Notifications),
+		listOf(&s.Repositories),
 	}
 }
 
@@ -63,7 +65,12 @@ func Kinds() []string {
 }
 
 // Plural returns a kind's name in routes, permissions and the store, such as "workspaces".
-func Plural(kind string) string { return strings.ToLower(kind) + "s" }
+func Plural(kind string) string {
+	if kind == KindRepository {
+		return "repositories"
+	}
+	return strings.ToLower(kind) + "s"
+}
 
 // New returns an empty object of a kind, or nil if there is no such kind.
 func New(kind string) Object {

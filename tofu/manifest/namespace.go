@@ -35,6 +35,8 @@ type Allow struct {
 	Helpers []string `json:"helpers,omitempty"`
 	// URLs are globs over the URLs that manifests may name.
 	URLs []string `json:"urls,omitempty"`
+	// Repositories are those of other namespaces that may write here, each as NAMESPACE//NAME.
+	Repositories []string `json:"repositories,omitempty"`
 }
 
 // Validate returns n's faults as [Errors]. See [Workspace.Validate].
@@ -42,6 +44,11 @@ func (n *Namespace) Validate() error { return validate(n).Err() }
 
 func (n *Namespace) check(c *checker) {
 	oneOf(c, "spec.minimumApproval", n.Spec.MinimumApproval, ApprovalAuto, ApprovalDestructive, ApprovalManual)
+	for path, name := range indexed("spec.allow.repositories", n.Spec.Allow.Repositories) {
+		if !ParseKey(name, "").Valid() {
+			c.failf(path, "%s must be NAMESPACE//NAME, not %.300q", path, name)
+		}
+	}
 	const maxRuns, timeout = "spec.maxRuns", "spec.timeout"
 	if runs := n.Spec.MaxRuns; runs < 0 || runs == 0 && c.written(maxRuns).Scalar() != "" {
 		c.failf(maxRuns, "%s must be at least 1, not %d; leave it out for no limit", maxRuns, runs)

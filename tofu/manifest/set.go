@@ -10,6 +10,7 @@ type Set struct {
 	Namespaces    []*Namespace    `json:"namespaces,omitempty"`
 	RemoteStates  []*RemoteState  `json:"remoteStates,omitempty"`
 	Notifications []*Notification `json:"notifications,omitempty"`
+	Repositories  []*Repository   `json:"repositories,omitempty"`
 }
 
 // Validate returns the faults of every object, and those between objects, as

@@ -52,6 +52,11 @@ func outline(m Message) (lines []line, quote string) {
 		}
 		lines = append(lines, l)
 	}
+	if c := m.Events[0].Commit; c != nil && c.PullRequest != 0 {
+		lines = append(lines, line{fmt.Sprint("pull request ", c.PullRequest), c.PullRequestURL, " by " + c.Author})
+	} else if c != nil {
+		lines = append(lines, line{fmt.Sprintf("commit %.12s", c.ID), c.URL, " by " + c.Author})
+	}
 	if more := len(m.Events) - mostListed; more > 0 {
 		lines = append(lines, line{rest: fmt.Sprintf("and %d more", more)})
 	}

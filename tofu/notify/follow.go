@@ -11,6 +11,7 @@ import (
 
 	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/internal/bookmark"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -45,11 +46,11 @@ func (f follower) run(ctx context.Context, first string) {
 
 // lead delivers for as long as no other process does, which is [state.ErrConflict].
 func (f follower) lead(ctx context.Context, first string) error {
-	place, err := takeBookmark(ctx, f.engine, f.name, first)
+	place, err := bookmark.Take(ctx, f.engine, "webhooks/"+f.name, first)
 	if err != nil {
 		return err
 	}
-	defer place.release(ctx)
+	defer place.Release(ctx)
 	pending, from := make(chan delivery, f.backlog), place.Cursor
 	group, following := errgroup.WithContext(ctx)
 	group.Go(func() error { return f.send(following, group, from, pending) })
@@ -82,8 +83,8 @@ func (d delivery) join(ctx context.Context, pending chan<- delivery) error {
 }
 
 // advance moves the bookmark to where every delivery has ended, and keeps its lease.
-func advance(ctx context.Context, pending <-chan delivery, place *bookmark) (err error) {
-	renew := time.NewTicker(place.lease / 3)
+func advance(ctx context.Context, pending <-chan delivery, place *bookmark.Bookmark) (err error) {
+	renew := time.NewTicker(place.Lease / 3)
 	defer renew.Stop()
 	var oldest delivery // that has not ended, if it has a done
 	for err == nil {
@@ -101,9 +102,9 @@ func advance(ctx context.Context, pending <-chan delivery, place *bookmark) (err
 			if len(pending) > 0 { // so that what has ended behind it is not sent again after a crash
 				oldest = skipEnded(<-pending, pending, place)
 			}
-			err = place.save(ctx, place.lease)
+			err = place.Save(ctx)
 		case <-renew.C:
-			err = place.save(ctx, place.lease)
+			err = place.Save(ctx)
 		case <-ctx.Done():
 			skipEnded(oldest, pending, place) // so that a clean stop repeats none
 			err = ctx.Err()
@@ -113,7 +114,7 @@ func advance(ctx context.Context, pending <-chan delivery, place *bookmark) (err
 }
 
 // skipEnded moves the bookmark past the deliveries that have ended by now, and returns the first that has not.
-func skipEnded(oldest delivery, pending <-chan delivery, place *bookmark) delivery {
+func skipEnded(oldest delivery, pending <-chan delivery, place *bookmark.Bookmark) delivery {
 	for d := oldest; ; d = <-pending {
 		if d.done != nil {
 			select {

@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/internal/bookmark"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -48,7 +49,7 @@ type gathering struct {
 func (n *notifier) run(ctx context.Context, cursor string) {
 	f := follower{engine: n.engine, logger: n.options.Logger, name: "notifications", backlog: 20_000, send: n.send}
 	for going := true; going; going = sleep.For(ctx, standBy) == nil {
-		first, err := n.awaitOne(ctx, cursor)
+		first, err := bookmark.AwaitKind(ctx, n.engine, manifest.KindNotification, cursor)
 		if err == nil {
 			f.run(ctx, first)
 		}
@@ -56,19 +57,6 @@ func (n *notifier) run(ctx context.Context, cursor string) {
 			cursor = now
 		}
 	}
-}
-
-// awaitOne returns, once there is a Notification, the cursor from which it is to be told.
-func (n *notifier) awaitOne(ctx context.Context, cursor string) (string, error) {
-	if keys, err := n.engine.Keys(ctx, manifest.KindNotification, ""); err != nil || len(keys) > 0 {
-		return cursor, err
-	}
-	for t, err := range n.engine.Watch(ctx, cursor) {
-		if err != nil || t.Object.Kind == manifest.KindNotification {
-			return t.Cursor, err
-		}
-	}
-	return "", ctx.Err()
 }
 
 func (n *notifier) send(ctx context.Context, group *errgroup.Group, cursor string, pending chan<- delivery) error {

@@ -61,6 +61,8 @@ type Event struct {
 	Plan      *manifest.PlanStatus     `json:"plan,omitempty"`
 	// URL leads to the plan, or else the Workspace, in the console. It needs [Options.PublicURL].
 	URL string `json:"url,omitempty"`
+	// Commit is that of the run, if a Repository owns the Workspace.
+	Commit *manifest.Commit `json:"commit,omitempty"`
 }
 
 // Message is the body of a delivery for a Notification of the format webhook. It holds no secret.

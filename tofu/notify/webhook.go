@@ -72,6 +72,11 @@ func (s *Sender) event(ctx context.Context, e *workspace.Engine, t workspace.Tra
 			event.URL += "/plan"
 		}
 	}
+	if t.RunID != "" {
+		if run, err := e.Run(ctx, key, t.RunID); err == nil { // the event is worth sending without it
+			event.Commit = run.Commit
+		}
+	}
 	ws, err := e.Get(ctx, key)
 	if err == nil {
 		event.Labels = ws.Metadata.Labels

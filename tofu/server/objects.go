@@ -20,9 +20,10 @@ func (s *Server) addObjectHandlers(handlers map[string]handler) {
 			}
 			return workspace.Ref{Kind: kind, Key: c.key()}
 		}
-		handlers["list"+kind+"s"] = func(c *call) error { return s.list(c, kind) }
+		plural := strings.Replace(kind+"s", "ys", "ies", 1)
+		handlers["list"+plural] = func(c *call) error { return s.list(c, kind) }
 		if kind != manifest.KindNamespace {
-			handlers["listAll"+kind+"s"] = handlers["list"+kind+"s"]
+			handlers["listAll"+plural] = handlers["list"+plural]
 		}
 		handlers["get"+kind] = func(c *call) error { return s.getObject(c, ref(c)) }
 		handlers["put"+kind] = func(c *call) error { return s.putObject(c, ref(c)) }

@@ -374,6 +374,82 @@ paths:
         "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
         "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/repositories:
+    get:
+      operationId: listAllRepositories
+      summary: List the Repositories of all the caller's namespaces
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/RepositoryPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/repositories:
+    parameters: [$ref: "#/components/parameters/namespace"]
+    get:
+      operationId: listRepositories
+      summary: List a namespace's Repositories
+      x-permission: workspaces:read
+      parameters: [$ref: "#/components/parameters/selector", $ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/RepositoryPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/repositories/{name}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    get:
+      operationId: getRepository
+      summary: Read a Repository
+      x-permission: workspaces:read
+      responses:
+        "200": {description: The object., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Repository"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putRepository
+      summary: Store a Repository
+      x-permission: namespaces:write
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/ifNoneMatch", $ref: "#/components/parameters/dryRun"]
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Repository"}}}}
+      responses:
+        "200": {description: "What changed, or in a dry run would.", headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        "201": {description: It was created., headers: {ETag: {$ref: "#/components/headers/ETag"}}, content: {application/json: {schema: {$ref: "#/components/schemas/Difference"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteRepository
+      summary: Delete a Repository
+      x-permission: namespaces:delete
+      parameters: [$ref: "#/components/parameters/ifMatch", $ref: "#/components/parameters/dryRun"]
+      responses:
+        "200": {description: What a dry run found., content: {application/json: {schema: {$ref: "#/components/schemas/Deletions"}}}}
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/repositories/{name}/sync:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: sync
+      summary: Have the Repository looked at now
+      x-permission: runs:plan
+      responses:
+        "200": {description: It was asked for., content: {application/json: {schema: {$ref: "#/components/schemas/SyncRequest"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/repositories/{name}/webhook:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name"]
+    post:
+      operationId: webhook
+      summary: Take a forge's delivery, which does as sync
+      description: It must be signed with the key webhookSecret of the Repository's Secret. Nothing is read from its body.
+      x-permission: none
+      security: []
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/namespaces/{namespace}/repositories/{name}/pulls/{number}:
+    parameters: [$ref: "#/components/parameters/namespace", $ref: "#/components/parameters/name", $ref: "#/components/parameters/number"]
+    get:
+      operationId: getPullRequestPlan
+      summary: The last plan of a pull request
+      x-permission: workspaces:read
+      responses:
+        "200": {description: The plan., content: {application/json: {schema: {$ref: "#/components/schemas/PullRequestPlan"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/graph:
     get:
       operationId: getGraph
@@ -435,7 +511,7 @@ paths:
         providers:write: for each Provider
         secrets:write: for each Secret
         remotestates:write: for each RemoteState
-        namespaces:write: for each Namespace
+        namespaces:write: for each Namespace or Repository
         runs:approve: with approvals
         workspaces:delete: for each Workspace that is pruned
         workspaces:destroy: if its deletionPolicy is Destroy
@@ -489,7 +565,7 @@ paths:
         providers:delete: for each Provider
         secrets:delete: for each Secret
         remotestates:delete: for each RemoteState
-        namespaces:delete: for each Namespace
+        namespaces:delete: for each Namespace or Repository
         workspaces:destroy: if a deletionPolicy is Destroy
       parameters: [$ref: "#/components/parameters/dryRun"]
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/DeleteRequest"}}}}
@@ -896,6 +972,7 @@ components:
     since: {name: since, in: query, description: Leave out what is older., schema: {type: string, format: date-time}}
     allRuns: {name: all, in: query, description: "Also the runs that applied and decided nothing, such as drift checks.", schema: {type: boolean}}
     run: {name: run, in: query, description: Refuse unless this is the run in progress., schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    number: {name: number, in: path, required: true, schema: {type: integer, minimum: 1}}
     ifMatch: {name: If-Match, in: header, description: "An ETag, or * for any stored object.", schema: {type: string}}
     ifNoneMatch: {name: If-None-Match, in: header, description: Only if it does not exist., schema: {type: string, enum: ["*"]}}
   responses:
@@ -951,7 +1028,7 @@ components:
       properties:
         kind: {$ref: "#/components/schemas/Kind"}
         key: {$ref: "#/components/schemas/Key"}
-    Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace, Notification]}
+    Kind: {type: string, enum: [Workspace, Provider, Secret, RemoteState, Namespace, Notification, Repository]}
     Outcome: {type: string, enum: [Unchanged, NoChanges, Applied, Planned, Drifted, Deleted, Suspended, Waiting, Blocked, Failed, Interrupted, Queued, Running, Stored]}
     Role: {type: string, enum: [viewer, planner, approver, operator, deployer, admin]}
     Metadata:
@@ -1260,6 +1337,7 @@ components:
         pools: {type: array, items: {type: string}}
         helpers: {type: array, items: {type: string}}
         urls: {type: array, items: {type: string}}
+        repositories: {type: array, items: {type: string}}
     WorkspacePage:
       type: object
       required: [items]
@@ -1368,10 +1446,11 @@ components:
         secrets: {type: array, items: {$ref: "#/components/schemas/Secret"}}
         namespaces: {type: array, items: {$ref: "#/components/schemas/Namespace"}}
         remoteStates: {type: array, items: {$ref: "#/components/schemas/RemoteState"}}
-        origins: {type: array, items: {$ref: "#/components/schemas/Origin"}, description: "Where each object was written, for messages: Workspaces, Providers, Secrets, RemoteStates, Namespaces, then Notifications."}
+        origins: {type: array, items: {$ref: "#/components/schemas/Origin"}, description: "Where each object was written, for messages: Workspaces, Providers, Secrets, RemoteStates, Namespaces, Notifications, then Repositories."}
         files: {type: array, items: {$ref: "#/components/schemas/Files"}}
         source: {type: string, description: "Identifies the place that the manifests came from, for the warning about leftovers."}
         notifications: {type: array, items: {$ref: "#/components/schemas/Notification"}}
+        repositories: {type: array, items: {$ref: "#/components/schemas/Repository"}}
     Origin:
       type: object
       properties:
@@ -1579,6 +1658,7 @@ components:
         plan: {$ref: "#/components/schemas/PlanStatus"}
         approval: {$ref: "#/components/schemas/Decision"}
         workspace: {$ref: "#/components/schemas/Key"}
+        commit: {$ref: "#/components/schemas/Commit"}
     Outputs:
       type: object
       required: [workspace, serial, lineage, outputs, withheld]
@@ -1822,3 +1902,75 @@ components:
         "on": {type: array, items: {type: string}}
         attempts: {type: integer}
         delay: {type: string}
+    Repository:
+      type: object
+      required: [apiVersion, kind, metadata, spec]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        spec: {$ref: "#/components/schemas/RepositorySpec"}
+        status: {$ref: "#/components/schemas/RepositoryStatus"}
+    RepositoryPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Repository"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
+    RepositorySpec:
+      type: object
+      required: [url]
+      properties:
+        url: {type: string}
+        branch: {type: string}
+        path: {type: string}
+        secretRef: {$ref: "#/components/schemas/LocalRef"}
+        interval: {type: string}
+        prune: {type: boolean}
+        forge: {type: string, enum: [gitea, github, gitlab]}
+        pullRequests: {$ref: "#/components/schemas/PullRequests"}
+    PullRequests:
+      type: object
+      properties:
+        requireReview: {type: boolean}
+    RepositoryStatus:
+      type: object
+      properties:
+        commit: {$ref: "#/components/schemas/Commit"}
+        operation: {type: string}
+        problem: {type: string}
+        pullRequests: {type: array, items: {$ref: "#/components/schemas/PullRequestStatus"}}
+        requests: {type: integer}
+        served: {type: integer}
+    PullRequestStatus:
+      type: object
+      required: [number, url, author, state, summary]
+      properties:
+        number: {type: integer}
+        url: {type: string}
+        author: {type: string}
+        state: {type: string, enum: [pending, success, failure]}
+        summary: {type: string}
+    Commit:
+      type: object
+      required: [repository, id]
+      properties:
+        repository: {$ref: "#/components/schemas/Key"}
+        id: {type: string}
+        url: {type: string}
+        author: {type: string}
+        pullRequest: {type: integer}
+        pullRequestUrl: {type: string}
+    SyncRequest:
+      type: object
+      required: [number]
+      properties:
+        number: {type: integer, description: The sync has been made once the Repository's status.served has reached this.}
+    PullRequestPlan:
+      type: object
+      required: [url, commit, time, report]
+      properties:
+        url: {type: string}
+        commit: {type: string}
+        time: {type: string, format: date-time}
+        report: {type: array, items: {$ref: "#/components/schemas/Result"}}

@@ -11,7 +11,9 @@
 package server
 
 import (
+	"context"
 	"log/slog"
+	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
@@ -19,6 +21,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -32,6 +35,8 @@ type Options struct {
 	Tokens *access.Tokens
 	// Scheduler, if set, answers for /readyz and says why a Workspace is queued.
 	Scheduler Scheduler
+	// Repositories, if set, takes webhooks and has the plans of pull requests.
+	Repositories Repositories
 	// Admit, if set, can refuse a namespace in which a caller with the permission would write or plan.
 	Admit func(namespace string) error
 	// Metrics is given the figures of requests, and is served at /metrics to anyone. The default is
@@ -50,4 +55,10 @@ type Scheduler interface {
 	Ready() error
 	// Behind says what a Workspace is queued behind, in words for its namespace's readers, or "".
 	Behind(manifest.Key) string
+}
+
+// Repositories is what a server asks of a gitops.Follower.
+type Repositories interface {
+	Webhook(ctx context.Context, repository manifest.Key, header http.Header, body []byte) error
+	PullRequestPlan(ctx context.Context, repository manifest.Key, number int) (*api.PullRequestPlan, error)
 }

@@ -28,15 +28,16 @@ type Server struct {
 	options Options
 	engine  *workspace.Engine
 	// builtin is nil if the embedder authenticates.
-	builtin  *access.Authenticator
-	auditLog *access.Audit
-	requests requestMetrics
-	mux      *http.ServeMux
-	document []byte
-	cookies  cookies
-	callers  callers
-	parsers  chan struct{} // holds an element for each manifest that is being parsed
-	commands sync.Map      // each command that runs, by its commandName
+	builtin    *access.Authenticator
+	auditLog   *access.Audit
+	requests   requestMetrics
+	mux        *http.ServeMux
+	document   []byte
+	cookies    cookies
+	callers    callers
+	parsers    chan struct{} // holds an element for each manifest that is being parsed
+	deliveries chan struct{} // and for each webhook that is being read
+	commands   sync.Map      // each command that runs, by its commandName
 	// followed holds, for each operation that had not ended, when it was last asked after.
 	followed sync.Map
 }
@@ -53,7 +54,7 @@ func New(o Options) (*Server, error) {
 		o.Admit = func(string) error { return nil }
 	}
 	s := &Server{options: o, engine: o.Engine, mux: http.NewServeMux(), parsers: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	s.callers.limits = o.Limits
+	s.callers.limits, s.deliveries = o.Limits, make(chan struct{}, 8)
 	s.builtin, _ = o.Authenticator.(*access.Authenticator)
 	s.auditLog, s.requests = access.NewAudit(o.Engine.Store(), access.Options{}), newRequestMetrics(o.Metrics)
 	routes, document, err := readDocument()
@@ -97,6 +98,7 @@ func (s *Server) handlers() map[string]handler {
 		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
 		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns,
+		"sync": s.sync, "webhook": s.webhook, "getPullRequestPlan": s.getPullRequestPlan,
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
 		"getOutputs": s.getOutputs, "getAllOutputs": s.getAllOutputs,
 		"getPlan": s.getPlan, "reject": s.reject, "cancel": s.cancel, "unlock": s.unlock, "suspend": s.suspend, "resume": s.resume,

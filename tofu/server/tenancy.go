@@ -12,8 +12,11 @@ import (
 
 // permission returns the one for a verb and a kind, such as "secrets:write".
 func permission(kind, verb string) auth.Permission {
-	if kind == manifest.KindNotification { // so that a token with a list of permissions needs no new one
+	switch kind {
+	case manifest.KindNotification:
 		kind = manifest.KindWorkspace
+	case manifest.KindRepository: // its merges approve and destroy, so it is as much an admin's as the rules are
+		kind = manifest.KindNamespace
 	}
 	return auth.Permission(manifest.Plural(kind) + ":" + verb)
 }

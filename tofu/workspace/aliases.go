@@ -44,6 +44,8 @@ type (
 	UseKind          = model.UseKind
 	RunQuery         = model.RunQuery
 	Receiver         = model.Receiver
+	// RepositoryAccess is [model.RepositoryAccess].
+	RepositoryAccess = model.RepositoryAccess
 	UnstoredError    = model.UnstoredError
 	Listener         = model.Listener
 )
@@ -97,6 +99,7 @@ const (
 	WorkspaceRecovered        = model.WorkspaceRecovered
 	WorkspaceChecksFailed     = model.WorkspaceChecksFailed
 	WorkspaceChecksPassed     = model.WorkspaceChecksPassed
+	SyncRequested             = model.SyncRequested
 	UsesModule                = model.UsesModule
 	UsesProvider              = model.UsesProvider
 	UsesOpenTofu              = model.UsesOpenTofu

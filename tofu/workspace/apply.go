@@ -102,6 +102,11 @@ func (e *Engine) applyList(ctx context.Context, b *Bundle, o ApplyOptions, revie
 	}
 	a := &workList{fleet: f, named: sets.KeysOf(keys), run: sets.KeysOf(keys), reviewed: reviewed, alters: changes.Altered}
 	a.remarks.Guards = changes.Guards
+	if o.Authors == nil {
+		if a.remarks.Undone, err = v.Undone(ctx, changes.Altered); err != nil {
+			return nil, err
+		}
+	}
 	users := f.UsersOf(changes.Altered, manifest.Selector{})
 	if !o.NoDependents && len(o.Targets) == 0 {
 		a.run = f.WithDependents(slices.Concat(keys, users, f.UsersOf(changes.Given, o.Selector)))

@@ -62,7 +62,8 @@ func TestTheEngineWordsNoCommand(t *testing.T) {
 func TestEveryKindIsStoredListedAndDeleted(t *testing.T) {
 	specs := map[string]string{
 		manifest.KindWorkspace: "spec: {module: {source: 'oci://registry.test/m'}}", manifest.KindSecret: "stringData: {a: b}",
-		manifest.KindRemoteState: "spec: {url: 's3://bucket/key'}", manifest.KindNotification: "spec: {format: slack, urlFrom: {secretRef: {name: chat, key: url}}}",
+		manifest.KindRemoteState: "spec: {url: 's3://bucket/key'}", manifest.KindRepository: "spec: {url: 'https://git.test/a/b'}",
+		manifest.KindNotification: "spec: {format: slack, urlFrom: {secretRef: {name: chat, key: url}}}",
 	}
 	for _, kind := range manifest.Kinds() {
 		e, b := newWorld(t).engine(), bundle(t, object(kind, "it", cmp.Or(specs[kind], "spec: {}")))

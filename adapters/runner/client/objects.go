@@ -59,6 +59,13 @@ func (c *Client) Notifications() Objects[manifest.Notification] {
 	}}
 }
 
+// Repositories returns the Repository objects.
+func (c *Client) Repositories() Objects[manifest.Repository] {
+	return Objects[manifest.Repository]{c, manifest.KindRepository, func(o *manifest.Repository) (*string, *string, manifest.Key) {
+		return &o.APIVersion, &o.Kind, o.Metadata.Key()
+	}}
+}
+
 // Namespaces returns the Namespace objects.
 func (c *Client) Namespaces() Objects[manifest.Namespace] {
 	return Objects[manifest.Namespace]{c, manifest.KindNamespace, func(o *manifest.Namespace) (*string, *string, manifest.Key) {

@@ -46,6 +46,7 @@ var mayImport = map[string][]string{
 
 	"tofu/schedule": {"tofu/server/api"},
 	"tofu/notify":   {"tofu/workspace", "tofu/review"},
+	"tofu/gitops":   {"tofu/gitops/forge", "tofu/local", "tofu/review", "tofu/server/api"},
 	"tofu/review":   {"tofu/workspace"},
 	"tofu/gateway":  {"tofu", "tofu/install", "auth/access", "outputs", "tofu/manifest"},
 	"tofu/server":   {"tofu/server/api", "auth/oidc", "state/httpstate"},

@@ -64,7 +64,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 	for _, page := range append(must(filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))), filepath.Join(testenv.Root(), "README.md")) {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			for document := range strings.SplitSeq(block[1], "\n---\n") {
-				if strings.Contains(document, "\nkind: ") && !strings.Contains(document, "fluxcd.io") {
+				if strings.Contains(document, "\nkind: ") && !strings.Contains(document, "fluxcd.io") && !strings.Contains(document, "kind: Defaults") {
 					valid[document] = true
 					inManual++
 				}

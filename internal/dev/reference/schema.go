@@ -37,7 +37,7 @@ func kinds() []reflect.Type {
 	return []reflect.Type{
 		reflect.TypeFor[manifest.Workspace](), reflect.TypeFor[manifest.Provider](), reflect.TypeFor[manifest.Secret](),
 		reflect.TypeFor[manifest.Namespace](), reflect.TypeFor[manifest.RemoteState](), reflect.TypeFor[manifest.Notification](),
-		reflect.TypeFor[manifest.Stack](), reflect.TypeFor[manifest.Defaults](),
+		reflect.TypeFor[manifest.Repository](), reflect.TypeFor[manifest.Stack](), reflect.TypeFor[manifest.Defaults](),
 	}
 }
 
@@ -117,7 +117,7 @@ func makePartial(s *schema) {
 // of follows the decoder: text may be any scalar, and a field may be left empty.
 func (c *comments) of(t reflect.Type) *schema {
 	switch t {
-	case reflect.TypeFor[manifest.Value](), reflect.TypeFor[manifest.Status]():
+	case reflect.TypeFor[manifest.Value](), reflect.TypeFor[manifest.Status](), reflect.TypeFor[manifest.RepositoryStatus]():
 		return &schema{label: "any"}
 	case reflect.TypeFor[manifest.Duration]():
 		return &schema{label: "duration", Type: []string{"string"}, Pattern: `^([0-9.]+(ns|us|µs|ms|s|m|h))+$`}

@@ -103,6 +103,19 @@ type PlanLine struct {
 	Problem *Problem         `json:"problem,omitempty"`
 }
 
+// SyncRequest is a sync that was asked for. It has been made once the Repository's status.served has reached Number.
+type SyncRequest struct {
+	Number int64 `json:"number"`
+}
+
+// PullRequestPlan is the last plan of a pull request.
+type PullRequestPlan struct {
+	URL    string           `json:"url"`
+	Commit string           `json:"commit"`
+	Time   time.Time        `json:"time"`
+	Report workspace.Report `json:"report"`
+}
+
 // Graph is the Workspaces that a caller may see.
 type Graph struct {
 	Nodes []Node `json:"nodes"`

@@ -14,6 +14,9 @@ type Caller struct {
 	// Issuers names those who issued the Caller's token, nearest first. Where a Namespace
 	// requires a second person, none of them counts as one.
 	Issuers []string
+	// Authors is set by one who applies a Repository's commits. They, and not Name, count as those who
+	// made its changes.
+	Authors []string
 	// CannotApprove keeps the Caller from letting through a plan that needs approval.
 	CannotApprove bool
 	// Reaches, if set, keeps the Caller's work to some namespaces. Dependents in the others

@@ -116,6 +116,8 @@ type Run struct {
 	Message  string               `json:"message,omitempty"`
 	Plan     *manifest.PlanStatus `json:"plan,omitempty"`
 	Approval *manifest.Decision   `json:"approval,omitempty"`
+	// Commit is the one at which the Workspace's Repository stood, if it has one.
+	Commit *manifest.Commit `json:"commit,omitempty"`
 }
 
 // GuardChange is a change to a setting that protects resources or outputs, such as a Workspace's

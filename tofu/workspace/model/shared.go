@@ -21,3 +21,11 @@ type Receiver struct {
 	// SigningKey is nil for a format that has no signature.
 	SigningKey []byte
 }
+
+// RepositoryAccess is what following a Repository needs, and may do.
+type RepositoryAccess struct {
+	// Secret has the values of its Secret.
+	Secret map[string]string
+	// Namespaces are those that it may write in.
+	Namespaces []string
+}

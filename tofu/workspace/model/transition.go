@@ -15,6 +15,9 @@ const (
 	ObjectStored  TransitionType = "object.stored"
 	ObjectDeleted TransitionType = "object.deleted"
 
+	// SyncRequested tells that a person or a forge has asked for a Repository to be looked at now.
+	SyncRequested TransitionType = "repository.sync_requested"
+
 	WorkspaceSuspended TransitionType = "workspace.suspended"
 	WorkspaceResumed   TransitionType = "workspace.resumed"
 	// WorkspaceDeleting tells that a deletion was asked for.

@@ -15,6 +15,7 @@ import (
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/audittext"
 	"github.com/nigari-dev/nigari/internal/exitcode"
+	"github.com/nigari-dev/nigari/internal/sleep"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -63,6 +64,27 @@ func (s store) Reject(ctx context.Context, key manifest.Key, planID string) erro
 
 func (s store) CancelRun(ctx context.Context, key manifest.Key, runID string) error {
 	return s.audited(ctx, s.entry("cancel", key, "", nil), s.Engine.CancelRun(ctx, key, runID, s.caller))
+}
+
+func (s store) RequestSync(ctx context.Context, key manifest.Key) (int64, error) {
+	return s.Engine.RequestSync(ctx, key, s.caller)
+}
+
+func (s store) Wait(ctx context.Context, operationID string, o client.WaitOptions) (workspace.Report, error) {
+	for cursor := ""; ; {
+		progress, err := s.Poll(ctx, operationID, cursor)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range progress.Events {
+			o.Observe(event)
+		}
+		if cursor = progress.Cursor; progress.Done {
+			return progress.Report, nil
+		} else if err := sleep.For(ctx, 250*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (s store) Find(ctx context.Context, q workspace.Query) (*workspace.Found, error) {

@@ -26,6 +26,8 @@ type Target interface {
 	Unlock(ctx context.Context, key manifest.Key, lockID string) error
 	Suspend(ctx context.Context, key manifest.Key, reason string) error
 	Resume(ctx context.Context, key manifest.Key) error
+	RequestSync(ctx context.Context, repository manifest.Key) (int64, error)
+	Wait(ctx context.Context, operationID string, o client.WaitOptions) (workspace.Report, error)
 	Exec(ctx context.Context, key manifest.Key, cmd workspace.Command, observe func(workspace.Event)) (status int, err error)
 
 	Get(ctx context.Context, key manifest.Key) (*manifest.Workspace, error)

@@ -13,7 +13,7 @@ type commands struct{ *session.App }
 func Commands(shared *session.App) map[string][]*cobra.Command {
 	a := &commands{shared}
 	return map[string][]*cobra.Command{
-		"Change:":    {a.applyCommand(), a.planCommand(), a.refreshCommand(), a.deleteCommand()},
+		"Change:":    {a.applyCommand(), a.planCommand(), a.refreshCommand(), a.deleteCommand(), a.syncCommand()},
 		"Inspect:":   {a.getCommand(), a.findCommand(), a.outputCommand(), a.filesCommand(), a.showCommand(), a.runsCommand(), a.logsCommand(), a.graphCommand()},
 		"Decide:":    {a.approveCommand(), a.rejectCommand(), a.cancelCommand(), a.unlockCommand()},
 		"Intervene:": {a.suspendCommand(), a.resumeCommand(), a.execCommand()},

@@ -71,6 +71,12 @@ func listObjects(ctx context.Context, e target.Target, kind, namespace string, s
 			plainField("ON", strings.Trim(fmt.Sprint(n.Spec.On), "[]")),
 		}})
 	}
+	for _, r := range set.Repositories {
+		objects = append(objects, object{r.Metadata, r, []field{
+			plainField("URL", r.Spec.URL), plainField("COMMIT", commitText(r.Status.Commit)),
+			plainField("PULL REQUESTS", strconv.Itoa(len(r.Status.PullRequests))), {"PROBLEM", terminal.Cell{Text: words.Line(r.Status.Problem), Style: terminal.Red}},
+		}})
+	}
 	return objects, nil
 }
 

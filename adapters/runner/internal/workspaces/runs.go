@@ -124,10 +124,10 @@ func (a *commands) printRuns(runs []workspace.Run) {
 		if run.Approval != nil {
 			approver = run.Approval.By
 		}
-		rows[i] = terminal.Row(name, run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, run.Trigger)
+		rows[i] = terminal.Row(name, run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, commitText(run.Commit), run.Trigger)
 		_, rows[i][4].Style = progress.Look(run.Outcome)
 	}
-	a.Out.Table([]string{"WORKSPACE", "RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "TRIGGER"}, rows)
+	a.Out.Table([]string{"WORKSPACE", "RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "COMMIT", "TRIGGER"}, rows)
 }
 
 func (a *commands) logsCommand() *cobra.Command {

@@ -35,7 +35,7 @@ type kind interface {
 // kinds returns every kind in the order of storing: the rules first, and then what is referred to
 // before what refers to it.
 func kinds() []kind {
-	return []kind{namespaceKind{}, secretKind{}, providerKind{}, remoteStateKind{}, notificationKind{}, workspaceKind{}}
+	return []kind{namespaceKind{}, secretKind{}, providerKind{}, remoteStateKind{}, notificationKind{}, repositoryKind{}, workspaceKind{}}
 }
 
 func kindNamed(name string) (kind, error) {

@@ -168,7 +168,7 @@ func auditEntry(t model.Transition) (access.Entry, bool) {
 	var detail []string
 	switch t.Type {
 	case model.WorkspaceReady, model.WorkspaceFailed, model.WorkspaceRecovered, model.WorkspaceDrifted, model.WorkspaceAwaitingApproval,
-		model.WorkspaceChecksFailed, model.WorkspaceChecksPassed:
+		model.WorkspaceChecksFailed, model.WorkspaceChecksPassed, model.SyncRequested:
 		return entry, false
 	case model.StateRestoring, model.LockBreaking:
 		detail = append(detail, t.Message)

@@ -36,6 +36,12 @@ const maxEditors = 100
 
 // With adds a change. Its time is later than all before it, whatever the clocks say.
 func (es Edits) With(c model.Caller, now time.Time) Edits {
+	for _, author := range c.Authors {
+		es = es.With(model.Caller{Name: author}, now)
+	}
+	if len(c.Authors) > 0 {
+		return es
+	}
 	if last := es.Last(); !now.After(last) {
 		now = last.Add(time.Nanosecond)
 	}

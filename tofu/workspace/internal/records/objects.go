@@ -64,6 +64,10 @@ func (db *DB) VersionOf(stored any) string {
 		if s != nil {
 			object = s.Secret
 		}
+	case *manifest.Repository:
+		if s != nil {
+			object = []any{s.Metadata, s.Spec}
+		}
 	case *Provider:
 		if s != nil {
 			object = s.Provider

@@ -15,6 +15,8 @@ type Remarks struct {
 	Afterwards map[string]string `json:"afterwards,omitempty"`
 	// LeftOut maps a namespace to a warning of what a server will run there in any case.
 	LeftOut map[string]string `json:"leftOut,omitempty"`
+	// Undone maps a namespace to warnings of the changes there that a Repository will undo.
+	Undone map[string][]string `json:"undone,omitempty"`
 }
 
 // ShowIn tells a reviewer the changes to the guards of their Workspace.
@@ -54,6 +56,10 @@ func (r Remarks) AddTo(report model.Report) model.Report {
 			result = &report[i]
 		}
 		result.Guards = append(result.Guards, c)
+	}
+	for _, namespace := range sets.SortedKeys(r.Undone) {
+		result := firstOf(namespace)
+		result.Warnings = append(result.Warnings, r.Undone[namespace]...)
 	}
 	for _, namespace := range sets.SortedKeys(r.LeftOut) {
 		result := firstOf(namespace)

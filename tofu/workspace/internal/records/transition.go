@@ -21,6 +21,7 @@ func objectTransitions(before, after objectFacts) (transitions []model.Transitio
 	add(before.version != after.version, model.ObjectStored)
 	add(!before.suspended && after.suspended, model.WorkspaceSuspended)
 	add(before.suspended && !after.suspended, model.WorkspaceResumed)
+	add(before.requests < after.requests, model.SyncRequested)
 	add(!before.deleting && after.deleting, model.WorkspaceDeleting)
 	return transitions
 }
@@ -29,6 +30,7 @@ func objectTransitions(before, after objectFacts) (transitions []model.Transitio
 type objectFacts struct {
 	version             string // empty if there is no object
 	suspended, deleting bool
+	requests            int64
 }
 
 func (db *DB) factsOfObject(stored any) objectFacts {
@@ -36,6 +38,9 @@ func (db *DB) factsOfObject(stored any) objectFacts {
 	if i, ok := stored.(*Desired); ok && i != nil {
 		facts.version += i.Spec // which covers the files that the manifest names
 		facts.suspended, facts.deleting = i.IsSuspended(), i.Deleting != nil
+	}
+	if r, ok := stored.(*manifest.Repository); ok && r != nil {
+		facts.requests = r.Status.Requests
 	}
 	return facts
 }

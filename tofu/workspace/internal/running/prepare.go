@@ -29,6 +29,11 @@ func (r *run) prepare(ctx context.Context) (prepared bool, err error) {
 		return false, err
 	}
 	r.noteModule(ctx)
+	if owner, err := r.assessor.View.Owner(ctx, r.Desired.Workspace.Metadata); err != nil {
+		return false, err
+	} else if owner != nil {
+		r.entry.Commit = owner.Status.Commit
+	}
 	r.job, err = r.newJob(ctx, r.heldLock.id, driver.ForPlan)
 	if s, ok := records.AsBlocker(err); ok {
 		r.fail(ctx, s.Reason, s)
