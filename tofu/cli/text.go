@@ -6,6 +6,7 @@ package cli
 import (
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -130,19 +131,29 @@ var (
 
 // readDiagnostic reads what [Diagnostic.String] would write, had it wrapped its lines.
 func readDiagnostic(lines []string) *diagnosticJSON {
-	severity, summary, _ := strings.Cut(lines[0], ": ")
-	d := &diagnosticJSON{Severity: strings.ToLower(severity), Summary: summary}
-	lines = lines[min(2, len(lines)):]
-	if len(lines) > 0 && (withLine.MatchString(lines[0]) || placeLine.MatchString(lines[0])) {
-		end := 0
-		for end < len(lines) && lines[end] != "" {
-			end++
+	// A provider's summary may have several lines, and even paragraphs. It ends where the place begins.
+	summaryEnd := paragraphEnd(lines, 0)
+	detailStart := summaryEnd
+	d := new(diagnosticJSON)
+	for i := summaryEnd + 1; i < len(lines); i++ {
+		if lines[i-1] == "" && (withLine.MatchString(lines[i]) || placeLine.MatchString(lines[i])) {
+			summaryEnd, detailStart = i, paragraphEnd(lines, i)
+			d.readPlace(lines[i:detailStart])
+			break
 		}
-		d.readPlace(lines[:end])
-		lines = lines[end:]
 	}
-	d.Detail = strings.Trim(unwrap(lines), "\n")
+	severity, summary, _ := strings.Cut(strings.Join(lines[:summaryEnd], "\n"), ": ")
+	d.Severity, d.Summary = strings.ToLower(severity), strings.TrimRight(summary, "\n")
+	d.Detail = strings.Trim(unwrap(lines[detailStart:]), "\n")
 	return d
+}
+
+// paragraphEnd returns the position of the first empty line from start on, or the number of lines.
+func paragraphEnd(lines []string, start int) int {
+	if n := slices.Index(lines[start:], ""); n >= 0 {
+		return start + n
+	}
+	return len(lines)
 }
 
 func (d *diagnosticJSON) readPlace(lines []string) {
