@@ -1,8 +1,8 @@
 // Package mask hides known secrets in text.
 //
 // A secret is found as it is; quoted for JSON, HCL, Go or a URL; wrapped over
-// lines; and, if it has several lines, line by line. Any other encoding, such
-// as base64, defeats it.
+// lines; and, if it has several lines, line by line. Of one that is JSON, each string
+// that is named like a credential is also found by itself. Any other encoding, such as base64, defeats it.
 //
 // Hiding every "1" would shred a log and give the secret away, so length counts:
 //
@@ -55,11 +55,18 @@ func (m *Masker) Add(secrets ...string) {
 			continue
 		}
 		m.secrets[secret] = true
-		m.addForms(secret)
-		if strings.ContainsAny(secret, "\r\n") {
-			for _, line := range strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' || r == '\r' }) {
-				m.addForms(line)
-			}
+		m.addWithLines(secret)
+		for _, credential := range credentialsIn(secret) {
+			m.addWithLines(credential)
+		}
+	}
+}
+
+func (m *Masker) addWithLines(secret string) {
+	m.addForms(secret)
+	if strings.ContainsAny(secret, "\r\n") {
+		for _, line := range strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' || r == '\r' }) {
+			m.addForms(line)
 		}
 	}
 }

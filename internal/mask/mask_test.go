@@ -20,6 +20,8 @@ func TestString(t *testing.T) {
 		"each line":         {"first-line\r\n}\nsecond-line\n", "a: second-line\nb: }\nc: first-line", "a: *\nb: }\nc: *"},
 		"lines quoted":      {"ab\ncd\nef\ngh\n", `key = "ab\ncd\nef\ngh\n"`, `key = "*\n"`},
 		"wrapped":           {"correct horse battery", "│ is correct\n│ horse bat\n│ tery.", "│ is *."},
+		"decoded":           {`{"db": [{"Password": "hunter2hunter2", "region": "eu-west-1"}]}`, "hunter2hunter2 in eu-west-1", "* in eu-west-1"},
+		"decoded lines":     {`{"private_key": "first-line\nsecond-line", "key": "Environment"}`, "second-line, Environment", "*, Environment"},
 		"overlapping":       {"abababab", "ababababab!", "*!"},
 		"final newline":     {"token-1234\n", "token-1234.", "*."},
 		"short, as a word":  {"4711", `pin=4711, 147110, a\n4711`, `pin=*, 147110, a\n*`},
