@@ -198,8 +198,8 @@ func (p *Plan) readChange(j changeJSON) (ResourceChange, error) {
 		c.ReplacePaths = append(c.ReplacePaths, pathText(steps))
 	}
 	slices.Sort(c.ReplacePaths)
-	p.addDocuments(c.Before)
-	p.addDocuments(c.After)
+	p.addDocuments(side{c.Before, newSensitivity(c.BeforeSensitive)})
+	p.addDocuments(side{c.After, newSensitivity(c.AfterSensitive)})
 	p.addSecrets(c.Before, c.BeforeSensitive)
 	p.addSecrets(c.After, c.AfterSensitive)
 	return c, nil
@@ -231,13 +231,19 @@ func readValue(raw json.RawMessage) (cty.Value, error) {
 	return ctyjson.Unmarshal(raw)
 }
 
-func (p *Plan) addDocuments(v cty.Value) {
+// addDocuments leaves out what is marked as sensitive, since OpenTofu does not render that.
+func (p *Plan) addDocuments(s side) {
 	switch {
-	case isMapping(v) || isSequence(v):
-		for _, part := range v.Elements() {
-			p.addDocuments(part)
+	case s.secret.covers():
+	case isMapping(s.value):
+		for key, part := range s.attributes() {
+			p.addDocuments(side{part, s.secret.part(key)})
 		}
-	case present(v) && v.Type() == cty.String && strings.IndexAny(strings.TrimSpace(v.AsString()), "{[") == 0:
-		p.documents = append(p.documents, v.AsString())
+	case isSequence(s.value):
+		for _, item := range s.items() {
+			p.addDocuments(item)
+		}
+	case s.isText() && strings.IndexAny(strings.TrimSpace(s.value.AsString()), "{[") == 0:
+		p.documents = append(p.documents, s.value.AsString())
 	}
 }

@@ -15,17 +15,37 @@ import (
 // token matches a quoted string, or a number that stands for a value.
 var token = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|(?:^ *[-+~]? |= |-> )-?\d[\d.e+]*`)
 
+// opensJSON matches a line that starts a string which OpenTofu renders part by part. A line that starts
+// with a closing bracket ends it.
+var opensJSON = regexp.MustCompile(`jsonencode\((?: +# [a-z ]+)?$`)
+
 // maskRendered hides what OpenTofu does not know to be secret, and leaves each line in its place.
-func (p *Plan) maskRendered(hide func(string) string) string {
-	hide = p.hidingParts(hide)
+func (p *Plan) maskRendered(hideWhole func(string) string) string {
+	hideParts := p.hidingParts(hideWhole)
 	var out strings.Builder
+	var text heredoc
+	depth := 0 // of JSON within JSON
 	for line, content := range diffmarks.Lines(p.Rendered) {
-		if content > 0 { // a line of a multi-line string
-			writeLine(&out, line[:content]+hide(line[content:]))
+		if content > 0 || line == "" && len(text) > 0 {
+			text = append(text, heredocLine{margin: line[:content], text: line[content:]})
 			continue
 		}
+		// The parts are words such as "port", which elsewhere are no secret.
+		hide := hideWhole
+		if depth > 0 || strings.Contains(line, "jsonencode(") {
+			hide = hideParts
+		}
+		text.write(&out, hide)
+		text = nil
 		writeLine(&out, hide(token.ReplaceAllStringFunc(line, func(text string) string { return hideToken(text, hide) })))
+		if depth > 0 && strings.HasPrefix(strings.TrimLeft(line, " "), ")") {
+			depth--
+		}
+		if strings.Contains(line, "jsonencode(") && opensJSON.MatchString(line) {
+			depth++
+		}
 	}
+	text.write(&out, hideParts)
 	return out.String()
 }
 
