@@ -188,12 +188,16 @@ func eventOf(t workspace.Transition) manifest.NotificationEvent {
 // particulars are what differs between failures of one cause: quoted text, what is in brackets, and words with digits, such as a request's ID.
 var particulars = regexp.MustCompile(`"[^"]*"|\([^)]*\)|\S*\d\S*`)
 
-// causeOf tells failures apart by their reason and the first line of their message.
+// causeOf tells failures apart by their reason and the first line of OpenTofu's first error, or else of their message.
 func causeOf(t workspace.Transition) string {
 	if t.Type != workspace.WorkspaceFailed {
 		return ""
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(t.Message), "\n")
+	message := t.Message
+	if _, errs, found := strings.Cut(message, "\nError: "); found { // what comes before says only that a command failed
+		message = errs
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	others := slices.DeleteFunc(strings.Fields(particulars.ReplaceAllString(first, "")), func(word string) bool {
 		return strings.Trim(word, ".,:;'") == t.Object.Key.Name
 	})

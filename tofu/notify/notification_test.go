@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/notify"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -34,10 +35,11 @@ func newChat(t *testing.T) *chat {
 	t.Parallel()
 	c := &chat{T: t, heard: make(chan string, 100), tries: make(chan struct{}, 100)}
 	c.engine = workspacetest.New(t, &workspacetest.Tofu{OnPlan: func(_ context.Context, job workspace.Job) error {
+		output := fmt.Sprintf("Error: no quota for %q, request %x", job.Workspace.Name, time.Now().UnixNano())
 		if job.Workspace.Name == "odd" {
-			return fmt.Errorf("another cause %s", markup)
+			output = "Error: another cause " + markup
 		}
-		return fmt.Errorf("no quota for %q, request %x", job.Workspace.Name, time.Now().UnixNano())
+		return &cli.Error{Command: "plan", ExitCode: 1, Output: output + "\n\n  with a." + job.Workspace.Name + "_b,"}
 	}}).Engine
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -111,7 +113,11 @@ func TestCausesAreToldApart(t *testing.T) {
 	c.subscribe("default", "webhook", "")
 	fail(t, c.engine, "odd")
 	fail(t, c.engine, "app")
-	if a, b := c.next(), c.next(); len(a.Events) != 1 || len(b.Events) != 1 || a.ID == b.ID {
+	a := c.next()
+	if len(a.Events) != 1 {
+		t.Fatalf("%+v", a)
+	}
+	if b := c.next(); len(b.Events) != 1 || a.ID == b.ID {
 		t.Errorf("%+v\n%+v", a, b)
 	}
 }
