@@ -43,8 +43,10 @@ func (w *tofuWarnings) hear(e cli.Event) {
 		text += ": " + detail
 	}
 	text = words.Clip(text, maxWarning)
-	if len(*list) <= maxWarnings && !slices.Contains(*list, text) {
-		*list = append(*list, text)
+	// OpenTofu's order differs from run to run, and other text for the same failed checks would be announced again.
+	if at, known := slices.BinarySearch(*list, text); !known {
+		*list = slices.Insert(*list, at, text)
+		*list = (*list)[:min(len(*list), maxWarnings+1)]
 	}
 }
 
