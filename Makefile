@@ -96,7 +96,7 @@ vulncheck: build
 	else echo "govulncheck did not run: $(VULNDB) cannot be reached." >&2; fi
 
 # Without micromamba the tests use what is on PATH, and skip what is not.
-tools: $(if $(shell command -v micromamba),$(TOOLS)/installed)
+tools: $(if $(shell command -v micromamba),$(TOOLS)/installed $(TOOLS)/bin/gitea)
 
 # conda-forge lays providers out for Terraform's host; OpenTofu looks under its own.
 $(TOOLS)/installed: environment.yml environment-oldest.yml
@@ -105,6 +105,11 @@ $(TOOLS)/installed: environment.yml environment-oldest.yml
 	cp -al $(TOOLS)/plugins/registry.terraform.io $(TOOLS)/plugins/registry.opentofu.org
 	micromamba create --quiet --yes --prefix $(TOOLS)/oldest --file environment-oldest.yml
 	touch $@
+
+# Gitea has a prefix of its own, so that the git and perl that come with it stay off PATH.
+$(TOOLS)/bin/gitea: | $(TOOLS)/installed
+	micromamba create --quiet --yes --prefix $(TOOLS)/gitea --channel conda-forge gitea=1.25
+	ln -sf ../gitea/bin/gitea $@
 
 $(TOOLS)/bin/tofu:
 	@command -v micromamba >/dev/null || { echo "Install OpenTofu (https://opentofu.org/docs/intro/install/) or micromamba first." >&2; exit 1; }

@@ -42,6 +42,9 @@ var mayImport = map[string][]string{
 	"tofu/local":                   {"tofu/workspace", "tofu/run"},
 	"tofu/workspace/workspacetest": {"tofu/local"},
 
+	"tofu/gitops/forge":       nil,
+	"tofu/gitops/forge/gitea": {"tofu/gitops/forge"},
+
 	"tofu/server/api": {"tofu/workspace"},
 
 	"tofu/schedule": {"tofu/server/api"},
