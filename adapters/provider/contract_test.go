@@ -181,6 +181,8 @@ func sample(s *openapi3.Schema, name string) any {
 		return s.Enum[0]
 	case s.Type.Is("boolean"):
 		return true
+	case s.Type.Is("integer"):
+		return 3.0
 	case s.Type.Is("array"):
 		return []any{sample(s.Items.Value, name)}
 	case s.AdditionalProperties.Schema != nil:
@@ -191,7 +193,7 @@ func sample(s *openapi3.Schema, name string) any {
 			members[name] = sample(property.Value, name)
 		}
 		return members
-	case name == "timeout" || name == "interval":
+	case name == "timeout" || name == "interval" || name == "delay":
 		return "1h"
 	}
 	return "the:" + name

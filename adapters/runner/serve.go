@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +15,9 @@ import (
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
 	"github.com/nigari-dev/nigari/internal/listen"
+	"github.com/nigari-dev/nigari/tofu/gitops"
+	"github.com/nigari-dev/nigari/tofu/gitops/forge"
+	"github.com/nigari-dev/nigari/tofu/gitops/forge/gitea"
 	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/server"
 )
@@ -112,10 +118,18 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 	if err != nil {
 		return err
 	}
+	mirrors := filepath.Join(a.CacheDir(), "mirrors") // where no isolated run can see them
+	if err := os.MkdirAll(mirrors, 0o700); err != nil {
+		return err
+	}
+	follower := gitops.New(e.Engine, gitops.Options{
+		Forges:    map[string]forge.Driver{"gitea": gitea.Driver()},
+		PublicURL: f.publicURL, Dir: mirrors, Env: o.Env, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, Admit: sole.admit, Logger: logger,
+	})
 	scheduler := schedule.New(e.Engine, scheduling)
 	api, err := server.New(server.Options{
 		Engine: e.Engine, Authenticator: authenticator, Scheduler: scheduler, Admit: sole.admit, Metrics: metrics, Logger: logger, Limits: f.limits,
-		TracerProvider: a.Tracing,
+		Repositories: follower, TracerProvider: a.Tracing,
 	})
 	if err != nil {
 		return err
@@ -132,7 +146,10 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 	answering, stopAnswering := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		defer stopAnswering()
+		var following sync.WaitGroup
+		following.Go(func() { follower.Run(ctx) })
 		scheduler.Run(ctx)
+		following.Wait()
 	}()
 	err = api.Serve(answering, listener)
 	stop()

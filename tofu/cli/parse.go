@@ -133,11 +133,16 @@ func undoes(change, drift ResourceChange) bool {
 	}
 	recorded, found, wanted := side{value: drift.Before}.attributes(), side{value: drift.After}.attributes(), side{value: change.After}.attributes()
 	for name, value := range recorded {
-		if wanted != nil && !same(side{value: value}, side{value: found[name]}) && same(side{value: value}, side{value: wanted[name]}) {
+		// A provider may read as empty what was stored as null, which is no change outside.
+		if wanted != nil && !same(side{value: value}, side{value: found[name]}) && (!blank(value) || !blank(found[name])) && same(side{value: value}, side{value: wanted[name]}) {
 			return true
 		}
 	}
 	return false
+}
+
+func blank(v cty.Value) bool {
+	return v.IsNull() || v.RawEquals(cty.StringVal("")) || (isMapping(v) || isSequence(v)) && size(v) == 0
 }
 
 func (p *Plan) readOutputs(doc *planJSON) error {

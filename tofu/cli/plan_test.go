@@ -175,3 +175,14 @@ func FuzzReadEvents(f *testing.F) {
 		}))
 	})
 }
+
+func TestOnlyARealChangeOutsideIsUndone(t *testing.T) {
+	for found, want := range map[string]bool{`{}`: false, `{"a": "b"}`: true} {
+		p, err := cli.ParsePlan(fmt.Appendf(nil, `{"format_version": "1.2", "planned_values": {},
+			"resource_drift": [{"address": "a.b", "mode": "managed", "change": {"actions": ["update"], "before": {"tags": null}, "after": {"tags": %s}}}],
+			"resource_changes": [{"address": "a.b", "mode": "managed", "change": {"actions": ["delete", "create"], "before": {"tags": %[1]s}, "after": {"tags": null}}}]}`, found))
+		if check(t, err); p.Resources[0].UndoesDrift != want {
+			t.Errorf("with the tags %s: %+v", found, p.Resources[0])
+		}
+	}
+}

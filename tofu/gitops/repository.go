@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -70,7 +71,9 @@ func (r *repository) wake() {
 var errSoon = errors.New("not yet")
 
 func (r *repository) run(ctx context.Context) (err error) {
-	if r.mirror.Dir, err = os.MkdirTemp(r.options.Dir, "nigari-mirror-"); err != nil {
+	// The name is the same after a crash, so that what that has left goes now. Nobody without the store can guess it.
+	r.mirror.Dir = filepath.Join(cmp.Or(r.options.Dir, os.TempDir()), fmt.Sprintf("nigari-mirror-%.16x", r.engine.Store().MAC([]byte("mirror "+r.key.String()))))
+	if err := cmp.Or(os.RemoveAll(r.mirror.Dir), os.Mkdir(r.mirror.Dir, 0o700)); err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.mirror.Dir)

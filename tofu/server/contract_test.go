@@ -146,6 +146,7 @@ func TestTheSchemasHaveTheFieldsOfTheTypes(t *testing.T) {
 	for name, value := range map[string]any{
 		"WorkspacePage": api.Page[manifest.Workspace]{}, "Provider": manifest.Provider{}, "Secret": manifest.Secret{},
 		"RemoteState": manifest.RemoteState{}, "Namespace": manifest.Namespace{}, "Problem": client.Problem{},
+		"Repository": manifest.Repository{}, "PullRequestPlan": api.PullRequestPlan{},
 		"Notification": manifest.Notification{}, "Found": workspace.Found{}, "PlanDeletionRequest": api.PlanDeletionRequest{},
 		"Progress": workspace.Progress{}, "Operation": workspace.Operation{}, "Run": workspace.Run{}, "Outputs": workspace.Shared{},
 		"Difference": workspace.Difference{}, "Deletion": workspace.Deletion{}, "Graph": api.Graph{},
@@ -196,6 +197,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	c, ctx, app := s.admin, t.Context(), key("shop/app")
 	set := bundle(
 		object("Namespace", "shop", "spec: {minimumApproval: auto, allow: {urls: ['https://chat.test/*']}}"), secret("shop/s", "k: 'https://chat.test/hook'"),
+		object("Repository", "shop/git", "spec: {url: 'https://chat.test/a/b'}"),
 		object("Notification", "shop/n", "spec: {format: slack, urlFrom: {secretRef: {name: s, key: k}}}"), object("Provider", "shop/p", "spec: {env: {A: b}}"),
 		object("RemoteState", "shop/r", "spec: {url: 's3://b/k'}"), ws("shop/first", "vars: {in: x}, outputs: {readers: [{token: '*'}]}")).Set
 	set.Secrets[0].APIVersion, set.Secrets[0].Kind = "", ""
@@ -203,11 +205,14 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 		roundTrip(s, c.Namespaces(), set.Namespaces[0], manifest.Key{Name: "shop"}),
 		roundTrip(s, c.Secrets(), set.Secrets[0], key("shop/s")),
 		roundTrip(s, c.Notifications(), set.Notifications[0], key("shop/n")),
+		roundTrip(s, c.Repositories(), set.Repositories[0], key("shop/git")),
 		roundTrip(s, c.Providers(), set.Providers[0], key("shop/p")),
 		roundTrip(s, c.RemoteStates(), set.RemoteStates[0], key("shop/r")),
 		roundTrip(s, c.Workspaces(), set.Workspaces[0], key("shop/first")),
 	}
 	must(c.Outputs(ctx, key("shop/first")))
+	must(c.RequestSync(ctx, key("shop/git")))
+	must(c.PullRequestPlan(ctx, key("shop/git"), 1))
 	_, err := c.AllOutputs(ctx, key("shop/r"), false)
 	s.refused(err, "state_bucket_not_allowed")
 	for _, remove := range slices.Backward(removals) {

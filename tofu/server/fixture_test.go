@@ -22,9 +22,11 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/gitops"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/server"
+	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -66,6 +68,13 @@ type setup struct {
 	bare bool
 }
 
+// onePullRequest has a plan for every number.
+type onePullRequest struct{ *gitops.Follower }
+
+func (onePullRequest) PullRequestPlan(context.Context, manifest.Key, int) (*api.PullRequestPlan, error) {
+	return &api.PullRequestPlan{Time: time.Now()}, nil
+}
+
 type fakeIssuer struct{}
 
 func (fakeIssuer) Verify(_ context.Context, token string) (auth.Principal, error) {
@@ -94,7 +103,7 @@ func start(t testing.TB, o setup) *site {
 	server := must(server.New(server.Options{
 		Engine: s.engine, Tokens: s.tokens,
 		Authenticator: must(access.NewAuthenticator(s.tokens, access.AuthenticatorOptions{AdminToken: adminToken, OIDC: fakeIssuer{}})),
-		Metrics:       metrics, Logger: logger, Scheduler: s.scheduler, Limits: o.limits,
+		Metrics:       metrics, Logger: logger, Scheduler: s.scheduler, Repositories: onePullRequest{gitops.New(s.engine, gitops.Options{})}, Limits: o.limits,
 	}))
 
 	var wg sync.WaitGroup

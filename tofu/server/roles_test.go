@@ -51,7 +51,7 @@ func (o operation) request(operationID string) (line, body string) {
 		name = "absent"
 	}
 	line = o.method + " " + strings.NewReplacer(
-		"{namespace}", "shop", "{name}", name, "{id}", operationID, "{version}", "0", "{digest}", "sha256:"+strings.Repeat("a", 64),
+		"{namespace}", "shop", "{name}", name, "{id}", operationID, "{number}", "1", "{version}", "0", "{digest}", "sha256:"+strings.Repeat("a", 64),
 	).Replace(o.path)
 	switch o.ID {
 	case "apply", "plan":
