@@ -11,6 +11,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/nigari-dev/nigari/auth/issuer"
 	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/location"
 	"github.com/nigari-dev/nigari/internal/outage"
@@ -145,7 +146,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	return &Engine{store: closer, binaries: binaries, Engine: workspace.New(workspace.Options{
 		Store: store, Modules: modules, Executor: executor,
 		Objects: location.Objects{}, Restrict: !o.InheritEnv,
-		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Pools: o.Pools, PoolsOnly: o.PoolsOnly, Changed: o.Changed,
+		Policy: o.Policy, Secrets: o.Secrets, Helpers: o.Helpers, Issuer: issuer.Issuer{Store: store}, Pools: o.Pools, PoolsOnly: o.PoolsOnly, Changed: o.Changed,
 		Parallelism: o.Parallelism, SpareSlots: o.SpareSlots, Lease: o.Lease, Retention: o.Retention, Logger: o.Logger,
 		TracerProvider: o.TracerProvider,
 	})}, nil

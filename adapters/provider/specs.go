@@ -112,6 +112,18 @@ func providerFields() []field {
 		{name: "expressions", shape: textMap, doc: "Arguments from HCL expressions, as text, which the server evaluates for each Workspace."},
 		{name: "env", shape: textMap, doc: "Environment variables for its runs."},
 		{name: "env_from", shape: list + object, doc: "Environment variables from Secrets.", fields: []field{{name: "name", required: true, doc: "The variable."}, secretRef(true)}},
+		{name: "identity", shape: object, doc: "How each run signs in with a token of its own. Set one of its attributes.", fields: []field{
+			{name: "aws", shape: object, doc: "By assuming a role.", fields: roleFields("role", "role's ARN")},
+			{name: "gcp", shape: object, doc: "By workload identity federation.", fields: append(roleFields("account", "service account"),
+				field{name: "provider", required: true, doc: "The workload identity provider's full name."})},
+			{name: "azure", shape: object, doc: "By a federated credential.", fields: append(roleFields("client_id", "client"),
+				field{name: "tenant_id", required: true, doc: "Their directory."})},
+			{name: "vault", shape: object, doc: "By Vault's JWT method.", fields: append(roleFields("role", "role"),
+				field{name: "address", required: true, doc: "Vault's URL."}, field{name: "mount", doc: "The method's path. The default is `jwt`."})},
+			{name: "token", shape: object, doc: "With the token itself.", fields: []field{
+				{name: "audience", required: true, doc: "Its audience."}, {name: "env", required: true, doc: "The variable that holds it."},
+			}},
+		}},
 		{name: "credentials", shape: object, doc: "Short-lived credentials for each run.", fields: []field{{name: "helper", doc: "A helper that the operator registered."}}},
 	}
 }
@@ -121,4 +133,8 @@ func remoteStateFields() []field {
 		{name: "url", required: true, doc: "Where the state is, such as `s3://acme-state/vpc.tfstate?region=eu-west-1`. The Namespace must allow it."},
 		{name: "outputs", shape: object, doc: "How it shares its outputs.", fields: sharingFields()},
 	}
+}
+
+func roleFields(name, what string) []field {
+	return []field{{name: "plan_" + name, required: true, doc: "The " + what + " for plans."}, {name: "apply_" + name, required: true, doc: "The " + what + " for applies."}}
 }

@@ -41,6 +41,7 @@ func (a *setup) doctorCommand() *cobra.Command {
 --server, the server and the token. It fetches one module of each repository that the stored
 Workspaces name, or those in -f, with the credentials that a run would use.
 
+For a Provider with an identity, it prints what the cloud must trust.
 It exits with 1 if a check fails. It writes one small object to the store, and removes it.`,
 		Example: `  nigari doctor
   nigari doctor -f infra/ --store s3://acme-nigari/prod`,
@@ -65,6 +66,7 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 				a.examineIsolation,
 			}
 		}
+		checks = append(checks, func(ctx context.Context) []finding { return a.examineIdentities(ctx, files) })
 		count := map[verdict]int{}
 		for _, check := range checks {
 			ctx, cancel := context.WithTimeout(cmd.Context(), checkTime)

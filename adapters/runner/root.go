@@ -46,7 +46,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 		section(title, others[title]...)
 	}
 	section("Maintain:", append(others["Maintain:"], a.moduleCommand(), a.storeCommand())...)
-	section("Serve:", a.serveCommand(), a.workerCommand(), a.workersCommand(), a.tokenCommand(), a.auditCommand())
+	section("Serve:", a.serveCommand(), a.workerCommand(), a.workersCommand(), a.tokenCommand(), a.auditCommand(), a.issuerCommand())
 	root.AddCommand(a.versionCommand())
 	root.Version = a.Version()
 	root.SetVersionTemplate("nigari {{.Version}}\n")

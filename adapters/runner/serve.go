@@ -27,6 +27,7 @@ type serveFlags struct {
 	listening listen.Flags
 	reportFlags
 	machineFlags
+	issuing      issuerFlags
 	temporal     temporalFlags
 	oidcFile     string
 	limits       server.Limits
@@ -53,6 +54,7 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	f.listening.Declare(flags)
 	f.reportFlags.declare(flags)
 	f.machineFlags.declare(flags)
+	f.issuing.declare(flags)
 	f.temporal.declare(flags)
 	flags.StringVar(&f.oidcFile, "oidc", "", "a `FILE` that says whose ID tokens are accepted, and for what")
 	flags.IntVar(&f.limits.Rate, "rate-limit", 1000, "allow each identity `N` requests a second")
@@ -116,6 +118,9 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 
 	authenticator, err := a.authenticator(ctx, access.NewTokens(e.Store(), access.Options{}), issuers)
 	if err != nil {
+		return err
+	}
+	if err := f.issuing.start(ctx, e.Store(), f.publicURL, logger); err != nil {
 		return err
 	}
 	mirrors := filepath.Join(a.CacheDir(), "mirrors") // where no isolated run can see them

@@ -36,6 +36,8 @@ type ProviderSpec struct {
 	EnvFrom []EnvFrom `json:"envFrom,omitempty"`
 	// Credentials asks for short-lived environment variables at each run.
 	Credentials Credentials `json:"credentials,omitzero"`
+	// Identity has each run sign in with a token of its own, in one role to plan and in another to apply.
+	Identity *Identity `json:"identity,omitempty"`
 }
 
 // ConfigFrom takes an attribute of the provider's block from a secret.
@@ -78,6 +80,7 @@ func (p *Provider) check(c *checker) {
 		c.identifier("spec.alias", "an alias", s.Alias)
 	}
 	c.optionalName("spec.credentials.helper", s.Credentials.Helper)
+	s.Identity.check(c)
 	s.checkConfig(c)
 	s.checkEnv(c)
 }

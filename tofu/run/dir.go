@@ -37,6 +37,7 @@ const (
 	socketLink   = "work/sockets"       // leads to the run's temporary directory
 	concealedDir = "work/concealed"     // our files, while the module must not see them
 	baselineFile = "work/baseline.json" // from which to tell what an apply wrote
+	identityDir  = "work/identity"
 	pluginDir    = "work/plugins"
 	binDir       = "work/bin"
 	homeDir      = "work/home"        // of an isolated run

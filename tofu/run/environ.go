@@ -71,7 +71,7 @@ func (r *Run) providersEnv(credentials map[string]string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	more, err := providersEnv([]Provider{{Name: "credentials", Env: credentials}})
+	more, err := providersEnv([]Provider{{Name: "identity", Env: r.spec.IdentityEnv}, {Name: "credentials", Env: credentials}})
 	return append(env, more...), err
 }
 

@@ -188,7 +188,7 @@ func (r *Run) addInputs() error {
 	if err := disk.WriteFile(r.dir.path(varsFile), r.files.Variables); err != nil {
 		return err
 	}
-	if err := r.carryIn(); err != nil {
+	if err := errors.Join(r.WriteIdentityFiles(r.spec.IdentityFiles), r.carryIn()); err != nil {
 		return err
 	}
 	if err := r.files.Write(r.moduleDir); err != nil {

@@ -37,6 +37,8 @@ type Spec struct {
 	FixedLockFile []byte
 	// Credentials are more environment variables, as for [Run.SetCredentials].
 	Credentials map[string]string
+	// IdentityEnv and IdentityFiles are as for [Run.SetIdentityEnv] and [Run.WriteIdentityFiles].
+	IdentityEnv, IdentityFiles map[string]string
 	// TofuVersion is a constraint on the binary's version, such as "~> 1.11".
 	TofuVersion string
 	// Generate holds files to write into the module's folder, by slash paths. They count as part of it.

@@ -22,6 +22,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/issuer"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -291,6 +292,8 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	if token := must(c.Token(ctx, "t")); token.Status != access.Revoked || len(must(c.Tokens(ctx))) != 1 {
 		t.Errorf("token: %+v", token)
 	}
+	s.check(issuer.Issuer{Store: s.engine.Store()}.SetUp(ctx, s.url))
+	must(c.Issuer(ctx))
 	must(c.Workers(ctx))
 	must(c.Audit(ctx, "", 0))
 	must(c.Audit(ctx, "shop", 1))
@@ -309,7 +312,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	}
 	slices.Sort(unused)
 	// These are for probes, browsers, forges and OpenTofu.
-	want := strings.Fields("getDocument health listTenants lockState metrics readState ready signIn signOut unlockState webhook writeState")
+	want := strings.Fields("getDiscovery getDocument getKeys health listTenants lockState metrics readState ready signIn signOut unlockState webhook writeState")
 	if diff := cmp.Diff(want, unused); diff != "" {
 		t.Errorf("operations that the client does not use (-want +got):\n%s", diff)
 	}

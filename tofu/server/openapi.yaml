@@ -42,6 +42,33 @@ paths:
       responses:
         "200": {description: The metrics., content: {text/plain: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /.well-known/openid-configuration:
+    get:
+      operationId: getDiscovery
+      summary: The discovery document of the runs' issuer
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: The document., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /.well-known/jwks.json:
+    get:
+      operationId: getKeys
+      summary: The public keys of the runs' issuer
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: The document., content: {application/json: {schema: {type: object}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/issuer:
+    get:
+      operationId: getIssuer
+      summary: Both of those, with the issuer's URL
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: The document., content: {application/json: {schema: {$ref: "#/components/schemas/Issuer"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/openapi.json:
     get:
       operationId: getDocument
@@ -1262,6 +1289,7 @@ components:
         envFrom: {type: array, items: {$ref: "#/components/schemas/EnvFrom"}}
         credentials: {$ref: "#/components/schemas/Credentials"}
         expressions: {type: object, additionalProperties: {type: string}}
+        identity: {$ref: "#/components/schemas/RunIdentity"}
     ConfigFrom:
       type: object
       required: [attribute]
@@ -1974,3 +2002,52 @@ components:
         commit: {type: string}
         time: {type: string, format: date-time}
         report: {type: array, items: {$ref: "#/components/schemas/Result"}}
+    RunIdentity:
+      type: object
+      properties:
+        aws: {$ref: "#/components/schemas/AWSIdentity"}
+        gcp: {$ref: "#/components/schemas/GCPIdentity"}
+        azure: {$ref: "#/components/schemas/AzureIdentity"}
+        vault: {$ref: "#/components/schemas/VaultIdentity"}
+        token: {$ref: "#/components/schemas/TokenIdentity"}
+    AWSIdentity:
+      type: object
+      required: [planRole, applyRole]
+      properties:
+        planRole: {type: string}
+        applyRole: {type: string}
+    GCPIdentity:
+      type: object
+      required: [provider, planAccount, applyAccount]
+      properties:
+        provider: {type: string}
+        planAccount: {type: string}
+        applyAccount: {type: string}
+    AzureIdentity:
+      type: object
+      required: [tenantId, planClientId, applyClientId]
+      properties:
+        tenantId: {type: string}
+        planClientId: {type: string}
+        applyClientId: {type: string}
+    VaultIdentity:
+      type: object
+      required: [address, planRole, applyRole]
+      properties:
+        address: {type: string}
+        planRole: {type: string}
+        applyRole: {type: string}
+        mount: {type: string}
+    TokenIdentity:
+      type: object
+      required: [audience, env]
+      properties:
+        audience: {type: string}
+        env: {type: string}
+    Issuer:
+      type: object
+      required: [url, discovery, keys]
+      properties:
+        url: {type: string}
+        discovery: {type: object}
+        keys: {type: object}

@@ -39,7 +39,8 @@ type Server struct {
 	deliveries chan struct{} // and for each webhook that is being read
 	commands   sync.Map      // each command that runs, by its commandName
 	// followed holds, for each operation that had not ended, when it was last asked after.
-	followed sync.Map
+	followed  sync.Map
+	published published
 }
 
 // New returns a server. It makes no request to the store.
@@ -98,6 +99,7 @@ func (s *Server) handlers() map[string]handler {
 		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
 		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns,
+		"getDiscovery": s.getDiscovery, "getKeys": s.getKeys, "getIssuer": s.getIssuer,
 		"sync": s.sync, "webhook": s.webhook, "getPullRequestPlan": s.getPullRequestPlan,
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
 		"getOutputs": s.getOutputs, "getAllOutputs": s.getAllOutputs,

@@ -126,6 +126,7 @@ type (
 	Secrets   = driver.Secrets
 	Objects   = driver.Objects
 	Helper    = driver.Helper
+	Issuer    = driver.Issuer
 	Purpose   = driver.Purpose
 	Modules   = driver.Modules
 	ModuleRef = driver.ModuleRef

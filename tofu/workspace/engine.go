@@ -52,6 +52,8 @@ type Options struct {
 	Objects Objects
 	// Helpers are the credential helpers that Providers may name.
 	Helpers map[string]Helper
+	// Issuer gives runs the identity that a Provider asks for. Without one, such runs are blocked.
+	Issuer Issuer
 	// Pools are those whose Workspaces this engine runs, beside those that name none.
 	Pools []string
 	// PoolsOnly leaves the Workspaces that name no pool to other engines, but for [Engine.Plan].
@@ -116,7 +118,7 @@ func New(o Options) *Engine {
 	e.index = &index.Index{DB: e.db}
 	e.runner = &running.Runner{
 		DB: e.db, Index: e.index, Catalog: e.catalog, Pruner: e.pruner, Machine: e.machine,
-		Executor: o.Executor, Policy: o.Policy, Helpers: o.Helpers,
+		Executor: o.Executor, Policy: o.Policy, Helpers: o.Helpers, Issuer: o.Issuer,
 		Slots:  running.Slots{Room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}},
 		Tracer: o.TracerProvider.Tracer("github.com/nigari-dev/nigari"),
 	}

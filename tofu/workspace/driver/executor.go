@@ -126,6 +126,10 @@ type Job struct {
 	FixedLockFile []byte
 	// Credentials are more environment variables, whose values are secret.
 	Credentials map[string]string
+	// IdentityEnv are variables that are no secret, and IdentityFiles secret files that they name. For
+	// these a Site needs the method IdentityDir() string, and its Sessions SetIdentityEnv and
+	// WriteIdentityFiles, as package run has them.
+	IdentityEnv, IdentityFiles map[string]string
 	// Outputs reads what a producer shares with this Workspace, as [workspace.Engine.SharedOutputs] does.
 	Outputs func(ctx context.Context, producer manifest.Key) (*model.Shared, error)
 	// Secrets must not show in the log, in events or in errors.

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
@@ -46,3 +47,9 @@ const (
 	ForPlan  Purpose = "plan"
 	ForApply Purpose = "apply"
 )
+
+// Issuer signs the tokens that are the identities of runs.
+type Issuer interface {
+	// Token returns a signed token, and when it expires.
+	Token(ctx context.Context, subject, audience string, claims map[string]string) (string, time.Time, error)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/issuer"
 	"github.com/nigari-dev/nigari/internal/audittext"
 	"github.com/nigari-dev/nigari/internal/exitcode"
 	"github.com/nigari-dev/nigari/internal/sleep"
@@ -161,6 +162,10 @@ func (s store) AuditSince(ctx context.Context, namespace string, since time.Time
 		}
 		query.After = page.Next
 	}
+}
+
+func (s store) Issuer(ctx context.Context) (*issuer.Documents, error) {
+	return issuer.Issuer{Store: s.Store()}.Documents(ctx)
 }
 
 func (s store) Workers(ctx context.Context) ([]client.Worker, error) {

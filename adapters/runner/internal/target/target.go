@@ -7,6 +7,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/issuer"
 	"github.com/nigari-dev/nigari/dag"
 	"github.com/nigari-dev/nigari/outputs"
 	"github.com/nigari-dev/nigari/state"
@@ -51,6 +52,7 @@ type Target interface {
 	Tokens(ctx context.Context) ([]access.Token, error)
 	RevokeToken(ctx context.Context, name string) error
 	AuditSince(ctx context.Context, namespace string, since time.Time, limit int) ([]access.Entry, error)
+	Issuer(ctx context.Context) (*issuer.Documents, error)
 	Workers(ctx context.Context) ([]client.Worker, error)
 	CheckStore(ctx context.Context) (state.Report, error)
 	Prune(ctx context.Context) (removed int, err error)

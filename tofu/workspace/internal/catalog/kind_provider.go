@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/digest"
@@ -39,6 +40,11 @@ func (providerKind) overlay(_ context.Context, v *View, o manifest.Object) error
 
 func (providerKind) check(ctx context.Context, c *checker, o manifest.Object) error {
 	p := o.(*manifest.Provider)
+	if i := p.Spec.Identity; i != nil && i.Vault != nil {
+		if err := c.url(ctx, p, p.Metadata.Namespace, "spec.identity.vault.address", strings.TrimSuffix(i.Vault.Address, "/")); err != nil {
+			return err
+		}
+	}
 	rules, err := c.view.Rules(ctx, p.Metadata.Namespace)
 	if helper := p.Spec.Credentials.Helper; err == nil && helper != "" && !c.view.Catalog.Allows(rules.Allow.Helpers, helper) {
 		c.fault(p, "spec.credentials.helper", "its namespace does not allow the helper %s; an admin can add it to allow.helpers", helper)

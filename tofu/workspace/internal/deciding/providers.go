@@ -23,7 +23,7 @@ func (r *resolver) provider(ctx context.Context, name string) (records.ProviderI
 	}
 	spec := stored.Provider.Spec
 	r.inputs.Edits["provider "+name] = stored.Edits
-	p := records.ProviderInput{Name: name, Helper: spec.Credentials.Helper, Source: spec.Source, Version: spec.Version, Alias: spec.Alias, Config: outputs.Set{}, Env: map[string]string{}}
+	p := records.ProviderInput{Name: name, Helper: spec.Credentials.Helper, SignIn: spec.Identity, Source: spec.Source, Version: spec.Version, Alias: spec.Alias, Config: outputs.Set{}, Env: map[string]string{}}
 	identity := digest.New()
 	identity.JSON(spec)
 	secret := func(ref *manifest.SecretKeyRef) (outputs.Output, error) {

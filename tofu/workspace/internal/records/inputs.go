@@ -53,6 +53,8 @@ type ProviderInput struct {
 	Config  outputs.Set       `json:"config"`
 	Env     map[string]string `json:"env,omitempty"`
 	Helper  string            `json:"helper,omitempty"`
+	// SignIn is the manifest's identity.
+	SignIn *manifest.Identity `json:"signIn,omitempty"`
 	// Identity digests its configuration, with credentials by reference.
 	Identity string `json:"identity"`
 }

@@ -66,11 +66,11 @@ func (r *run) apply(ctx context.Context) (succeeded bool, err error) {
 }
 
 func (r *run) takeApplyCredentials(ctx context.Context) error {
-	credentials, err := r.credentials(ctx, driver.ForApply)
+	credentials, err := r.credentials(ctx, r.heldLock.id, driver.ForApply)
 	if err != nil || credentials == nil {
 		return err
 	}
-	return r.session.SetCredentials(credentials)
+	return cmp.Or(r.keepIdentity(ctx, r.session), r.session.SetCredentials(credentials))
 }
 
 // calledOff ends a destroy whose manifest was stored again while it planned or asked.

@@ -50,6 +50,10 @@ func (r *run) exec(ctx context.Context, cmd model.Command) error {
 		return errors.New(wordsOf(err))
 	}
 	defer r.session.Close()
+	defer r.dropIdentity()
+	if err := r.keepIdentity(ctx, r.session); err != nil {
+		return err
+	}
 
 	l.Applying = &records.OpenApply{Run: r.entry, Inputs: r.Digests}
 	h.announce(model.Transition{Type: model.ApplyStarted, RunID: h.id})

@@ -35,7 +35,8 @@ type planner struct {
 	// madeSensitive tells of each output that is sensitive only because it holds a secret input.
 	madeSensitive []string
 	// retries counts those that spec.retry has caused.
-	retries int
+	retries  int
+	identity identity
 }
 
 func (p *planner) hint(action manifest.HintAction, argument string) {

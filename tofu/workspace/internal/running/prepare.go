@@ -31,8 +31,8 @@ func (r *run) prepare(ctx context.Context) (prepared bool, err error) {
 	r.noteModule(ctx)
 	if owner, err := r.assessor.View.Owner(ctx, r.Desired.Workspace.Metadata); err != nil {
 		return false, err
-	} else if owner != nil {
-		r.entry.Commit = owner.Status.Commit
+	} else if owner != nil && owner.Status.Commit != nil {
+		r.entry.Commit, r.identity.commit = owner.Status.Commit, owner.Status.Commit.ID
 	}
 	r.job, err = r.newJob(ctx, r.heldLock.id, driver.ForPlan)
 	if s, ok := records.AsBlocker(err); ok {
@@ -135,12 +135,15 @@ func (p *planner) newJob(ctx context.Context, runID string, purpose driver.Purpo
 			return job, err
 		}
 	}
-	job.Credentials, err = p.credentials(ctx, purpose)
+	job.Credentials, err = p.credentials(ctx, runID, purpose)
+	if held := p.identity.held; held != nil {
+		job.IdentityEnv, job.IdentityFiles = held.Env, held.Files
+	}
 	return job, err
 }
 
-// credentials asks the helpers that the Workspace's Providers name. Its error is a blocker.
-func (p *planner) credentials(ctx context.Context, purpose driver.Purpose) (map[string]string, error) {
+// credentials asks the helpers that the Workspace's Providers name, and signs in as their identities. Its error is a blocker.
+func (p *planner) credentials(ctx context.Context, runID string, purpose driver.Purpose) (map[string]string, error) {
 	var env map[string]string
 	asked := map[string]bool{"": true}
 	for _, provider := range p.Inputs.Providers {
@@ -162,7 +165,7 @@ func (p *planner) credentials(ctx context.Context, purpose driver.Purpose) (map[
 		}
 		maps.Copy(env, more)
 	}
-	return env, nil
+	return p.signIn(ctx, runID, purpose, env)
 }
 
 // stillHeld returns those of some earlier secrets that are no longer inputs, neither secret

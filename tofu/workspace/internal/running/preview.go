@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/runidentity"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
@@ -87,6 +88,9 @@ func (rn *Runner) trial(ctx context.Context, v *deciding.Assessor, a *deciding.A
 	defer site.Release()
 
 	p, start := rn.newPlanner(v, a, site), rn.DB.Now()
+	if p.identity.dry = runidentity.Unstored; a.Request.Authors != nil {
+		p.identity.dry = runidentity.PullRequest
+	}
 	p.job, err = p.newJob(ctx, records.NewRunID(start), driver.ForPlan)
 	if s, ok := records.AsBlocker(err); ok {
 		return s.Result(a.Key), nil
@@ -111,6 +115,7 @@ func (rn *Runner) trial(ctx context.Context, v *deciding.Assessor, a *deciding.A
 	p.planning = func() { a.Request.Tell(model.Event{Key: a.Key, Phase: model.PhasePlanning}) }
 	made := p.planInLayout(ctx, p.wantedLayout(p.recordedLayout(ctx)))
 	defer made.close()
+	defer p.dropIdentity()
 	if made.err != nil {
 		result.Warnings = append(result.Warnings, p.missingFileWarnings(made.err)...)
 		return failed(made.reason, made.err)

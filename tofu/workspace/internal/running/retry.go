@@ -50,6 +50,7 @@ func (r *run) attempts(ctx context.Context) error {
 		if r.parts = map[string][]byte{}; !r.awaitRetry(ctx, r.result.Reason, r.result.Message) {
 			return nil
 		}
+		r.dropIdentity()
 		if err := cmp.Or(r.session.Close(), h.site.Settle()); err != nil {
 			return err
 		}

@@ -63,7 +63,7 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 	if err == nil {
 		r.onFailure(ctx)
 	}
-	if r.session != nil {
+	if r.dropIdentity(); r.session != nil {
 		if err := r.session.Close(); err != nil {
 			r.result.Warnings = append(r.result.Warnings, "cleaning up: "+err.Error())
 		}

@@ -19,7 +19,8 @@ type Runner struct {
 	Pruner   *retention.Pruner
 	Machine  deciding.Machine
 	Executor driver.Executor
-	// Policy may be nil.
+	// Policy and Issuer may be nil.
+	Issuer  driver.Issuer
 	Policy  driver.Policy
 	Helpers map[string]driver.Helper
 	Slots   Slots
