@@ -42,8 +42,11 @@ var mayImport = map[string][]string{
 	"tofu/local":                   {"tofu/workspace", "tofu/run"},
 	"tofu/workspace/workspacetest": {"tofu/local"},
 
-	"tofu/gitops/forge":       nil,
-	"tofu/gitops/forge/gitea": {"tofu/gitops/forge"},
+	"tofu/gitops/forge":           nil,
+	"tofu/gitops/forge/gitea":     {"tofu/gitops/forge"},
+	"tofu/gitops/forge/github":    {"tofu/gitops/forge"},
+	"tofu/gitops/forge/gitlab":    {"tofu/gitops/forge"},
+	"tofu/gitops/forge/forgetest": {"tofu/gitops/forge"},
 
 	"tofu/server/api": {"tofu/workspace"},
 

@@ -15,7 +15,8 @@ type Forge interface {
 	GitCredentials(ctx context.Context) (username, password string, err error)
 	// PullRequests returns those into a branch that are open, and the others that were updated since a time.
 	PullRequests(ctx context.Context, branch string, since time.Time) ([]PullRequest, error)
-	// People says who has had a hand in a pull request, as of its Head.
+	// People says who has had a hand in a pull request, as of its Head. It may fail if that was
+	// force-pushed away since.
 	People(ctx context.Context, pr PullRequest) (People, error)
 	// CanWrite reports whether a user may push. One who does not exist may not.
 	CanWrite(ctx context.Context, user string) (bool, error)
@@ -68,7 +69,7 @@ type PullRequest struct {
 	// MergeCommit is the branch's head just after its merge, whether by merge commit, squash, rebase or
 	// fast-forward. It is empty unless it was merged.
 	MergeCommit string
-	// Updated moves with each push and comment.
+	// Updated moves with a push or a comment, but may not for one that comes within a minute of it.
 	Updated time.Time
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func (r *repository) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
-	self, err := r.self.ID(ctx, r.whoami)
+	self, err := r.self.Get(ctx, r.whoami)
 	if err != nil {
 		return nil, fmt.Errorf("asking whose the token is: %w", err)
 	}

@@ -29,7 +29,7 @@ type repository struct {
 	root, owner, name, token string
 
 	client *http.Client
-	self   rest.Self
+	self   rest.Self[int64]
 }
 
 func open(c forge.Config) (forge.Forge, error) {

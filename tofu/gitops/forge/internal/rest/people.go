@@ -45,21 +45,22 @@ func Approvers(verdicts []Verdict, head string) []string {
 	return Logins(users)
 }
 
-// Self remembers the ID of the user whom a driver signs in as. The zero value is ready.
-type Self struct{ id atomic.Int64 }
+// Self remembers whom a driver signs in as, by an ID or a name. The zero value is ready.
+type Self[T comparable] struct{ known atomic.Pointer[T] }
 
-// ID asks until it has had an answer.
-func (s *Self) ID(ctx context.Context, ask func(context.Context) (int64, error)) (int64, error) {
-	if id := s.id.Load(); id != 0 {
-		return id, nil
+// Get asks until it has had an answer.
+func (s *Self[T]) Get(ctx context.Context, ask func(context.Context) (T, error)) (T, error) {
+	if known := s.known.Load(); known != nil {
+		return *known, nil
 	}
-	id, err := ask(ctx)
+	var nobody T
+	self, err := ask(ctx)
 	if err != nil {
-		return 0, err
+		return nobody, err
 	}
-	if id == 0 {
-		return 0, errors.New("the forge names no user")
+	if self == nobody {
+		return nobody, errors.New("the forge names no user")
 	}
-	s.id.Store(id)
-	return id, nil
+	s.known.Store(&self)
+	return self, nil
 }
