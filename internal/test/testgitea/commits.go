@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Delete, as a file's content, removes the file or folder.
+// Delete is a content that removes the file or folder.
 const Delete = "\x00delete"
 
 // Commit pushes one commit that writes files, by their paths, and returns its ID. A new branch starts from main.
