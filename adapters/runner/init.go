@@ -14,6 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/importer/estate"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/importer/roots"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/lint"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/starter"
@@ -26,16 +28,31 @@ func (a *setup) initCommand() *cobra.Command {
 		Use:   "init [SOURCE]",
 		Short: "Write a first manifest from a module's variables",
 		Long: `Write a Workspace for a module: a folder, by default this one, or any other source.
-It lists the module's variables, and marks the required ones. A terraform.tfstate in the
-folder is adopted. No file is overwritten, and nothing is stored or run.`,
+It lists the required variables. A terraform.tfstate in the folder is adopted.
+
+For a folder of root modules, write a Workspace for each. It adopts the state in the module's
+backend, and waits for those that it reads through terraform_remote_state.
+
+No file is overwritten, and nothing is stored or run.`,
 		Example: `  nigari init modules/network
+  nigari init envs --out infra
   nigari init oci://registry.example/acme/app:1.4.0 --name shop --out envs/shop.yaml`,
 		Args: session.Takes(0, 1),
 	}
 	name := cmd.Flags().String("name", "", "the Workspace's `NAME`; by default the module's")
-	out := cmd.Flags().String("out", "", "the `FILE` to write, or - for standard output; by default NAME.yaml")
+	out := cmd.Flags().String("out", "", "the `FILE` to write, or - for standard output; by default NAME.yaml. For a folder of root modules it is a folder, by default "+importFolder)
+	all := cmd.Flags().Bool("all-variables", false, "list the optional variables too, however many there are")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		w := starter.Workspace{Name: *name, Source: append(args, ".")[0]}
+		w := starter.Workspace{Name: *name, Source: append(args, ".")[0], AllVariables: *all}
+		if modsource.IsFolder(".", w.Source, false) && !strings.Contains(w.Source, "//") && len(estate.ModuleFiles(w.Source)) == 0 {
+			// If there is no root module, reading it as one says what is wrong.
+			if found, err := roots.Import(w.Source); err == nil && len(found.Workspaces) > 0 {
+				if *name != "" || *out == "-" {
+					return fmt.Errorf("%s holds several modules, so --name does not apply and --out must name a folder", w.Source)
+				}
+				return a.writeEstate(cmd, found, cmp.Or(*out, importFolder))
+			}
+		}
 		if cmd.Flags().Changed("namespace") {
 			w.Namespace = a.Settings.Namespace
 		}
@@ -109,16 +126,21 @@ func pathFrom(folder, path string) string {
 	return filepath.ToSlash(relative)
 }
 
-// readRemote inspects w's module, which it gets with the user's own credentials.
-func (a *setup) readRemote(ctx context.Context, w *starter.Workspace) error {
+// fetchModule gets a remote module with the user's own credentials.
+func (a *setup) fetchModule(ctx context.Context, source string) (*module.Module, error) {
 	cache := a.CacheDir()
 	if cache == "" {
-		return errors.New("there is no place for the cache; name one with --cache-dir")
+		return nil, errors.New("there is no place for the cache; name one with --cache-dir")
 	}
-	m, err := module.NewFetcher(module.Options{
+	return module.NewFetcher(module.Options{
 		CacheDir: filepath.Join(cache, "modules"), CAFiles: a.Settings.RegistryCA, PlainHTTP: a.Settings.PlainHTTP,
 		GitEnv: a.Process.Env, Env: a.Process.Env, DockerConfig: true, GitConfig: true, LocalGit: true,
-	}).Fetch(ctx, module.Ref{Source: w.Source, Tenant: a.Settings.Namespace, Lends: func(string) bool { return true }})
+	}).Fetch(ctx, module.Ref{Source: source, Tenant: a.Settings.Namespace, Lends: func(string) bool { return true }})
+}
+
+// readRemote inspects w's module.
+func (a *setup) readRemote(ctx context.Context, w *starter.Workspace) error {
+	m, err := a.fetchModule(ctx, w.Source)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 			root.AddCommand(command)
 		}
 	}
-	section("Prepare:", a.initCommand(), a.validateCommand(), a.renderCommand(), a.schemaCommand(), a.doctorCommand())
+	section("Prepare:", a.initCommand(), a.importCommand(), a.validateCommand(), a.renderCommand(), a.schemaCommand(), a.doctorCommand())
 	others := workspaces.Commands(a.App)
 	for _, title := range []string{"Change:", "Inspect:", "Decide:", "Intervene:"} {
 		section(title, others[title]...)

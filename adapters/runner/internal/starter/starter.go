@@ -25,7 +25,12 @@ type Workspace struct {
 	// OtherStates tells that the module has states of OpenTofu's own workspaces.
 	OtherStates bool
 	Declared    module.Declarations
+	// AllVariables lists the optional variables even if there are more than a few.
+	AllVariables bool
 }
+
+// few is how many optional variables are listed unasked.
+const few = 5
 
 // Todo names what its author must still supply.
 func (w Workspace) Todo() (names []string) {
@@ -40,7 +45,7 @@ func (w Workspace) Todo() (names []string) {
 	return names
 }
 
-// Manifest returns a valid manifest. Each variable stands in a comment, but for one that is
+// Manifest returns a valid manifest. Each listed variable stands in a comment, but for one that is
 // required, sensitive and no collection: that is taken from the environment, through a Secret.
 func (w Workspace) Manifest() string {
 	var out, secrets strings.Builder
@@ -60,11 +65,13 @@ func (w Workspace) Manifest() string {
 
 	variables, heading := w.Declared.Variables, "  vars:\n"
 	names := slices.Sorted(maps.Keys(variables))
+	optional := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return variables[name].Required }))
+	brief := optional > few && !w.AllVariables
 	var fromSecret []string
 	for _, required := range []bool{true, false} {
 		for _, name := range names {
 			switch v := variables[name]; {
-			case v.Required != required:
+			case v.Required != required, brief && !required:
 			case v.Required && v.Sensitive && takesText(v) && plainName.MatchString(name):
 				fromSecret = append(fromSecret, name)
 			default:
@@ -74,6 +81,9 @@ func (w Workspace) Manifest() string {
 				fmt.Fprintf(&out, "    # %s:\n", scalar(name))
 			}
 		}
+	}
+	if brief {
+		fmt.Fprintf(&out, "%s    # It has %d optional variables, which `nigari init --all-variables` lists.\n", heading, optional)
 	}
 	if len(fromSecret) > 0 {
 		out.WriteString("  varsFrom:\n")
