@@ -58,9 +58,7 @@ in the estate. What cannot be carried over is listed, and the exit status is the
 		}
 		return a.writeEstate(cmd, found, *out)
 	}
-	parent := &cobra.Command{Use: "import", Short: "Write manifests for what another tool runs"}
-	parent.AddCommand(cmd)
-	return parent
+	return session.Group("import", "Write manifests for what another tool runs", cmd)
 }
 
 // writeEstate writes the manifests, and says what is left to do.

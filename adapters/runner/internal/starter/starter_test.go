@@ -1,6 +1,8 @@
 package starter_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/starter"
@@ -41,4 +43,18 @@ func FuzzAModulesWordsStayText(f *testing.F) {
 			t.Errorf("it reads as %+v:\n%s", spec, w.Manifest())
 		}
 	})
+}
+
+func TestManyOptionalVariablesAreOnlyCounted(t *testing.T) {
+	w := starter.Workspace{Name: "vpc", Source: ".", Declared: module.Declarations{Variables: map[string]module.Variable{"cidr": {Required: true}}}}
+	for i := range 200 {
+		w.Declared.Variables[fmt.Sprint("option", i)] = module.Variable{}
+	}
+	if text := w.Manifest(); strings.Count(text, "\n") > 12 || !strings.Contains(text, "# cidr:") || !strings.Contains(text, "200 optional") {
+		t.Errorf("the short manifest is:\n%s", text)
+	}
+	w.AllVariables = true
+	if text := w.Manifest(); strings.Count(text, "# option") != 400 {
+		t.Errorf("the long manifest is:\n%s", text)
+	}
 }

@@ -50,6 +50,9 @@ type Number string
 // A Path is an absolute one, which a manifest spells from its own folder.
 type Path string
 
+// EmptyModule is the source of a Workspace that generates all of its files.
+type EmptyModule struct{}
+
 // In returns the Map under a key, which it adds if there is none.
 func (m Map) In(key string) Map {
 	if _, ok := m[key].(Map); !ok {

@@ -44,6 +44,12 @@ func (e *Estate) Files(out, namespace string) map[string]string {
 		}
 		return Map{"apiVersion": manifest.APIVersion, "kind": kind, "metadata": metadata}
 	}
+	for _, w := range e.Workspaces {
+		if module := w.Spec.In("module"); same(module["source"], EmptyModule{}) {
+			module["source"] = Path(filepath.Join(out, "_empty"))
+			t.files["_empty/main.tf"] = "# For the Workspaces that generate all of their files.\n"
+		}
+	}
 	e.hoist(t, ".", e.Workspaces)
 	e.shareVars(t)
 	for _, w := range e.Workspaces {

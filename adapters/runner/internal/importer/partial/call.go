@@ -48,6 +48,8 @@ func Apply(at hcl.Range, name string, args ...cty.Value) cty.Value {
 		}
 	case (name == "sensitive" || name == "nonsensitive") && len(args) == 1 && Known(args...):
 		return args[0]
+	case name == "jsondecode" && len(args) == 1 && AsLater(args[0]) != nil && len(AsLater(args[0]).encoded) == 1:
+		return AsLater(args[0]).encoded[0]
 	case name == "yamldecode" && Known(args...):
 		return callNow(at, name, yaml.YAMLDecodeFunc, args)
 	case !exists && FaultIn(args...) == nil:
@@ -58,8 +60,11 @@ func Apply(at hcl.Range, name string, args ...cty.Value) cty.Value {
 	return leftOver(args, func() Later {
 		later := Later{Text: name + "(" + list(args) + ")"}
 		later.IsString = slices.Contains([]string{"format", "join", "jsonencode", "lower", "replace", "tostring", "trimspace", "upper"}, name)
-		if name == "merge" {
+		switch name {
+		case "merge":
 			later.Merged = args
+		case "jsonencode":
+			later.encoded = args
 		}
 		return later
 	})

@@ -28,6 +28,8 @@ type Later struct {
 	Parts, Merged []cty.Value
 	// compound is set if Text needs parentheses to be an operand.
 	compound bool
+	// encoded is the argument, if it is a call of jsonencode.
+	encoded []cty.Value
 }
 
 // A Fault stands for a value that could not be worked out.

@@ -82,7 +82,7 @@ func (c *conversion) expression(at hcl.Range, v cty.Value) (text string, ok bool
 	text = resolve(text, secretMark, func(variable string) string {
 		return "secrets" + partial.Step(c.useSecret(variable)) + partial.Step(variable)
 	})
-	if _, err := expr.Parse(text); err != nil {
+	if _, err := expr.Parse(text); ok && err != nil {
 		c.lose(at, "a value is left out, since a manifest cannot hold it: %v", err)
 		return "", false
 	}

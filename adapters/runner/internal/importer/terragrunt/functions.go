@@ -178,6 +178,7 @@ func (f functions) withPath(at hcl.Range, name string, args []cty.Value) cty.Val
 		pattern, _ := partial.String(orFallback(cty.NilVal))
 		return fileset(at, os.DirFS(f.onDisk(path)), pattern)
 	}
+	f.unit.advise(at, "%s() was evaluated now; the manifests hold its result, and do not follow the file", name)
 	data, err := estate.ReadFile(f.onDisk(path))
 	switch {
 	case err != nil:
@@ -258,14 +259,14 @@ func (r *reader) readVariables(at hcl.Range, path string, budget *partial.Budget
 var notInVariable = regexp.MustCompile(`\W+`)
 
 // secret refers to an environment variable through the Secret, unless its value may be written down.
-func (f functions) secret(at hcl.Range, variable, command string) cty.Value {
-	if value, set := environ.Lookup(f.Env, variable); set && slices.Contains(f.LiteralEnv, variable) {
+func (r *reader) secret(at hcl.Range, variable, command string) cty.Value {
+	if value, set := environ.Lookup(r.Env, variable); set && slices.Contains(r.LiteralEnv, variable) {
 		return cty.StringVal(value)
 	}
-	if variable == "" || len(variable) > 128 || notInVariable.MatchString(variable) {
+	if variable == "" || len(variable) > 128 || notInVariable.MatchString(strings.ReplaceAll(variable, "-", "_")) {
 		return partial.Refuse(at, "a Secret cannot read the variable %q; name it with --literal-env", variable)
 	}
-	f.secrets[variable] = cmp.Or(f.secrets[variable], command)
+	r.secrets[variable] = cmp.Or(r.secrets[variable], command)
 	return partial.Later{Text: reference(secretMark, variable), IsString: true}.Value()
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nigari-dev/nigari/adapters/runner/internal/importer/estate"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/importer/partial"
+	"github.com/nigari-dev/nigari/internal/environ"
 	"github.com/nigari-dev/nigari/internal/filetree"
 	"github.com/nigari-dev/nigari/tofu/module"
 )
@@ -95,6 +96,14 @@ func (c *conversion) writeInputs() {
 		}
 	}
 	variables := c.variables()
+	// The caller's own TF_VAR_ variables win over inputs, and are all that can give a required one that has none.
+	for name, variable := range variables {
+		_, given := c.inputs[name]
+		_, set := environ.Lookup(c.Env, "TF_VAR_"+name)
+		if !c.hidden[name] && !c.forced[name] && (set || variable.Required && !given) {
+			c.inputs[name] = input{c.secret(c.start(), "TF_VAR_"+name, ""), c.start()}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.inputs)) {
 		in := c.inputs[name]
 		variable, declared := variables[name]
@@ -129,7 +138,8 @@ func (c *conversion) setVariable(name string, at hcl.Range, v cty.Value) {
 }
 
 func (c *conversion) notePaths(at hcl.Range, v cty.Value) {
-	if strings.Contains(partial.Text(v), filepath.ToSlash(c.config.root)) {
+	text := strings.ReplaceAll(partial.Text(v), parentMark+c.config.root, "")
+	if strings.Contains(text, filepath.ToSlash(c.config.root)) {
 		c.advise(at, "a value holds an absolute path, as under Terragrunt; on a server, use a path from the module and module.include")
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 
 // A rootModule is what a unit runs.
 type rootModule struct {
-	// source is an estate.Path or an address, and nil if there is none to write.
+	// source is an estate.Path, an estate.EmptyModule or an address, and nil if there is none to write.
 	source any
 	// dir holds its files. It is empty if they are not at hand, and problem then says why.
 	dir, problem string
@@ -46,6 +48,12 @@ func (r *reader) moduleOf(ctx context.Context, u *unit) *rootModule {
 		folder = r.onDisk(u.dir) // it only brings files to the unit's own module
 		u.lose(b.at, "the source has no module of its own; copy the files that the unit needs from it")
 	}
+	if folder != "" && len(estate.ModuleFiles(folder)) == 0 && slices.ContainsFunc(u.config.either("generate"), func(b *block) bool {
+		path, _ := partial.String(b.value("path"))
+		return estate.IsModuleFile(path)
+	}) {
+		return &rootModule{source: estate.EmptyModule{}}
+	}
 	key := folder + "\x00"
 	if folder == "" {
 		key += source
@@ -56,6 +64,9 @@ func (r *reader) moduleOf(ctx context.Context, u *unit) *rootModule {
 	return r.modules[key]
 }
 
+// credential finds one in a git source, which HoldsPassword does not look at.
+var credential = regexp.MustCompile(`://[^/@]*:[^/@]*@|[?&]sshkey=`)
+
 func (r *reader) inspect(ctx context.Context, source, folder string) *rootModule {
 	m := &rootModule{source: estate.Path(folder), dir: folder}
 	if folder == "" {
@@ -64,8 +75,8 @@ func (r *reader) inspect(ctx context.Context, source, folder string) *rootModule
 		case err != nil:
 			return &rootModule{problem: err.Error()}
 		case address.Kind == modsource.Path:
-			return &rootModule{problem: "its source is no folder"}
-		case address.HoldsPassword():
+			return &rootModule{problem: "there is no folder " + source}
+		case address.HoldsPassword() || credential.MatchString(source):
 			return &rootModule{problem: modsource.ErrPassword.Error()}
 		case r.Fetch == nil:
 			return &rootModule{source: source, problem: "the module was not fetched"}
@@ -76,7 +87,7 @@ func (r *reader) inspect(ctx context.Context, source, folder string) *rootModule
 		}
 	}
 	if len(estate.ModuleFiles(m.dir)) == 0 {
-		return &rootModule{problem: "it has no source and no .tf file; if it only generates files, give it an empty main.tf"}
+		return &rootModule{problem: "it has no source and no .tf file, so there is nothing to run"}
 	}
 	var err error
 	if m.declared, err = module.Inspect(m.dir, "."); err != nil {

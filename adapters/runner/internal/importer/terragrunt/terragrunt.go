@@ -111,7 +111,7 @@ func Import(ctx context.Context, dir string, o Options) (*estate.Estate, error) 
 		r.load(u)
 	}
 	// An older estate calls its root file terragrunt.hcl too.
-	r.order = slices.DeleteFunc(r.order, func(u *unit) bool { return r.included[u.file] })
+	r.order = slices.DeleteFunc(r.order, func(u *unit) bool { return r.included[u.file] && len(estate.ModuleFiles(u.dir)) == 0 })
 	if len(r.order) == 0 && len(r.estate.Notes) == 0 {
 		return nil, fmt.Errorf("there is no %s or %s below %s; for plain root modules, use `nigari init`", unitFile, stackFile, dir)
 	}
@@ -162,6 +162,7 @@ func (r *reader) discover() error {
 	isTemplate := func(dir string) bool { return slices.Contains(templates, dir) }
 	r.estate, r.order = estate.New(r.estate.Dir), nil
 	clear(r.units)
+	clear(r.mounts)
 	for _, dir := range slices.DeleteFunc(stacks, isTemplate) {
 		r.expand(dir, r.valuesIn(dir), 0)
 	}
@@ -205,7 +206,7 @@ func (r *reader) expand(dir string, values cty.Value, depth int) {
 			continue
 		}
 		source, path := stack.text(b, "source"), stack.text(b, "path")
-		if source == "" || !filepath.IsLocal(path) || depth == maxNesting || len(r.order) >= maxUnits {
+		if source == "" || !filepath.IsLocal(path) || depth == maxNesting || len(r.mounts) >= maxUnits {
 			stack.lose(b.at, "the %s %q is left out: it needs a source and a path within the stack, and stacks must not nest without end", b.kind, b.name)
 			continue
 		}
