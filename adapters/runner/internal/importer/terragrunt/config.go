@@ -28,6 +28,8 @@ type block struct {
 	kind, name string
 	at         hcl.Range
 	settings   map[string]setting
+	// patch is the autoinclude block of a stack's unit.
+	patch *hclsyntax.Body
 }
 
 // value returns null for a setting, or a block, that is not there.
@@ -58,6 +60,7 @@ type config struct {
 	blocks []*block
 	inputs []layer // the later wins
 	locals partial.Fields
+	scope  *partial.Scope
 	// root is the folder of its first include, or its own.
 	root string
 }
@@ -112,7 +115,7 @@ func (r *reader) read(u *unit, file string, depth int) (*config, *partial.Fault)
 	exposed := partial.Fields{}
 	own := g.file(file, body, nil)
 	var parents []*config
-	for _, b := range own.config.all("include") {
+	for _, b := range own.all("include") {
 		path, ok := partial.String(b.value("path"))
 		if !ok {
 			return nil, cmp.Or(partial.FaultIn(b.value("path")), &partial.Fault{At: b.at, Text: "the include's path is not written in the files; " + nameIt, Ours: true})
@@ -123,7 +126,7 @@ func (r *reader) read(u *unit, file string, depth int) (*config, *partial.Fault)
 		if fault != nil {
 			return nil, fault
 		}
-		parent := g.file(in.file, body, &in).config
+		parent := g.file(in.file, body, &in)
 		if nested := parent.one("include"); nested != nil {
 			return nil, &partial.Fault{At: nested.at, Text: "an included file cannot include another"}
 		}
@@ -131,15 +134,23 @@ func (r *reader) read(u *unit, file string, depth int) (*config, *partial.Fault)
 		g.includes, parents = append(g.includes, in), append(parents, parent)
 		exposed[in.name] = func() cty.Value { return g.expose(parent) }
 	}
-	own.names["include"] = exposed.Value()
+	own.scope.Names["include"] = exposed.Value()
 	if bare := exposed[""]; bare != nil && len(exposed) == 1 {
-		own.names["include"] = bare()
+		own.scope.Names["include"] = bare()
 	}
-	c := own.config
+	c := own
 	for i, parent := range slices.Backward(parents) {
 		if strategy := g.includes[i].strategy; strategy != "no_merge" {
 			c = merge(parent, c, strings.HasPrefix(strategy, "deep"))
 		}
+	}
+	if depth == 0 && u.patch != nil {
+		patch := g.file(u.patch.SrcRange.Filename, u.patch, nil)
+		maps.Copy(patch.scope.Names, u.stack.Names)
+		patch.scope.Names["dependency"], patch.scope.Call = g.dependencies.Value(), u.stack.Call
+		c = merge(c, patch, false)
+	} else if file := filepath.Join(g.dir, "terragrunt.autoinclude.hcl"); depth == 0 && estate.IsFile(r.onDisk(file)) {
+		u.lose(hcl.Range{Filename: file}, "this file is not read; import the stack that generated it")
 	}
 	c.root = g.dir
 	if len(parents) > 0 {
@@ -160,18 +171,13 @@ func (r *reader) read(u *unit, file string, depth int) (*config, *partial.Fault)
 	return c, nil
 }
 
-type parsed struct {
-	config *config
-	names  map[string]cty.Value
-}
-
 // file prepares one file's settings. in is nil unless the file is included.
-func (g *reading) file(path string, body *hclsyntax.Body, in *include) parsed {
+func (g *reading) file(path string, body *hclsyntax.Body, in *include) *config {
 	c := &config{locals: partial.Fields{}}
 	scope := &partial.Scope{Budget: &g.unit.budget, Names: map[string]cty.Value{
 		"local": c.locals.Value(), "dependency": g.dependencies.Value(), "feature": g.features.Value(), "values": g.unit.values,
 	}}
-	scope.Call = functions{reading: g, file: path, in: in}.call
+	scope.Call, c.scope = functions{reading: g, file: path, in: in}.call, scope
 	var add func(kind, name string, at hcl.Range, body *hclsyntax.Body)
 	add = func(kind, name string, at hcl.Range, body *hclsyntax.Body) {
 		b := &block{kind: kind, name: name, at: at, settings: map[string]setting{}}
@@ -184,6 +190,10 @@ func (g *reading) file(path string, body *hclsyntax.Body, in *include) parsed {
 		}
 		c.blocks = append(c.blocks, b)
 		for _, inner := range body.Blocks {
+			if kind == "unit" && inner.Type == "autoinclude" {
+				b.patch = inner.Body
+				continue
+			}
 			add(strings.TrimPrefix(kind+"."+inner.Type, "."), append(inner.Labels, "")[0], inner.DefRange(), inner.Body)
 		}
 	}
@@ -193,13 +203,13 @@ func (g *reading) file(path string, body *hclsyntax.Body, in *include) parsed {
 		c.inputs = []layer{{setting: inputs}}
 		delete(top, "inputs")
 	}
-	return parsed{c, scope.Names}
+	return c
 }
 
 // merge follows Terragrunt's rules for an include: the child's block replaces the parent's of the
 // same kind and name, but for the few whose settings are merged.
 func merge(parent, child *config, deep bool) *config {
-	c := &config{locals: child.locals}
+	c := &config{locals: child.locals, scope: child.scope}
 	for _, l := range parent.inputs {
 		c.inputs = append(c.inputs, layer{l.setting, deep})
 	}

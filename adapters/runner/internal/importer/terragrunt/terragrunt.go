@@ -45,7 +45,8 @@ type reader struct {
 	Options
 	estate *estate.Estate
 	units  map[string]*unit // by folder
-	order  []*unit
+	// order holds the units to import, and expanded their stacks.
+	order, expanded []*unit
 	// mounts leads from the folders that `terragrunt stack generate` would fill to their sources.
 	mounts map[string]string
 	// stacks holds, by a stack's folder, the folders of its members by name.
@@ -64,6 +65,9 @@ type unit struct {
 	dir, file string
 	values    cty.Value
 	budget    partial.Budget
+	// patch is its stack's autoinclude block, which sees the names of that stack.
+	patch *hclsyntax.Body
+	stack *partial.Scope
 	// config is nil if the unit cannot be read, and fault then says why.
 	config *config
 	fault  *partial.Fault
@@ -112,7 +116,7 @@ func Import(ctx context.Context, dir string, o Options) (*estate.Estate, error) 
 	}
 	// An older estate calls its root file terragrunt.hcl too.
 	r.order = slices.DeleteFunc(r.order, func(u *unit) bool { return r.included[u.file] && len(estate.ModuleFiles(u.dir)) == 0 })
-	if len(r.order) == 0 && len(r.estate.Notes) == 0 {
+	if len(r.order)+len(r.expanded) == 0 {
 		return nil, fmt.Errorf("there is no %s or %s below %s; for plain root modules, use `nigari init`", unitFile, stackFile, dir)
 	}
 	for _, u := range r.order {
@@ -124,6 +128,9 @@ func Import(ctx context.Context, dir string, o Options) (*estate.Estate, error) 
 		}
 		r.convert(ctx, u)
 		r.report(r.estate.Name(u.dir), u)
+	}
+	for _, stack := range r.expanded {
+		r.report("", stack)
 	}
 	return r.estate, nil
 }
@@ -141,7 +148,7 @@ func (r *reader) discover() error {
 		switch path = filepath.Clean(path); {
 		case err != nil:
 			return err
-		case entry.IsDir() && path != r.estate.Dir && strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir() && path != r.estate.Dir && slices.Contains([]string{".git", ".nigari", ".terraform", ".terragrunt-cache", stackDir}, entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir():
 		case entry.Name() == unitFile, entry.Name() == unitFile+".json":
@@ -160,7 +167,7 @@ func (r *reader) discover() error {
 		templates = append(templates, source)
 	}
 	isTemplate := func(dir string) bool { return slices.Contains(templates, dir) }
-	r.estate, r.order = estate.New(r.estate.Dir), nil
+	r.order, r.expanded = nil, nil
 	clear(r.units)
 	clear(r.mounts)
 	for _, dir := range slices.DeleteFunc(stacks, isTemplate) {
@@ -191,13 +198,26 @@ func (r *reader) valuesIn(dir string) cty.Value {
 // expand adds the units of a stack as if it had been generated.
 func (r *reader) expand(dir string, values cty.Value, depth int) {
 	stack := &unit{dir: dir, file: filepath.Join(dir, stackFile), values: values, read: map[string]bool{}}
-	defer func() { r.report("", stack) }()
+	r.expanded = append(r.expanded, stack)
 	c, fault := r.read(stack, stack.file, 0)
 	if fault != nil {
 		stack.lose(fault.At, "the stack cannot be read: %s", fault.Text)
 		return
 	}
 	r.stacks[dir] = map[string]string{}
+	target := func(b *block) string {
+		if stack.text(b, "no_dot_terragrunt_stack") == "true" {
+			return filepath.Join(dir, stack.text(b, "path"))
+		}
+		return filepath.Join(dir, stackDir, stack.text(b, "path"))
+	}
+	for _, kind := range []string{"unit", "stack"} {
+		members := partial.Fields{}
+		for _, b := range c.all(kind) {
+			members[b.name] = partial.Fields{"path": partial.Once(b.at, func() cty.Value { return slashed(target(b)) })}.Value
+		}
+		c.scope.Names[kind] = members.Value()
+	}
 	for _, b := range c.blocks {
 		if b.kind != "unit" && b.kind != "stack" {
 			if b.kind != "" {
@@ -210,10 +230,7 @@ func (r *reader) expand(dir string, values cty.Value, depth int) {
 			stack.lose(b.at, "the %s %q is left out: it needs a source and a path within the stack, and stacks must not nest without end", b.kind, b.name)
 			continue
 		}
-		target := filepath.Join(dir, stackDir, path)
-		if stack.text(b, "no_dot_terragrunt_stack") == "true" {
-			target = filepath.Join(dir, path)
-		}
+		target := target(b)
 		r.stacks[dir][b.name] = target
 		if folder := r.folder(source, dir, r.onDisk(dir)); folder != "" {
 			r.mounts[target] = folder
@@ -228,7 +245,7 @@ func (r *reader) expand(dir string, values cty.Value, depth int) {
 		if b.kind == "stack" {
 			r.expand(target, given, depth+1)
 		} else {
-			r.add(&unit{dir: target, file: filepath.Join(target, unitFile), values: given})
+			r.add(&unit{dir: target, file: filepath.Join(target, unitFile), values: given, patch: b.patch, stack: c.scope})
 		}
 	}
 }
