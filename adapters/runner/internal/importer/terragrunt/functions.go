@@ -67,6 +67,7 @@ func (f functions) call(at hcl.Range, name string, args []cty.Value) (cty.Value,
 	case "get_repo_root", "get_path_from_repo_root", "get_path_to_repo_root":
 		return f.repository(at, name), true
 	case "get_working_dir":
+		f.unit.advise(at, "get_working_dir() became \".\", since each run has a folder of its own")
 		return cty.StringVal("."), true
 	case "get_platform":
 		return cty.StringVal(runtime.GOOS), true
