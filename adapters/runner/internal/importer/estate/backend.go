@@ -27,7 +27,8 @@ type Backend struct {
 // BackendIn returns that of a file's backend or cloud block, or nil.
 func BackendIn(body *hclsyntax.Body, eval func(hclsyntax.Expression) cty.Value) *Backend {
 	for _, block := range Blocks(body, "terraform") {
-		for _, inner := range append(Blocks(block.Body, "backend"), Blocks(block.Body, "cloud")...) {
+		if found := append(Blocks(block.Body, "backend"), Blocks(block.Body, "cloud")...); len(found) > 0 {
+			inner := found[0]
 			b := &Backend{Type: append(inner.Labels, inner.Type)[0], Config: map[string]cty.Value{}, At: inner.DefRange()}
 			for name, attribute := range inner.Body.Attributes {
 				b.Config[name] = eval(attribute.Expr)

@@ -49,7 +49,7 @@ func (h holes) eval(e hclsyntax.Expression) cty.Value {
 	for i, hole := range h {
 		names[fmt.Sprintf("__hole%d__", i)] = partial.Apply(e.Range(), "jsondecode", hole)
 	}
-	return h.fill(partial.Scope{Names: names, Budget: &partial.Budget{}, Call: func(at hcl.Range, _ string, args []cty.Value) (cty.Value, bool) {
+	return h.fill(partial.Scope{Names: names, Budget: &partial.Budget{}, Call: func(_ hcl.Range, _ string, args []cty.Value) (cty.Value, bool) {
 		for i, arg := range args {
 			args[i] = h.fill(arg)
 		}
