@@ -2,6 +2,8 @@ package provider_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
@@ -41,6 +43,7 @@ func TestAcceptance(t *testing.T) {
 			for name, life := range map[string]func(*story){
 				"nigari_workspace": workspaceLife, "nigari_provider": providerLife, "nigari_secret": secretLife,
 				"nigari_remote_state": remoteStateLife, "nigari_token": tokenLife,
+				"nigari_namespace": namespaceLife, "nigari_repository": repositoryLife, "nigari_notification": notificationLife,
 			} {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
@@ -111,7 +114,7 @@ func deletes[T any](s *story, objects client.Objects[T], name string) func() {
 }
 
 func workspaceLife(s *story) {
-	s.block, s.gone = s.narrowed(s.kind, "data.nigari_workspace", "data.nigari_workspaces", "nigari_outputs"), noneLeft(s, s.Workspaces())
+	s.block, s.gone = s.narrowed(s.kind, "data.nigari_workspace", "data.nigari_workspaces", "data.nigari_search", "data.nigari_workers", "nigari_outputs"), noneLeft(s, s.Workspaces())
 	const text = "variable \"n\" {}\nresource \"terraform_data\" \"it\" { input = var.n }\noutput \"id\" { value = terraform_data.it.id }\n"
 	dir := moduleOf(s.t, text+`output "n" { value = var.n }`)
 	common := fmt.Sprintf(`;module = { source = %q };deletion_policy = "Destroy";labels = { env = "prod" };outputs = { readers = [{ token = "narrow" }, { workspace = "*" }] }`, dir)
@@ -127,11 +130,26 @@ func workspaceLife(s *story) {
 		resource.TestCheckResourceAttr("data.nigari_workspace.it", "last_apply_result", "Succeeded"),
 		resource.TestCheckResourceAttr("data.nigari_workspaces.some", "workspaces.0.ready", "true"),
 		resource.TestCheckResourceAttr("data.nigari_workspaces.none", "ids.#", "0"),
+		resource.TestCheckResourceAttr("data.nigari_search.owners", "resources.0.workspace", "default//a"),
+		resource.TestCheckResourceAttr("data.nigari_search.owners", "resources.0.address", "terraform_data.it"),
+		resource.TestCheckResourceAttr("data.nigari_search.owners", "more", "0"),
+		resource.TestCheckResourceAttr("data.nigari_search.users", "uses.0.kind", "opentofu"),
+		resource.TestCheckResourceAttr("data.nigari_workers.all", "workers.#", "0"),
 		resource.TestCheckResourceAttr("data.nigari_outputs.it", "id", "default//a"))
 	s.steps[0].Config += `
 data "nigari_workspace" "it" { name = nigari_workspace.it.name }
 data "nigari_outputs" "it" { workspace = nigari_workspace.it.id }
 data "nigari_workspaces" "some" { labels = nigari_workspace.it.labels }
+data "nigari_workers" "all" {}
+data "nigari_search" "owners" {
+  workspace = nigari_workspace.it.name
+  type      = "terraform_*"
+}
+data "nigari_search" "users" {
+  namespace  = "*"
+  opentofu   = true
+  depends_on = [nigari_workspace.it]
+}
 data "nigari_workspaces" "none" {
   namespace = "*"
   selector  = "env!=${nigari_workspace.it.labels.env}"
@@ -176,6 +194,58 @@ func remoteStateLife(s *story) {
 		edit(s.server, s.RemoteStates(), "a", func(r *manifest.RemoteState) { r.Spec.Outputs.Readers = nil })
 	}, closed)
 	s.step(replace, `name = "b"`+url, nil)
+}
+
+func namespaceLife(s *story) {
+	s.block = s.narrowed(s.kind)
+	s.gone = func() error {
+		if _, _, err := s.Namespaces().Get(s.t.Context(), key("team-b")); client.CodeOf(err) != client.CodeNotFound {
+			return fmt.Errorf("it is left, %w", err)
+		}
+		return nil
+	}
+	const rules = `;minimum_approval = "manual";max_runs = 2;timeout = "120m";allow = { urls = ["s3://a/*"], pools = [] }`
+	ruled := holds(s, s.Namespaces(), "team-a", func(n *manifest.Namespace) bool { return n.Spec.MaxRuns == 2 && !n.Spec.SecondPerson })
+	s.refuse(`name = "default"`, `import\s+it\s+with\s+the\s+ID\s+"default"`)
+	s.step(create, `name = "team-a";second_person = true`, nil)
+	s.imports("team-a")
+	s.step(update, `name = "team-a"`+rules, func() {
+		edit(s.server, s.Namespaces(), "team-a", func(n *manifest.Namespace) { n.Spec.RequirePolicy = true })
+	}, ruled, holds(s, s.Namespaces(), "team-a", func(n *manifest.Namespace) bool { return !n.Spec.RequirePolicy }))
+	s.step(replace, `name = "team-b"`+rules, nil)
+}
+
+// allowReceiver lets the namespace name a server that has nothing, and keeps its address in the Secret "hook".
+func (s *story) allowReceiver() string {
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	s.t.Cleanup(receiver.Close)
+	edit(s.server, s.Namespaces(), "default", func(n *manifest.Namespace) { n.Spec.Allow.URLs = []string{receiver.URL + "/*"} })
+	_, err := s.Secrets().Put(s.t.Context(), &manifest.Secret{
+		Metadata: manifest.Metadata{Name: "hook", Namespace: "default"}, Data: map[string][]byte{"url": []byte(receiver.URL + "/events"), "token": []byte("a-token")},
+	}, client.WriteOptions{})
+	sure(s.t, err)
+	return receiver.URL
+}
+
+func repositoryLife(s *story) {
+	s.block, s.gone = s.narrowed(s.kind), noneLeft(s, s.Repositories())
+	body := fmt.Sprintf(`name = "a";url = "%s/acme/infra.git"`, s.allowReceiver())
+	s.step(create, body+`;path = "envs";secret_ref = { name = "hook" }`, nil)
+	s.imports("a")
+	s.step(update, body+`;interval = "60s";prune = true`, nil,
+		holds(s, s.Repositories(), "a", func(r *manifest.Repository) bool { return r.Spec.Prune && r.Spec.SecretRef == nil }))
+	s.step(create, body, deletes(s, s.Repositories(), "a"))
+}
+
+func notificationLife(s *story) {
+	s.block, s.gone = s.narrowed(s.kind), noneLeft(s, s.Notifications())
+	s.allowReceiver()
+	const body = `name = "a";format = "slack";url_from = { secret_ref = { name = "hook", key = "url" } }`
+	s.step(create, body+`;selector = "env=prod"`, nil)
+	s.imports("a")
+	s.refuse(body+`;on = ["exploded"]`, "spec.on")
+	s.step(update, body+`;on = ["failed"]`, nil,
+		holds(s, s.Notifications(), "a", func(n *manifest.Notification) bool { return len(n.Spec.On) == 1 && n.Spec.Selector == "" }))
 }
 
 func secretLife(s *story) {

@@ -24,27 +24,43 @@ const (
 	deleting
 )
 
+const (
+	defaultJobTimeout   = 30 * time.Minute
+	defaultPollInterval = 100 * time.Millisecond
+)
+
 type patience struct{ timeout, interval time.Duration }
 
-func patienceOf(a attributes) (patience, error) {
-	p := patience{30 * time.Minute, 100 * time.Millisecond}
-	for name, into := range map[string]*time.Duration{"job_timeout": &p.timeout, "job_poll_interval": &p.interval} {
-		if text := a.text(name); text != "" {
-			d, err := time.ParseDuration(text)
-			if err != nil || d <= 0 {
-				return p, fmt.Errorf(`%s must be a length of time above zero, such as "90s" or "1h"`, name)
-			}
-			*into = d
-		}
+func (c *connection) patienceOf(a attributes) (patience, error) {
+	timeout, timeoutErr := a.duration("job_timeout", c.jobTimeout)
+	interval, intervalErr := a.duration("job_poll_interval", defaultPollInterval)
+	return patience{timeout, interval}, cmp.Or(timeoutErr, intervalErr)
+}
+
+func (a attributes) duration(name string, unset time.Duration) (time.Duration, error) {
+	if a.text(name) == "" {
+		return unset, nil
 	}
-	return p, nil
+	d, err := time.ParseDuration(a.text(name))
+	if err != nil || d <= 0 {
+		return unset, fmt.Errorf(`%s must be a length of time above zero, such as "90s" or "1h"`, name)
+	}
+	return d, nil
+}
+
+// whyTheWaitEnded takes the context that the timeout was added to.
+func whyTheWaitEnded(ctx context.Context, timeout time.Duration) string {
+	if ctx.Err() != nil {
+		return "The wait was interrupted"
+	}
+	return "The job_timeout of " + manifest.Duration(timeout).String() + " has passed"
 }
 
 // await waits for the run of the Workspace with those attributes, reports how it ended, and
 // returns the value of ready.
 func (c *connection) await(ctx context.Context, operation string, a attributes, why purpose, diags *diag.Diagnostics) cty.Value {
 	key := a.key()
-	p, _ := patienceOf(a) // the plan has checked it
+	p, _ := c.patienceOf(a) // the plan has checked it
 	waiting, stop := context.WithTimeout(ctx, p.timeout)
 	defer stop()
 	report, err := c.api.Wait(waiting, operation, client.WaitOptions{PollInterval: p.interval})
@@ -56,11 +72,7 @@ func (c *connection) await(ctx context.Context, operation string, a attributes, 
 	i := slices.IndexFunc(report, func(r workspace.Result) bool { return r.Key == key })
 	switch {
 	case err != nil && waiting.Err() != nil:
-		cause := "The wait was interrupted"
-		if ctx.Err() == nil {
-			cause = "The job_timeout of " + manifest.Duration(p.timeout).String() + " has passed"
-		}
-		diags.AddError("The run has not ended yet", fmt.Sprintf("%s. The run of %s goes on: %s", cause, key, follow))
+		diags.AddError("The run has not ended yet", fmt.Sprintf("%s. The run of %s goes on: %s", whyTheWaitEnded(ctx, p.timeout), key, follow))
 	case err != nil:
 		summary, detail := c.explain(err)
 		diags.AddError(summary, c.scrub(fmt.Sprintf("Cannot follow the run of %s. %s\n\nThe run goes on: %s", key, detail, follow)))

@@ -26,6 +26,8 @@ type connection struct {
 	// also configures the provider just to drop a data source from the state.
 	api       *client.Client
 	namespace string
+	// jobTimeout bounds each wait for runs.
+	jobTimeout time.Duration
 	// server and token are kept to be kept out of diagnostics.
 	server, token string
 	// inRun tells that the server is the one that a run of nigari has for itself.
@@ -55,8 +57,12 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 			c.token = config.text("token") // the run's own is for no other server
 		}
 	}
-	if !(manifest.Key{Namespace: c.namespace, Name: "any"}).Valid() {
+	if !validName(c.namespace) {
 		diags.AddAttributeError(path.Root("namespace"), "Invalid namespace", "The namespace, from here or from NIGARI_NAMESPACE, must be "+nameRule+".")
+	}
+	var err error
+	if c.jobTimeout, err = config.duration("job_timeout", defaultJobTimeout); err != nil {
+		diags.AddAttributeError(path.Root("job_timeout"), "Invalid job_timeout", err.Error()+".")
 	}
 	if c.server == "" {
 		return c
@@ -69,7 +75,6 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 		options.IDToken = oidc.JobSource(getenv, cmp.Or(setting("oidc_audience", "NIGARI_OIDC_AUDIENCE"), c.server), nil)
 		options.SessionDir = sessionDir(o.Env)
 	}
-	var err error
 	if c.api, err = client.New(c.server, options); err != nil {
 		diags.AddError("Invalid provider configuration", sentence(err.Error()))
 	}
@@ -96,6 +101,8 @@ func (c *connection) ready(diags *diag.Diagnostics) bool {
 }
 
 const nameRule = "up to 128 of a-z 0-9 - _ . and start with a letter or digit"
+
+func validName(name string) bool { return manifest.Key{Namespace: name, Name: name}.Valid() }
 
 // parseKey reads NAME or NAMESPACE//NAME.
 func (c *connection) parseKey(text string, diags *diag.Diagnostics) (manifest.Key, bool) {

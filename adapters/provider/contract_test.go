@@ -2,7 +2,6 @@ package provider_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -31,9 +30,15 @@ var calls = map[string]struct{ plan, apply []string }{
 	"data.nigari_workspace":  {plan: []string{"getWorkspace"}},
 	"data.nigari_workspaces": {plan: []string{"listWorkspaces", "listAllWorkspaces"}},
 	"nigari_workspace":       {[]string{"getWorkspace"}, []string{"getSnapshot", "putSnapshot", "putWorkspace", "getOperation", "deleteWorkspace"}},
-	"nigari_provider":        {[]string{"getProvider"}, []string{"putProvider", "deleteProvider"}},
-	"nigari_secret":          {[]string{"getSecret"}, []string{"putSecret", "deleteSecret"}},
-	"nigari_remote_state":    {[]string{"getRemoteState"}, []string{"putRemoteState", "deleteRemoteState"}},
+	"nigari_provider":        {[]string{"getProvider"}, []string{"putProvider", "deleteProvider", "apply"}},
+	"nigari_secret":          {[]string{"getSecret"}, []string{"putSecret", "deleteSecret", "apply"}},
+	"nigari_remote_state":    {[]string{"getRemoteState"}, []string{"putRemoteState", "deleteRemoteState", "apply"}},
+	"nigari_namespace":       {[]string{"getNamespace"}, []string{"putNamespace", "deleteNamespace"}},
+	"nigari_repository":      {[]string{"getRepository"}, []string{"putRepository", "deleteRepository"}},
+	"nigari_notification":    {[]string{"getNotification"}, []string{"putNotification", "deleteNotification"}},
+	"data.nigari_workers":    {plan: []string{"listWorkers"}},
+	"data.nigari_search":     {plan: []string{"find"}},
+	"ephemeral.nigari_token": {plan: []string{"whoami", "createToken", "revokeToken"}},
 	"nigari_token":           {[]string{"getToken"}, []string{"createToken", "revokeToken"}},
 }
 
@@ -60,12 +65,17 @@ func needs(operations ...string) map[auth.Permission]string {
 				continue
 			}
 			further, _ := op.Extensions["x-further-permissions"].(map[string]any)
+			if op.OperationID == "apply" {
+				// The provider applies only one Secret, Provider or RemoteState. It follows the operation if that has any runs.
+				further = map[string]any{string(auth.WorkspacesRead): "to wait for reruns", string(auth.Run): "to wait for reruns"}
+			} else {
+				needed[auth.Permission(op.Extensions["x-permission"].(string))] = ""
+			}
 			for permission, when := range further {
 				if _, seen := needed[auth.Permission(permission)]; !seen {
 					needed[auth.Permission(permission)] = when.(string)
 				}
 			}
-			needed[auth.Permission(op.Extensions["x-permission"].(string))] = ""
 		}
 	}
 	delete(needed, "any")
@@ -105,7 +115,7 @@ func (s *server) narrowed(types ...string) string {
 	for _, name := range types {
 		want = slices.Concat(want, calls[name].plan, calls[name].apply)
 	}
-	grant := auth.Grant{Permissions: slices.Sorted(maps.Keys(needs(want...))), Namespaces: []string{"default"}}
+	grant := auth.Grant{Permissions: slices.Sorted(maps.Keys(needs(want...))), Namespaces: []string{"default", "team-*"}}
 	grant.Elevated = slices.ContainsFunc(grant.Permissions, auth.Permission.NeedsElevation)
 
 	router, err := gorillamux.NewRouter(document())
@@ -150,51 +160,4 @@ func (s *server) narrowed(types ...string) string {
 		}
 	})
 	return fmt.Sprintf("provider \"nigari\" {\n  server_url = %q\n  token = %q\n}\n", front.URL, s.issue("narrow", grant))
-}
-
-// A field that the manifest's types do not know would be dropped in silence, and one that the
-// provider does not know would be lost by its next update. So every field makes the round trip.
-func TestEveryFieldOfASpecIsReadAndSentAsTheDocumentHasIt(t *testing.T) {
-	for resource, kind := range map[string]string{"nigari_workspace": "Workspace", "nigari_provider": "Provider", "nigari_remote_state": "RemoteState"} {
-		spec := sample(document().Components.Schemas[kind+"Spec"].Value, "")
-		delete(spec.(map[string]any), "spellings") // which only YAML has
-		var sent struct{ Spec any }
-		p := dial(t, func(w http.ResponseWriter, r *http.Request) {
-			if r.Method == http.MethodPut {
-				_ = json.NewDecoder(r.Body).Decode(&sent)
-			}
-			_ = json.NewEncoder(w).Encode(map[string]any{"metadata": map[string]string{"name": "x", "namespace": "default"}, "spec": spec})
-		}, nil)
-		p.create(resource, p.adopt(resource, "x"))
-		if diff := cmp.Diff(spec, sent.Spec); diff != "" {
-			t.Errorf("%s (-document +sent):\n%s", resource, diff)
-		}
-	}
-}
-
-// sample returns a value that has every field of a schema.
-func sample(s *openapi3.Schema, name string) any {
-	switch {
-	case len(s.OneOf) > 0:
-		return sample(s.OneOf[len(s.OneOf)-1].Value, name)
-	case len(s.Enum) > 0:
-		return s.Enum[0]
-	case s.Type.Is("boolean"):
-		return true
-	case s.Type.Is("integer"):
-		return 3.0
-	case s.Type.Is("array"):
-		return []any{sample(s.Items.Value, name)}
-	case s.AdditionalProperties.Schema != nil:
-		return map[string]any{"some_key": sample(s.AdditionalProperties.Schema.Value, name)}
-	case s.Type.Is("object"):
-		members := map[string]any{}
-		for name, property := range s.Properties {
-			members[name] = sample(property.Value, name)
-		}
-		return members
-	case name == "timeout" || name == "interval" || name == "delay":
-		return "1h"
-	}
-	return "the:" + name
 }

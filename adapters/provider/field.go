@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -159,6 +160,15 @@ func splitName(text, member string) cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{member: cty.StringVal(text)})
 }
 
+// jsonValue returns a Go value as its JSON has it.
+func jsonValue(v any) (cty.Value, error) {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return ctyjson.Unmarshal(data)
+}
+
 // decode is the reverse of [encode], for the JSON of one of package manifest's own types.
 func decode(fields []field, v cty.Value) attributes {
 	var members map[string]cty.Value
@@ -196,7 +206,7 @@ func (f field) decode(v cty.Value) cty.Value {
 		return textMapOrNull(attributes{f.name: v}.textMap(f.name))
 	case f.shape == reference:
 		ref := attributes(v.AsValueMap())
-		return cty.StringVal(strings.TrimPrefix(ref.key().String(), "//"))
+		return cty.StringVal(idOf(ref.key()))
 	}
 	return v
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -83,7 +84,10 @@ func (c change) differing(names ...string) (paths path.Paths) {
 	return paths
 }
 
-func (n *namespaced) describe(key manifest.Key) string { return n.typeName() + " " + key.String() }
+func (n *namespaced) describe(key manifest.Key) string { return n.typeName() + " " + idOf(key) }
+
+// idOf is NAMESPACE//NAME, or the name alone where there is no namespace.
+func idOf(key manifest.Key) string { return strings.TrimPrefix(key.String(), "//") }
 
 // reportWrite explains a failed create or update.
 func (n *namespaced) reportWrite(diags *diag.Diagnostics, key manifest.Key, o client.WriteOptions, err error) {
@@ -91,7 +95,9 @@ func (n *namespaced) reportWrite(diags *diag.Diagnostics, key manifest.Key, o cl
 	case client.CodeOf(err) != client.CodePreconditionFailed:
 		n.report(diags, "store "+n.describe(key), err)
 	case o.IfAbsent:
-		diags.AddError("The object exists already", fmt.Sprintf("The server has %s, which was left as it is. To manage it here, import it with the ID %q.", n.describe(key), key))
+		diags.AddError("The object exists already", fmt.Sprintf("The server has %s, which was left as it is. To manage it here, import it with the ID %q.", n.describe(key), idOf(key)))
+	case o.IfMatch != "*":
+		diags.AddError("The object has just changed", fmt.Sprintf("Someone else wrote %s at the same moment, and it was left as they wrote it. Plan again.", n.describe(key)))
 	default:
 		diags.AddError("The object is gone", fmt.Sprintf("%s was deleted since the plan. Plan again.", n.describe(key)))
 	}

@@ -25,16 +25,30 @@ type stored[T any] struct {
 }
 
 func newProvider() resource.Resource {
-	return &stored[manifest.Provider]{
-		namespaced{managed{kind: "provider"}}, "A Provider: one configuration of an OpenTofu provider, which Workspaces of its namespace can list.",
+	return &input[manifest.Provider, *manifest.Provider]{stored[manifest.Provider]{
+		namespaced{managed{kind: "provider"}}, "A Provider: one configuration of an OpenTofu provider, which Workspaces of its namespace can list. " + rerunsDoc,
 		providerFields(), (*client.Client).Providers, (*manifest.Provider).Validate,
-	}
+	}}
 }
 
 func newRemoteState() resource.Resource {
-	return &stored[manifest.RemoteState]{
-		namespaced{managed{kind: "remote_state"}}, "A RemoteState: a state that something else writes, whose outputs are read like a Workspace's.",
+	return &input[manifest.RemoteState, *manifest.RemoteState]{stored[manifest.RemoteState]{
+		namespaced{managed{kind: "remote_state"}}, "A RemoteState: a state that something else writes, whose outputs are read like a Workspace's. " + rerunsDoc,
 		remoteStateFields(), (*client.Client).RemoteStates, (*manifest.RemoteState).Validate,
+	}}
+}
+
+func newRepository() resource.Resource {
+	return &stored[manifest.Repository]{
+		namespaced{managed{kind: "repository"}}, "A Repository: a branch of a git repository whose manifests the server keeps applied.",
+		repositoryFields(), (*client.Client).Repositories, (*manifest.Repository).Validate,
+	}
+}
+
+func newNotification() resource.Resource {
+	return &stored[manifest.Notification]{
+		namespaced{managed{kind: "notification"}}, "A Notification, which sends its namespace's events to a chat or a webhook.",
+		notificationFields(), (*client.Client).Notifications, (*manifest.Notification).Validate,
 	}
 }
 
@@ -67,11 +81,7 @@ func (s *stored[T]) manifestOf(a attributes) (*T, error) {
 
 // attributesFor returns the same attributes for any two spellings of one manifest.
 func (s *stored[T]) attributesFor(object *T) (attributes, error) {
-	data, err := json.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	v, err := ctyjson.Unmarshal(data)
+	v, err := jsonValue(object)
 	if err != nil {
 		return nil, err
 	}

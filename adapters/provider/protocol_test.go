@@ -213,7 +213,7 @@ func TestWhoseCredentialsAreSent(t *testing.T) {
 func TestABadConfigurationIsRefused(t *testing.T) {
 	for want, config := range map[string]map[string]any{
 		"token depends on a value": {"token": tf.UnknownValue}, "Invalid namespace": {"namespace": "A/b"},
-		"no user or password": {"server_url": "https://me:hunter2@127.0.0.1"},
+		"job_timeout must be": {"job_timeout": "soon"}, "no user or password": {"server_url": "https://me:hunter2@127.0.0.1"},
 	} {
 		if said := start(t, nil).configure(config); !strings.Contains(said, want) || strings.Contains(said, "hunter2") {
 			t.Errorf("want %q in %q", want, said)

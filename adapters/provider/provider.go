@@ -53,6 +53,7 @@ func (nigari) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider
 			},
 			"namespace":     optional("The namespace of whatever names none. Falls back to `NIGARI_NAMESPACE`, then to `default`."),
 			"oidc_audience": optional("The audience of the ID token that a GitHub Actions job asks for. Falls back to `NIGARI_OIDC_AUDIENCE`, then to the server's URL."),
+			"job_timeout":   optional("How long a resource waits for the runs that it starts; `30m` by default. The runs themselves go on."),
 			"ca_file":       optional("A file of PEM certificates to trust beside the system's. Falls back to `NIGARI_CA_FILE`."),
 		},
 	}
@@ -72,13 +73,18 @@ func (nigari) DataSources(context.Context) []func() datasource.DataSource {
 		func() datasource.DataSource { return &outputsData{} },
 		func() datasource.DataSource { return &workspaceData{} },
 		func() datasource.DataSource { return &workspacesData{} },
+		func() datasource.DataSource { return &workersData{} },
+		func() datasource.DataSource { return &searchData{} },
 	}
 }
 
 func (nigari) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
-	return []func() ephemeral.EphemeralResource{func() ephemeral.EphemeralResource { return &outputsEphemeral{} }}
+	return []func() ephemeral.EphemeralResource{
+		func() ephemeral.EphemeralResource { return &outputsEphemeral{} },
+		func() ephemeral.EphemeralResource { return &tokenEphemeral{} },
+	}
 }
 
 func (nigari) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{newWorkspace, newProvider, newSecret, newRemoteState, newToken}
+	return []func() resource.Resource{newWorkspace, newProvider, newSecret, newRemoteState, newNamespace, newRepository, newNotification, newToken}
 }

@@ -63,7 +63,7 @@ func TestTheRegistrySnippetsAreValid(t *testing.T) {
 	t.Parallel()
 	p := (&server{t: t}).project("tofu", "")
 	files, _ := filepath.Glob(filepath.Join(testenv.Root(), snippets, "*", "*", "*.tf"))
-	if len(files) != 9 {
+	if len(files) != 15 {
 		t.Fatalf("found %v", files)
 	}
 	for i, file := range append(files, filepath.Join(testenv.Root(), snippets, "provider", "provider.tf")) {

@@ -138,3 +138,46 @@ func remoteStateFields() []field {
 func roleFields(name, what string) []field {
 	return []field{{name: "plan_" + name, required: true, doc: "The " + what + " for plans."}, {name: "apply_" + name, required: true, doc: "The " + what + " for applies."}}
 }
+
+func namespaceFields() []field {
+	return []field{
+		{name: "minimum_approval", doc: "The least approval that its Workspaces get: `auto` (the default), `destructive` or `manual`."},
+		{name: "second_person", shape: boolean, doc: "Keeps a change's author from approving it."},
+		{name: "require_policy", shape: boolean, doc: "Makes a runner with no policy refuse to apply."},
+		{name: "allow", shape: object, doc: "What its manifests may use of the server's.", fields: []field{
+			{name: "pools", shape: list, doc: "The pools that a Workspace may name."},
+			{name: "helpers", shape: list, doc: "The credential helpers that a Provider may name."},
+			{name: "urls", shape: list, doc: "Globs over the URLs that manifests may name."},
+			{name: "repositories", shape: list, doc: "Repositories of other namespaces that may write here, each as `NAMESPACE//NAME`."},
+		}},
+		{name: "max_runs", shape: number, doc: "The most runs that one server has in progress for it. The default is no limit."},
+		{name: "timeout", doc: "The bound on one run, such as `2h`, for its Workspaces that give none."},
+	}
+}
+
+func repositoryFields() []field {
+	return []field{
+		{name: "url", required: true, doc: "An `https://` or `ssh://` URL, which the Namespace must allow."},
+		{name: "branch", doc: "The branch to apply. The default is `main`."},
+		{name: "path", doc: "The folder or the file of the manifests. The default is the whole repository."},
+		{name: "secret_ref", shape: object, doc: "The credentials.", fields: []field{
+			{name: "name", required: true, doc: "A Secret with `token`; or `appId` and `privateKey`; or the keys of a pull secret. It may also have `webhookSecret`."},
+		}},
+		{name: "interval", doc: "The longest time between two looks. The default is `1m`."},
+		{name: "prune", shape: boolean, doc: "Deletes what has left the repository, each by its own policy."},
+		{name: "forge", doc: "`gitea`, `github` or `gitlab`. With none, pull requests are not looked at."},
+		{name: "pull_requests", shape: object, doc: "What a merge needs to be applied.", fields: []field{
+			{name: "require_review", shape: boolean, doc: "An approval of its last commit, by someone who may write and is no author."},
+		}},
+	}
+}
+
+func notificationFields() []field {
+	return []field{
+		{name: "format", doc: "`webhook` (the default), `slack` or `teams`."},
+		{name: "url_from", shape: object, required: true, doc: "Where the receiver's address is kept. The Namespace must allow that address.", fields: []field{secretRef(true)}},
+		{name: "secret_from", shape: object, doc: "Where the key that signs a webhook is kept. The default is the key `secret` of the Secret that holds the address.", fields: []field{secretRef(true)}},
+		{name: "on", shape: list, doc: "Any of `failed`, `recovered`, `drifted`, `awaitingApproval`, `checksFailed` and `applied`. The default is all but `applied`."},
+		{name: "selector", doc: "Picks the Workspaces by their labels, as in `env=prod`. The default is all."},
+	}
+}

@@ -2,7 +2,9 @@ package provider
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -17,6 +19,14 @@ import (
 	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
+const (
+	roleDoc        = "`viewer`, `planner`, `approver`, `operator`, `deployer` or `admin`."
+	rolesDoc       = "Several roles. It holds all that any of them, or `role`, holds."
+	permissionsDoc = "All that it may do, instead of a role or within one."
+	namespacesDoc  = "Its namespaces, in which `*` stands for any text. The default is the provider's namespace."
+	elevatedDoc    = "Lets it use the permissions that need elevation."
+)
+
 type tokenResource struct{ managed }
 
 func newToken() resource.Resource { return &tokenResource{managed{kind: "token"}} }
@@ -26,21 +36,47 @@ func (*tokenResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *
 		MarkdownDescription: "A token, which can hold no more than the one that issues it. Any change of what it holds replaces it, " +
 			"and one that has expired or was revoked is issued again.",
 		Attributes: map[string]schema.Attribute{
-			"name":        schema.StringAttribute{Required: true, MarkdownDescription: "The name, which is also the ID to import it by."},
-			"role":        schema.StringAttribute{Optional: true, MarkdownDescription: "`viewer`, `planner`, `approver`, `operator`, `deployer` or `admin`."},
-			"roles":       schema.SetAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "Several roles. It holds all that any of them, or `role`, holds."},
-			"permissions": schema.SetAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: "All that it may do, instead of a role or within one."},
-			"namespaces": schema.SetAttribute{
-				ElementType: types.StringType, Optional: true, Computed: true,
-				MarkdownDescription: "Its namespaces, in which `*` stands for any text. The default is the provider's namespace.",
+			"name": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "The name, which is also the ID to import it by. Set either this or `name_prefix`."},
+			"name_prefix": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The start of a name whose rest is random. With `create_before_destroy`, a replacement then exists before the old token is revoked.",
 			},
-			"elevated":   schema.BoolAttribute{Optional: true, MarkdownDescription: "Lets it use the permissions that need elevation."},
-			"lifetime":   schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "How long it lasts, such as `720h`. Unset, the server decides."},
-			"id":         schema.StringAttribute{Computed: true, MarkdownDescription: "Tells it from earlier tokens of the same name. It is no secret."},
-			"secret":     schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: "The bearer token. It is kept in the state, and is null after an import."},
-			"expires_at": schema.StringAttribute{Computed: true, MarkdownDescription: "When it expires, in RFC 3339."},
+			"role":        schema.StringAttribute{Optional: true, MarkdownDescription: roleDoc},
+			"roles":       schema.SetAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: rolesDoc},
+			"permissions": schema.SetAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: permissionsDoc},
+			"namespaces":  schema.SetAttribute{ElementType: types.StringType, Optional: true, Computed: true, MarkdownDescription: namespacesDoc},
+			"elevated":    schema.BoolAttribute{Optional: true, MarkdownDescription: elevatedDoc},
+			"lifetime":    schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "How long it lasts, such as `720h`. Unset, the server decides."},
+			"id":          schema.StringAttribute{Computed: true, MarkdownDescription: "Tells it from earlier tokens of the same name. It is no secret."},
+			"secret":      schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: "The bearer token. It is kept in the state, and is null after an import."},
+			"expires_at":  schema.StringAttribute{Computed: true, MarkdownDescription: "When it expires, in RFC 3339."},
 		},
 	}
+}
+
+func (*tokenResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	a := attributesOf(req.Config.Raw, &resp.Diagnostics)
+	if a.known("name", "name_prefix") && a["name"].IsNull() == a["name_prefix"].IsNull() {
+		reportInvalid(&resp.Diagnostics, errors.New("set exactly one of name and name_prefix"))
+	}
+	reportInvalid(&resp.Diagnostics, checkPrefix(a))
+}
+
+func randomName(prefix string) string { return prefix + strings.ToLower(rand.Text()[:12]) }
+
+func checkPrefix(a attributes) error {
+	if !validName(randomName(a.text("name_prefix"))) {
+		return errors.New("name_prefix must be up to 116 of a-z 0-9 - _ . and start with a letter or digit")
+	}
+	return nil
+}
+
+// keepsName reports whether the state's token can stay under the plan's name_prefix. One that was
+// imported, or named in full, can if its name starts with that.
+func (c change) keepsName() bool {
+	prefix := c.plan.text("name_prefix")
+	return c.state != nil && c.plan.known("name_prefix") && strings.HasPrefix(c.state.text("name"), prefix) &&
+		(c.state["name_prefix"].IsNull() || c.state.text("name_prefix") == prefix)
 }
 
 func requestOf(a attributes) (access.Request, error) {
@@ -92,6 +128,12 @@ func (t *tokenResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	if c.config["namespaces"].IsNull() {
 		c.plan["namespaces"] = textSet([]string{t.namespace})
 	}
+	if c.config["name"].IsNull() {
+		c.plan["name"] = cty.UnknownVal(cty.String)
+		if c.keepsName() {
+			c.plan["name"] = c.state["name"]
+		}
+	}
 	asked, err := requestOf(c.plan)
 	if c.config.known("role", "roles", "permissions", "namespaces", "lifetime") {
 		reportInvalid(&resp.Diagnostics, err)
@@ -130,6 +172,9 @@ func (a attributes) refreshToken(token access.Token) {
 
 func (t *tokenResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	plan := attributesOf(req.Plan.Raw, &resp.Diagnostics)
+	if !plan.known("name") {
+		plan["name"] = cty.StringVal(randomName(plan.text("name_prefix")))
+	}
 	r, err := requestOf(plan)
 	reportInvalid(&resp.Diagnostics, err)
 	if !t.ready(&resp.Diagnostics) {

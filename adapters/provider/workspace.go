@@ -25,7 +25,7 @@ func newWorkspace() resource.Resource {
 
 func (w *workspaceResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	own := schemaOf(append(workspaceFields(),
-		field{name: "job_timeout", doc: "How long to wait for a run; `30m` by default. The run itself goes on."},
+		field{name: "job_timeout", doc: "How long to wait for a run; by default the provider's `job_timeout`. The run itself goes on."},
 		field{name: "job_poll_interval", doc: "The least time between two questions about a run; `100ms` by default. The server holds each until it has news."},
 	))
 	own["snapshot"] = schema.StringAttribute{Computed: true, MarkdownDescription: "The digest of a local module's files."}
@@ -60,7 +60,7 @@ func (w *workspaceResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	}
 	w.check(c.plan, diags)
 	if c.plan.known("job_timeout", "job_poll_interval") {
-		_, err := patienceOf(c.plan)
+		_, err := w.patienceOf(c.plan)
 		reportInvalid(diags, err)
 	}
 	if c.state == nil {

@@ -1,0 +1,1 @@
+tofu import nigari_namespace.shop shop

@@ -1,0 +1,1 @@
+tofu import nigari_notification.on_call shop//on-call

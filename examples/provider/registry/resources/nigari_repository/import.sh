@@ -1,0 +1,1 @@
+tofu import nigari_repository.infra shop//infra
