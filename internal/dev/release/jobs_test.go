@@ -18,10 +18,8 @@ import (
 
 const token = "a-token-for-the-rehearsal"
 
-// doMainJobs runs the programs whose commands start with prefix, and the provider in that mirror,
-// in an empty home.
-func doMainJobs(t *testing.T, prefix, mirror string) {
-	runner, gateway := testenv.FreeAddress(t), testenv.FreeAddress(t)
+// newHome returns a shell in a home whose OpenTofu takes the provider from that mirror.
+func newHome(t *testing.T, mirror string) shell {
 	home := testtree.Files{
 		".tofurc": fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n  filesystem_mirror { path = %q }\n}\n", mirror, testenv.Mirror(t)),
 		"reader/main.tf": `terraform {
@@ -30,9 +28,16 @@ func doMainJobs(t *testing.T, prefix, mirror string) {
 data "nigari_workspace" "app" { name = "app" }
 output "ready" { value = data.nigari_workspace.app.ready }
 `}.Dir(t)
-	s := shell{t, home, []string{
+	return shell{t, home, []string{
 		"HOME=" + home, "PATH=" + filepath.Dir(testenv.Tool(t, "tofu")) + ":/usr/bin:/bin", "CHECKPOINT_DISABLE=1", "NIGARI_TOFU_MIRROR=off", "NIGARI_ADMIN_TOKEN=" + token,
 	}}
+}
+
+// doMainJobs runs the programs whose commands start with prefix, and the provider in that mirror,
+// in an empty home.
+func doMainJobs(t *testing.T, prefix, mirror string) {
+	runner, gateway := testenv.FreeAddress(t), testenv.FreeAddress(t)
+	s := newHome(t, mirror)
 	s.run(version, "%snigari version", prefix)
 	s.run("3 applied", "cp -R %q infra && %snigari apply -f infra", filepath.Join(testenv.Root(), "examples", "manifests"), prefix)
 

@@ -70,7 +70,7 @@ func TestRelease(t *testing.T) {
 
 	dist := shell{t, filepath.Join(clone.dir, "dist"), clone.env}
 	release := provider + "_" + version
-	dist.run(`\A(nigari_\S+: OK\n){6}\z`, "shasum -c nigari_%s_SHA256SUMS", version)
+	dist.run(`\A(nigari_\S+: OK\n){10}\z`, "shasum -c nigari_%s_SHA256SUMS", version)
 	dist.run(`"protocol_versions": \["6.0"\]`, "cp %[1]s_manifest.json provider && cat %[1]s_manifest.json", release)
 	dist.run(`\A(\S+(zip|manifest.json): OK\n){7}\z`, "cd provider && shasum -c %s_SHA256SUMS", release)
 	dist.run("Good signature", "cd provider && gpg --verify %[1]s_SHA256SUMS.sig %[1]s_SHA256SUMS", release)
@@ -78,6 +78,8 @@ func TestRelease(t *testing.T) {
 	for platform := range strings.FieldsSeq("linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64") {
 		t.Run(platform, func(t *testing.T) { tryArchives(t, dist.dir, platform) })
 	}
+	t.Run("deb", func(t *testing.T) { tryDeb(t, dist.dir) })
+	t.Run("rpm", func(t *testing.T) { tryRPM(t, dist.dir) })
 	t.Run("go install", func(t *testing.T) {
 		bin, modules := t.TempDir(), t.TempDir()
 		downloads := filepath.Join(clone.run("", "go env GOMODCACHE"), "cache", "download")

@@ -1,0 +1,6 @@
+# What nigari-gateway.service serves. Replace this example with your provider and its types.
+# Every user can read this file: set secrets in gateway.env, and write them here as ${NAME}.
+provider:
+  source: hashicorp/random
+resources:
+  random_pet: {}
