@@ -55,7 +55,7 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 		return session.NeedsFiles(&files)(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if a.Settings.Server != "" && len(files) > 0 {
+		if a.Settings.Server != "" && len(files) > 0 && len(a.examineIdentities(cmd.Context(), files)) == 0 {
 			return errors.New("a server fetches modules itself, so -f cannot be checked from here; `nigari plan` tries them")
 		}
 		checks := []func(context.Context) []finding{a.examineServer}

@@ -18,6 +18,8 @@ import (
 	"github.com/nigari-dev/nigari/tofu/gitops"
 	"github.com/nigari-dev/nigari/tofu/gitops/forge"
 	"github.com/nigari-dev/nigari/tofu/gitops/forge/gitea"
+	"github.com/nigari-dev/nigari/tofu/gitops/forge/github"
+	"github.com/nigari-dev/nigari/tofu/gitops/forge/gitlab"
 	"github.com/nigari-dev/nigari/tofu/schedule"
 	"github.com/nigari-dev/nigari/tofu/server"
 )
@@ -128,7 +130,7 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 	follower := gitops.New(e.Engine, gitops.Options{
-		Forges:    map[string]forge.Driver{"gitea": gitea.Driver()},
+		Forges:    map[string]forge.Driver{"gitea": gitea.Driver(), "github": github.Driver(), "gitlab": gitlab.Driver()},
 		PublicURL: f.publicURL, Dir: mirrors, Env: o.Env, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, Admit: sole.admit, Logger: logger,
 	})
 	scheduler := schedule.New(e.Engine, scheduling)

@@ -1,6 +1,11 @@
 package manifest
 
-import "github.com/nigari-dev/nigari/internal/yamlfile"
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/nigari-dev/nigari/internal/yamlfile"
+	"github.com/nigari-dev/nigari/tofu/manifest/internal/tfvars"
+)
 
 // ParseVarFile reads a file of variables: YAML if its name ends in .yaml or .yml,
 // JSON if in .json, and otherwise OpenTofu's .tfvars syntax. Encodings, scalars
@@ -11,7 +16,12 @@ func ParseVarFile(filename string, data []byte) (map[string]Value, error) {
 	if hasSuffix(filename, ".yaml", ".yml", ".json") {
 		vars, faults = parseYAMLVars(filename, data)
 	} else {
-		vars, faults = parseTFVars(data)
+		var values map[string]cty.Value
+		values, faults = tfvars.Parse(data)
+		vars = make(map[string]Value, len(values))
+		for name, value := range values {
+			vars[name] = Value{value}
+		}
 	}
 	if len(faults) == 0 {
 		if vars == nil {

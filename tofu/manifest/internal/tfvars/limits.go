@@ -1,4 +1,4 @@
-package manifest
+package tfvars
 
 import (
 	"fmt"
@@ -12,18 +12,18 @@ import (
 
 const (
 	// HCL's lexer takes a hundred bytes a token.
-	maxTFVarsSize = 1 << 20
+	maxSize = 1 << 20
 	// Its parser and evaluator recurse on brackets and operators with no bound of their own.
-	maxTFVarsDepth     = 100
-	maxTFVarsOperators = 10_000
+	maxDepth     = 100
+	maxOperators = 10_000
 	// It joins the pieces of a string in quadratic time. Each line, $ and % starts a piece.
-	maxTFVarsPieces = 5000
+	maxPieces = 5000
 )
 
-// checkTFVarsLimits refuses what would cost more than its size warrants.
-func checkTFVarsLimits(text []byte) *yamlfile.Error {
-	if len(text) > maxTFVarsSize+len("\n") { // the line end is the caller's
-		return &yamlfile.Error{Message: fmt.Sprintf("the file is larger than %d MiB; split it, or write JSON", maxTFVarsSize>>20)}
+// checkLimits refuses what would cost more than its size warrants.
+func checkLimits(text []byte) *yamlfile.Error {
+	if len(text) > maxSize+len("\n") { // the line end is the caller's
+		return &yamlfile.Error{Message: fmt.Sprintf("the file is larger than %d MiB; split it, or write JSON", maxSize>>20)}
 	}
 	tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos)
 	var meter tokenMeter
@@ -82,12 +82,12 @@ func (m *tokenMeter) refusal(token hclsyntax.Token) string {
 	case loop, token.Type == hclsyntax.TokenQuestion, token.Type == hclsyntax.TokenTemplateControl:
 		// A few nested loops fill any memory, and a condition compares its two types in quadratic time.
 		return "a file of variables cannot have a loop or a condition; write the values out"
-	case len(m.closers) > maxTFVarsDepth:
-		return fmt.Sprintf("nested more than %d levels deep", maxTFVarsDepth)
-	case m.operators > maxTFVarsOperators:
-		return fmt.Sprintf("the file has more than %d operators", maxTFVarsOperators)
-	case m.pieces > maxTFVarsPieces:
-		return fmt.Sprintf("a string has more than %d lines, $ and %% signs; write JSON or YAML", maxTFVarsPieces)
+	case len(m.closers) > maxDepth:
+		return fmt.Sprintf("nested more than %d levels deep", maxDepth)
+	case m.operators > maxOperators:
+		return fmt.Sprintf("the file has more than %d operators", maxOperators)
+	case m.pieces > maxPieces:
+		return fmt.Sprintf("a string has more than %d lines, $ and %% signs; write JSON or YAML", maxPieces)
 	case token.Type == hclsyntax.TokenNumberLit:
 		if _, err := ctyjson.ParseNumber(string(token.Bytes)); err != nil {
 			return "a number is malformed or out of range; text goes in double quotes"

@@ -1,8 +1,11 @@
-package manifest
+// Package tfvars reads a file of variables in OpenTofu's own syntax, at a cost that its size bounds.
+package tfvars
 
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -12,11 +15,12 @@ import (
 	"github.com/nigari-dev/nigari/internal/yamlfile"
 )
 
-func parseTFVars(data []byte) (map[string]Value, []*yamlfile.Error) {
+// Parse returns the variables, or faults that quote no value.
+func Parse(data []byte) (map[string]cty.Value, []*yamlfile.Error) {
 	text, fault := yamlfile.Clean(data)
 	if fault == nil {
 		text = append(text[:len(text):len(text)], '\n') // a heredoc cannot end the file
-		fault = checkTFVarsLimits(text)
+		fault = checkLimits(text)
 	}
 	if fault != nil {
 		return nil, []*yamlfile.Error{fault}
@@ -27,13 +31,14 @@ func parseTFVars(data []byte) (map[string]Value, []*yamlfile.Error) {
 	}
 	attributes, diagnostics := file.Body.JustAttributes()
 	faults := hclFaults(diagnostics)
-	vars := make(map[string]Value, len(attributes))
-	for name, attribute := range sorted(attributes) {
+	vars := make(map[string]cty.Value, len(attributes))
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		attribute := attributes[name]
 		value, err := evaluate(attribute.Expr)
 		if err != nil && len(faults) < yamlfile.MaxErrors {
 			faults = append(faults, &yamlfile.Error{Line: attribute.Range.Start.Line, Message: fmt.Sprintf("variable %.80s: %v", name, err)})
 		}
-		vars[name] = Value{value}
+		vars[name] = value
 	}
 	return vars, faults
 }
