@@ -66,7 +66,7 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 				a.examineIsolation,
 			}
 		}
-		checks = append(checks, func(ctx context.Context) []finding { return a.examineIdentities(ctx, files) })
+		checks = append(checks, func(ctx context.Context) []finding { return a.examineIdentities(ctx, files) }, a.examineReplays)
 		count := map[verdict]int{}
 		for _, check := range checks {
 			ctx, cancel := context.WithTimeout(cmd.Context(), checkTime)

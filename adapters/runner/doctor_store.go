@@ -9,9 +9,12 @@ import (
 
 	"github.com/nigari-dev/nigari"
 	"github.com/nigari-dev/nigari/adapters/runner/client"
+	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/internal/location"
+	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 )
 
 // examineStore checks the store and its key, neither of which can be judged alone.
@@ -98,4 +101,23 @@ func (a *setup) examineServer(ctx context.Context) []finding {
 			"choose one of " + strings.Join(who.Namespaces, ", ") + " with --namespace"}}
 	}
 	return []finding{reached, {sound, "token", who.Name, ""}}
+}
+
+// examineReplays says which of the namespace's Workspaces make a whole plan for each drift check, and why.
+func (a *setup) examineReplays(ctx context.Context) (findings []finding) {
+	e, err := a.Open(ctx, session.Existing)
+	if err != nil {
+		return nil // another check says so
+	}
+	defer e.Close()
+	stored, err := e.List(ctx, manifest.KindWorkspace, a.Settings.Namespace, manifest.Selector{})
+	if err != nil {
+		return nil
+	}
+	for _, ws := range stored.Workspaces {
+		if why := ws.Status.NotReplayed; why != "" {
+			findings = append(findings, finding{sound, "replay", a.Name(ws.Metadata.Key()) + " makes a whole plan for each check: " + words.Line(why), ""})
+		}
+	}
+	return findings
 }

@@ -7,6 +7,7 @@
 package spelling
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -135,4 +136,27 @@ func shapeOf(expr hclsyntax.Expression) *shape {
 		}
 	}
 	return nil
+}
+
+// WithinLabels leaves of a setting's spelling what lies in a map of labels.
+func WithinLabels(name string, typed cty.Value) cty.Value {
+	kind := typed.Type()
+	holdsText := slices.ContainsFunc([]string{"tags", "labels", "annotations", "headers"}, func(end string) bool { return strings.HasSuffix(name, end) })
+	switch {
+	case kind.IsObjectType() && holdsText:
+		return typed
+	case kind.IsObjectType():
+		attributes := typed.AsValueMap()
+		for key, attribute := range attributes {
+			attributes[key] = WithinLabels(key, attribute)
+		}
+		return cty.ObjectVal(attributes)
+	case kind.IsTupleType():
+		items := typed.AsValueSlice()
+		for i, item := range items {
+			items[i] = WithinLabels(name, item)
+		}
+		return cty.TupleVal(items)
+	}
+	return cty.NullVal(cty.DynamicPseudoType)
 }

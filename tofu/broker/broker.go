@@ -10,6 +10,7 @@ package broker
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,6 +61,8 @@ type Options struct {
 	// Uses, if set, must be true for each resource and data source type in the command's
 	// configuration and state. A proxy leaves the others' schemas blank, and refuses calls about them.
 	Uses func(typeName string) bool
+	// Record has a session of [Broker.Proxy] keep its calls, for [Session.Recording].
+	Record bool
 	// Interrupt is to be closed when the command is interrupted. Each running provider's process
 	// group then gets an interrupt, as from Ctrl-C, and so it does if this process dies. A
 	// provider ignores that, but the programs that it runs do not.
@@ -82,6 +85,7 @@ type Session struct {
 	cancel         func()
 	tether, holder *os.File // the two ends of a pipe
 	direct         bool
+	tape           *tape          // nil unless it records
 	starts         sync.WaitGroup // those under way
 
 	mu        sync.Mutex
@@ -124,6 +128,9 @@ func (b *Broker) open(ctx context.Context, o Options, direct bool) *Session {
 	s := &Session{
 		broker: b, o: o, direct: direct,
 		attached: map[string]attachment{}, declined: map[string]error{}, proxies: map[string]*proxy{},
+	}
+	if o.Record && !direct {
+		s.tape = &tape{validated: map[[sha256.Size]byte]bool{}}
 	}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	problem := errors.New("providers need a private directory for Unix sockets")

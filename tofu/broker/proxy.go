@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -136,12 +137,19 @@ func (x *proxy) handle(_ any, stream grpc.ServerStream) error {
 			_ = p.call(ctx, schemaMethod(x.protocol), nil, func([]byte) error { return nil }) // the call below fails alike
 		}
 	})
-	return p.call(ctx, method, request, func(answer []byte) error {
+	answered := x.session.tape.begin(x, p, method, request)
+	err = p.call(ctx, method, request, func(answer []byte) error {
+		answered(answer)
 		if forSchema && x.remember(answer) {
 			answer = x.tell(answer)
 		}
 		return stream.SendMsg(answer)
 	})
+	// OpenTofu asks older providers for what they do not implement.
+	if err != nil && !slices.Contains(schemaCalls, name) {
+		x.session.tape.spoil()
+	}
+	return err
 }
 
 // tell returns the schema as OpenTofu is to have it.

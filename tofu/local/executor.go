@@ -63,7 +63,7 @@ func (s site) Start(ctx context.Context, job workspace.Job) (workspace.Session, 
 		LockFile: job.LockFile, Upgrade: job.Upgrade, TofuVersion: job.TofuVersion,
 		FixedLockFile: job.FixedLockFile, Credentials: job.Credentials, Files: job.Files, FormerDir: job.FormerDir,
 		IdentityEnv: job.IdentityEnv, IdentityFiles: job.IdentityFiles,
-		Generate: job.Generate, Parallelism: job.Parallelism, BeforeInit: job.BeforeInit,
+		Generate: job.Generate, Parallelism: job.Parallelism, BeforeInit: job.BeforeInit, Record: true,
 		Public: []string{job.Workspace.Namespace, job.Workspace.Name}, PublicVars: job.PlainVars,
 		Secrets: job.Secrets, State: job.State, Log: job.Log, OnEvent: job.OnEvent,
 	}

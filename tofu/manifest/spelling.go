@@ -1,9 +1,6 @@
 package manifest
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/internal/spelling"
@@ -34,30 +31,7 @@ func (s *WorkspaceSpec) noteSpellings(written *yamlfile.Node) {
 func (s *ProviderSpec) keepLabels(written *yamlfile.Node) {
 	for name, typed := range written.Get("config").Spellings() {
 		if v, ok := s.Config[name]; ok {
-			s.Config[name] = Value{spelling.AsText(v.Value, withinLabels(name, typed))}
+			s.Config[name] = Value{spelling.AsText(v.Value, spelling.WithinLabels(name, typed))}
 		}
 	}
-}
-
-// withinLabels leaves of a setting's spelling what lies in a map of labels.
-func withinLabels(name string, typed cty.Value) cty.Value {
-	kind := typed.Type()
-	holdsText := slices.ContainsFunc([]string{"tags", "labels", "annotations", "headers"}, func(end string) bool { return strings.HasSuffix(name, end) })
-	switch {
-	case kind.IsObjectType() && holdsText:
-		return typed
-	case kind.IsObjectType():
-		attributes := typed.AsValueMap()
-		for key, attribute := range attributes {
-			attributes[key] = withinLabels(key, attribute)
-		}
-		return cty.ObjectVal(attributes)
-	case kind.IsTupleType():
-		items := typed.AsValueSlice()
-		for i, item := range items {
-			items[i] = withinLabels(name, item)
-		}
-		return cty.TupleVal(items)
-	}
-	return cty.NullVal(cty.DynamicPseudoType)
 }

@@ -16,6 +16,8 @@ type Status struct {
 	ConsecutiveFailures int       `json:"consecutiveFailures,omitempty"`
 	// Warnings are OpenTofu's, from the last run: deprecations, failed checks and the like.
 	Warnings []string `json:"warnings,omitempty"`
+	// NotReplayed says why each of its drift checks is a whole plan, if that is so.
+	NotReplayed string `json:"notReplayed,omitempty"`
 	// Lock is held by a run in progress or by a third party.
 	Lock *LockStatus `json:"lock,omitempty"`
 	// Queued says what its next run waits for. Only a server sets it, from its own scheduler.

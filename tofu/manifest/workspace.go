@@ -141,6 +141,8 @@ type Outputs struct {
 type Refresh struct {
 	// Interval is at least 1m. Without it, a refresh runs only when asked for.
 	Interval Duration `json:"interval,omitempty"`
+	// FullInterval is how long after a whole plan its checks may be replayed. The default is 24h.
+	FullInterval Duration `json:"fullInterval,omitempty"`
 	// Mode says what to do about drift. The default is [RefreshPlan].
 	Mode RefreshMode `json:"mode,omitempty"`
 }

@@ -106,13 +106,15 @@ func (s *WorkspaceSpec) checkImports(c *checker) {
 }
 
 func (s *WorkspaceSpec) checkSchedule(c *checker) {
-	const interval, timeout = "spec.refresh.interval", "spec.timeout"
+	const interval = "spec.refresh.interval"
 	written := func(path string, d Duration) bool { return d != 0 || c.written(path).Scalar() != "" }
 	if d := s.Refresh.Interval; d < minInterval && written(interval, d) {
 		c.failf(interval, "%s must be at least %s, not %s; leave it out for no periodic run", interval, minInterval, d)
 	}
-	if d := s.Timeout; d <= 0 && written(timeout, d) {
-		c.failf(timeout, "%s must be more than zero, not %s; leave it out for the default", timeout, d)
+	for path, d := range sorted(map[string]Duration{"spec.timeout": s.Timeout, "spec.refresh.fullInterval": s.Refresh.FullInterval}) {
+		if d <= 0 && written(path, d) {
+			c.failf(path, "%s must be more than zero, not %s; leave it out for the default", path, d)
+		}
 	}
 	oneOf(c, "spec.refresh.mode", s.Refresh.Mode, RefreshPlan, RefreshApply)
 }

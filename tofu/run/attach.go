@@ -49,20 +49,8 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	}
 	commands, config, interrupt := int(runner.busy.Add(1)), r.survey(), make(chan struct{})
 	defer runner.busy.Add(-1)
-	o := broker.Options{
-		Dir: r.moduleDir, Env: r.tofu.Env, Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(config),
-		Interrupt: interrupt, GracePeriod: runner.o.GracePeriod,
-	}
-	if tuning.Small(config(), len(r.backend.current())) {
-		o.Tuning = tuning.ForSmall(commands)
-	}
-	if r.sandbox != nil {
-		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
-			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether, Interrupt: interrupt, Grace: runner.o.GracePeriod})
-		}
-	}
-	locked, open := r.Providers(), runner.broker.Proxy
-	o.Packages = r.packages(locked)
+	o, locked, open := r.brokerOptions(commands, config, interrupt), r.Providers(), runner.broker.Proxy
+	o.Record = why == planning && r.spec.Record
 	if why == applying {
 		// An apply must outlast this process, so it can have no proxy, nor two configurations at one address.
 		open, o.Packages = runner.broker.Direct, slices.DeleteFunc(o.Packages, func(p broker.Package) bool { return !r.single[p.Address] })
@@ -80,6 +68,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	}
 	if why == planning {
 		s.Warm()
+		r.recorded = s.Session
 	}
 	light := s.Light() && len(o.Packages) == len(locked)
 	r.adjust = func(cmd *exec.Cmd) {
@@ -112,6 +101,24 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 		return errors.Join(err, crash)
 	}
 	return err
+}
+
+// brokerOptions are for the providers of one of so many commands.
+func (r *Run) brokerOptions(commands int, config func() tuning.Survey, interrupt <-chan struct{}) broker.Options {
+	grace := r.dir.runner.o.GracePeriod
+	o := broker.Options{
+		Packages: r.packages(r.Providers()), Dir: r.moduleDir, Env: r.tofu.Env, Sockets: r.sockets, Scope: r.schemaScope(),
+		Uses: r.mayUse(config), Interrupt: interrupt, GracePeriod: grace,
+	}
+	if tuning.Small(config(), len(r.backend.current())) {
+		o.Tuning = tuning.ForSmall(commands)
+	}
+	if r.sandbox != nil {
+		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
+			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether, Interrupt: interrupt, Grace: grace})
+		}
+	}
+	return o
 }
 
 // packages returns the providers that lie outside the run, where it cannot change them.

@@ -108,10 +108,10 @@ func (r *Run) environ(fromProviders []string) []string {
 	env := slices.DeleteFunc(slices.Clone(r.dir.runner.o.Env), func(entry string) bool { return steers(variableName(entry)) })
 	if r.dir.runner.o.Isolate {
 		env = append(env, "HOME="+r.dir.path(homeDir))
-		if r.config.file != "" {
-			env = append(env, "TF_CLI_CONFIG_FILE="+r.config.file)
+		if r.config.File != "" {
+			env = append(env, "TF_CLI_CONFIG_FILE="+r.config.File)
 		}
-		if strings.Contains(r.config.text, "plugin_cache_dir") { // which it cannot see, and must not write to
+		if strings.Contains(r.config.Text, "plugin_cache_dir") { // which it cannot see, and must not write to
 			env = append(env, "TF_PLUGIN_CACHE_DIR="+r.dir.path(pluginDir))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
 	"github.com/nigari-dev/nigari/tofu/run/internal/disk"
 	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
+	"github.com/nigari-dev/nigari/tofu/run/internal/tofurc"
 )
 
 // initialise gives the module its providers and child modules.
@@ -176,7 +177,7 @@ func (r *Run) cache() *initcache.Cache {
 	}
 	// An init can be made to download anything under any name, so no other tenant may trust it.
 	if o.Isolate {
-		return &initcache.Cache{Dir: filepath.Join(o.CacheDir, "init", disk.HashOf(runtime.GOARCH, r.config.text, r.dir.tenant))}
+		return &initcache.Cache{Dir: filepath.Join(o.CacheDir, "init", disk.HashOf(runtime.GOARCH, r.config.Text, r.dir.tenant))}
 	}
-	return &initcache.Cache{Dir: filepath.Join(o.CacheDir, "init", disk.HashOf(runtime.GOOS, runtime.GOARCH, readCLIConfig(r.tofu.Env).text))}
+	return &initcache.Cache{Dir: filepath.Join(o.CacheDir, "init", disk.HashOf(runtime.GOOS, runtime.GOARCH, tofurc.Read(r.tofu.Env).Text))}
 }

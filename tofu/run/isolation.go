@@ -42,7 +42,7 @@ func (r *Run) isolate() error {
 		return nil
 	}
 	view := child.View{
-		ReadOnly: slices.Concat([]string{r.tofu.Binary, d.path(varsFile), d.path(binDir), d.IdentityDir()}, r.config.paths(), o.Expose),
+		ReadOnly: slices.Concat([]string{r.tofu.Binary, d.path(varsFile), d.path(binDir), d.IdentityDir()}, r.config.Paths(), o.Expose),
 		Writable: []string{d.path(r.layout.tree), d.path(pluginDir), d.path(planFile), d.path(homeDir), r.sockets},
 		Hidden:   append([]string{o.Dir}, o.Hide...),
 		Temp:     d.path(tempDir),

@@ -16,6 +16,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/child"
 	"github.com/nigari-dev/nigari/internal/mask"
 	"github.com/nigari-dev/nigari/outputs"
+	"github.com/nigari-dev/nigari/tofu/broker"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/internal/lockfile"
 	"github.com/nigari-dev/nigari/tofu/internal/statescan"
@@ -25,6 +26,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/run/internal/initcache"
 	"github.com/nigari-dev/nigari/tofu/run/internal/report"
 	"github.com/nigari-dev/nigari/tofu/run/internal/shown"
+	"github.com/nigari-dev/nigari/tofu/run/internal/tofurc"
 )
 
 var errClosed = errors.New("the run is closed")
@@ -48,7 +50,7 @@ type Run struct {
 	mask      *mask.Masker
 	shown     *shown.Words
 	reporter  *report.Reporter
-	config    cliConfig
+	config    tofurc.Config
 	sandbox   *child.Sandbox // nil if the run is not isolated
 
 	stored    storedState
@@ -59,6 +61,7 @@ type Run struct {
 	planSize  int             // of its JSON
 	single    map[string]bool // the providers of which the plan had at most one configuration
 	kept      *kept
+	recorded  *broker.Session // that of the last plan
 	adjust    func(*exec.Cmd) // for the command under way
 }
 
@@ -132,7 +135,7 @@ func (r *Run) start(ctx context.Context) error {
 	if err := r.backend.load(ctx); err != nil {
 		return err
 	}
-	r.config = readCLIConfig(r.dir.runner.o.Env)
+	r.config = tofurc.Read(r.dir.runner.o.Env)
 	r.tofu = &cli.Tofu{
 		Binary: binary, Dir: r.moduleDir, Env: r.environ(fromProviders), VarFiles: []string{r.dir.path(varsFile)},
 		Transcript: r.dir.path(outputFile), Launch: r.launch, OnEvent: r.reporter.Report,

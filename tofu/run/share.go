@@ -37,7 +37,7 @@ func (r *Run) collect(c *initcache.Cache, s *initcache.Setup, locked []lockfile.
 			return err
 		}
 		own := disk.Within(r.dir.path(pluginDir), target) || disk.Within(r.dir.path(r.layout.tree), target)
-		if r.sandbox != nil && !own && !r.config.mirrors(target, name) && !disk.Within(c.PackagePath(name), target) {
+		if r.sandbox != nil && !own && !r.config.Mirrors(target, name) && !disk.Within(c.PackagePath(name), target) {
 			return fmt.Errorf("%s leads out of the run's directory, and to no mirror", filepath.Join(disk.ProvidersLinks, name))
 		}
 		if own {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,7 +17,7 @@ import (
 //
 //   - an init's result is reused by later runs (package initcache);
 //   - providers are started by the broker, tuned, and kept between commands (attach.go, package tuning);
-//   - a plan with no changes is not shown;
+//   - a plan with no changes is not shown, and its calls are replayed in the place of the next (replay.go);
 //   - providers skip TLS on a private socket, and their logging.
 
 func (r *Run) takesShortcuts() bool { return !r.dir.runner.o.NoShortcuts }
@@ -29,7 +30,24 @@ func (r *Run) mayShareInit() bool {
 // mayBroker is false where OpenTofu must start the providers itself. Only it logs for them, and knows
 // which are overridden. A provisioner would inherit the broker's settings, and might run OpenTofu too.
 func (r *Run) mayBroker(why purpose) bool {
-	return r.takesShortcuts() && r.sockets != "" && !logs(r.tofu.Env) && !r.config.overrides && (why != applying || !r.mayProvision())
+	return r.takesShortcuts() && r.sockets != "" && !logs(r.tofu.Env) && !r.config.Overrides && (why != applying || !r.mayProvision())
+}
+
+// mayReplay says why not, if the broker would not see all that the providers are asked, or the inputs are not all known.
+func (r *Run) mayReplay() error {
+	switch {
+	case r.dir.run != r:
+		return errClosed
+	case !r.mayBroker(planning) || len(r.packages(r.Providers())) < len(r.Providers()):
+		return errors.New("OpenTofu starts its providers itself, as it does with no shortcuts, TF_LOG or dev_overrides")
+	case r.builtinAddresses() != nil && !r.stored.encrypted:
+		return errors.New("it uses nigari's own provider")
+	case r.stored.opaque:
+		return errors.New("OpenTofu encrypts its state")
+	case r.spec.Module.Digest == "":
+		return errors.New("a hook before its plan may change the configuration")
+	}
+	return nil
 }
 
 func (r *Run) withLighterPlugins(env []string) []string {

@@ -47,6 +47,8 @@ type Spec struct {
 	BeforeInit []string
 	// Parallelism is OpenTofu's flag of that name, unless it is 0.
 	Parallelism int
+	// Record keeps each plan's calls to its providers in memory, for [Run.Recording].
+	Record bool
 	// Secrets are masked in Log, events and errors.
 	Secrets []string
 	// Public holds texts that the run's readers see anyway, such as its Workspace's name, and

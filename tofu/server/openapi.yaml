@@ -1200,6 +1200,7 @@ components:
         lastApproval: {$ref: "#/components/schemas/Decision"}
         nextRunAt: {type: string, format: date-time}
         consecutiveFailures: {type: integer}
+        notReplayed: {type: string, description: "Why each of its drift checks is a whole plan."}
         lock: {$ref: "#/components/schemas/LockStatus"}
         queued: {type: string, description: "What its next run waits for, as this server's scheduler sees it."}
         suspended: {$ref: "#/components/schemas/Decision"}
@@ -1525,6 +1526,7 @@ components:
       properties:
         keys: {type: array, items: {$ref: "#/components/schemas/Key"}}
         noDependents: {type: boolean}
+        full: {type: boolean, description: "Make whole plans, and replay none."}
     DeleteRequest:
       type: object
       required: [refs]
@@ -1687,6 +1689,7 @@ components:
         approval: {$ref: "#/components/schemas/Decision"}
         workspace: {$ref: "#/components/schemas/Key"}
         commit: {$ref: "#/components/schemas/Commit"}
+        replayed: {type: integer, description: "How many replayed drift checks this entry stands for. It is absent for a whole plan."}
     Outputs:
       type: object
       required: [workspace, serial, lineage, outputs, withheld]

@@ -136,7 +136,7 @@ func (s *Server) refresh(c *call) error {
 			}
 		}
 	}
-	return s.submit(c, workspace.Work{Refresh: r.Keys, NoDependents: r.NoDependents})
+	return s.submit(c, workspace.Work{Refresh: r.Keys, NoDependents: r.NoDependents, Full: r.Full})
 }
 
 func (s *Server) delete(c *call) error {

@@ -167,7 +167,8 @@ func (e *Engine) Refresh(ctx context.Context, keys []manifest.Key, caller Caller
 	return e.Do(ctx, Work{Refresh: keys}, caller)
 }
 
-func (e *Engine) refreshList(ctx context.Context, keys []manifest.Key, noDependents bool) (*workList, error) {
+func (e *Engine) refreshList(ctx context.Context, w Work) (*workList, error) {
+	keys := w.Refresh
 	f, err := e.catalog.View().Fleet(ctx)
 	if err != nil {
 		return nil, err
@@ -177,14 +178,14 @@ func (e *Engine) refreshList(ctx context.Context, keys []manifest.Key, noDepende
 		if f.Desired[key] == nil {
 			return nil, e.db.Missing(ctx, records.WorkspaceRef(key))
 		}
-		if f.Desired[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !noDependents {
+		if f.Desired[key].Workspace.Spec.Refresh.Mode == manifest.RefreshApply && !w.NoDependents {
 			correcting = append(correcting, key)
 		}
 	}
 	named := sets.KeysOf(keys)
 	return &workList{
 		fleet: f, named: named, run: sets.KeysOf(append(f.Graph.Descendants(correcting...), keys...)),
-		request: func(key manifest.Key) Request { return Request{Refresh: named[key]} },
+		request: func(key manifest.Key) Request { return Request{Refresh: named[key], Full: w.Full} },
 	}, nil
 }
 

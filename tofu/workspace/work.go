@@ -24,6 +24,8 @@ type Work struct {
 	Reconcile *ReconcileWork
 	// NoDependents keeps a Refresh to the Workspaces that it names.
 	NoDependents bool
+	// Full has a Refresh make whole plans, and replay none.
+	Full bool
 	// Interactive makes [Engine.Submit] put each plan to the submitter; see [Engine.Answer].
 	Interactive bool
 	// Confirmed tells that the caller has agreed to a Delete as a whole. They are then asked only
@@ -136,7 +138,7 @@ func (e *Engine) wholeList(ctx context.Context, w Work, caller Caller, asks bool
 		}
 		return &workList{fleet: f, named: sets.Keys{key: true}, run: sets.Keys{key: true}, request: func(manifest.Key) Request { return w.Reconcile.Request }}, err
 	}
-	return e.refreshList(ctx, w.Refresh, w.NoDependents)
+	return e.refreshList(ctx, w)
 }
 
 // Do carries work out in this process. It is the general form of [Engine.Apply],

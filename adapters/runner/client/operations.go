@@ -73,7 +73,7 @@ func (c *Client) Submit(ctx context.Context, w workspace.Work) (*workspace.Opera
 		apply.Interactive = w.Interactive
 		r.path, r.json, r.slow = "/apply", apply, true
 	case w.Refresh != nil:
-		r.path, r.json = "/refresh", api.RefreshRequest{Keys: w.Refresh, NoDependents: w.NoDependents}
+		r.path, r.json = "/refresh", api.RefreshRequest{Keys: w.Refresh, NoDependents: w.NoDependents, Full: w.Full}
 	case w.Delete != nil:
 		r.path, r.json = "/delete", api.DeleteRequest{Refs: w.Delete, Interactive: w.Interactive, Confirmed: w.Confirmed}
 	case w.Approve != nil:

@@ -53,6 +53,7 @@ type Approval struct {
 type RefreshRequest struct {
 	Keys         []manifest.Key `json:"keys"`
 	NoDependents bool           `json:"noDependents,omitempty"`
+	Full         bool           `json:"full,omitempty"`
 }
 
 // DeleteRequest asks to delete objects.

@@ -164,6 +164,7 @@ type State interface {
 //
 // It may also have the methods Uses() []model.Use, which tells the index of its child modules and
 // its binary, and Unmasked() []string, which names the words of secrets that Mask leaves alone.
+// With Recording and Replay, as package run has them, its drift checks are replayed.
 // A Workspace with hooks needs Hook(ctx context.Context, name string, commands []string) error.
 type Session interface {
 	Plan(ctx context.Context, o cli.PlanOptions) (*cli.Plan, error)

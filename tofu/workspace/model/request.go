@@ -64,6 +64,8 @@ type Request struct {
 	Asked bool `json:"asked,omitempty"`
 	// Refresh makes the periodic run due now, in the Workspace's own refresh.mode.
 	Refresh bool `json:"refresh,omitempty"`
+	// Full makes that a whole plan, where it could have been replayed.
+	Full bool `json:"full,omitempty"`
 	// Replan plans, and applies what differs, even if no input changed.
 	Replan bool `json:"replan,omitempty"`
 	PlanOptions

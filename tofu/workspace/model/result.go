@@ -116,6 +116,9 @@ type Run struct {
 	Message  string               `json:"message,omitempty"`
 	Plan     *manifest.PlanStatus `json:"plan,omitempty"`
 	Approval *manifest.Decision   `json:"approval,omitempty"`
+	// Replayed counts the drift checks that this entry stands for, from Start to End, if they were
+	// replayed. It is 0 for a run that made a whole plan.
+	Replayed int `json:"replayed,omitempty"`
 	// Commit is the one at which the Workspace's Repository stood, if it has one.
 	Commit *manifest.Commit `json:"commit,omitempty"`
 }

@@ -42,6 +42,7 @@ func (a *commands) describe(ws *manifest.Workspace) {
 	if !s.NextRunAt.IsZero() {
 		line("Next run", terminal.Plain, "due "+session.Ago(s.NextRunAt))
 	}
+	line("No replay", terminal.Plain, words.Line(s.NotReplayed))
 	line("Waiting", terminal.Cyan, s.Queued)
 	if l := s.Lock; l != nil {
 		line("Lock", terminal.Yellow, fmt.Sprintf("%s, taken by %s %s", l.ID, l.Who, session.Ago(l.Since)))

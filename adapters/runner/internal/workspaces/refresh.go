@@ -13,7 +13,7 @@ import (
 
 func (a *commands) refreshCommand() *cobra.Command {
 	var scope session.ScopeFlags
-	var detailed, alone bool
+	var detailed, alone, full bool
 	cmd := &cobra.Command{
 		Use:   "refresh [NAME...]",
 		Short: "Look for drift now",
@@ -43,13 +43,14 @@ Each follows its spec.refresh.mode: plan reports drift, and apply corrects it.`,
 				return nil
 			}
 			work := a.follow(askNever, func(c workspace.Caller) (workspace.Report, error) {
-				return e.Do(ctx, workspace.Work{Refresh: keys, NoDependents: alone}, c)
+				return e.Do(ctx, workspace.Work{Refresh: keys, NoDependents: alone, Full: full}, c)
 			})
 			return a.conclude(work, detailed)
 		}),
 	}
 	scope.Declare(cmd)
 	cmd.Flags().BoolVar(&alone, "no-dependents", false, "leave out the Workspaces that depend on those that are corrected")
+	cmd.Flags().BoolVar(&full, "full", false, "make whole plans, even where the providers' answers could be compared with the last one's")
 	declareDetailed(cmd, &detailed)
 	a.Settings.DeclareParallelism(cmd)
 	return cmd

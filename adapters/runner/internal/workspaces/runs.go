@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -124,7 +125,13 @@ func (a *commands) printRuns(runs []workspace.Run) {
 		if run.Approval != nil {
 			approver = run.Approval.By
 		}
-		rows[i] = terminal.Row(name, run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, commitText(run.Commit), run.Trigger)
+		trigger := run.Trigger
+		if run.Replayed > 1 {
+			took, trigger = "", fmt.Sprintf("%s; %d checks replayed, the last %s", trigger, run.Replayed, session.Ago(run.End))
+		} else if run.Replayed == 1 {
+			trigger += "; replayed"
+		}
+		rows[i] = terminal.Row(name, run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, commitText(run.Commit), trigger)
 		_, rows[i][4].Style = progress.Look(run.Outcome)
 	}
 	a.Out.Table([]string{"WORKSPACE", "RUN", "STARTED", "TIME", "RESULT", "CHANGES", "BY", "APPROVED BY", "COMMIT", "TRIGGER"}, rows)

@@ -186,3 +186,9 @@ type Provider struct {
 
 // Import adopts the object with that ID at the address To.
 type Import struct{ To, ID string }
+
+// Content returns all that the files hold, wherever they are written.
+func (f *Files) Content() []byte {
+	config, _ := json.Marshal([]configFile{f.primary, f.Override, f.Imports}) // they are written as JSON too
+	return append(config, f.Variables...)
+}

@@ -81,6 +81,10 @@ type Ledger struct {
 	DriftError string `json:"driftError,omitempty"`
 	Update     string `json:"update,omitempty"`
 
+	Replay Replay `json:"replay,omitzero"`
+	// Checks stands for the replayed checks since the last other run.
+	Checks *model.Run `json:"checks,omitempty"`
+
 	Runs int64 `json:"runs,omitempty"`
 	// Duration is how long the last run took.
 	Duration  time.Duration `json:"duration,omitempty"`
@@ -89,6 +93,18 @@ type Ledger struct {
 
 	// Conditions are kept for the times of their transitions.
 	Conditions []manifest.Condition `json:"conditions,omitempty"`
+}
+
+// Replay says whether the next drift check can be replayed. The first release drops it when it writes
+// the ledger, so a recording never outlives a plan that it made.
+type Replay struct {
+	// Recorded tells that PartReplay is of the last plan. Refusal says why that was not recorded.
+	Recorded bool   `json:"recorded,omitempty"`
+	Refusal  string `json:"refusal,omitempty"`
+	// Misses counts the replays in a row that failed though nothing had drifted. After too
+	// many, none is tried until RetryAt.
+	Misses  int       `json:"misses,omitempty"`
+	RetryAt time.Time `json:"retryAt,omitzero"`
 }
 
 // Verdict is what came of running with some inputs.

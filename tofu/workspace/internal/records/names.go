@@ -65,6 +65,7 @@ const (
 	PartLockFile    = "lockfile"    // the provider versions in use
 	PartDiff        = "diff"        // the last plan, for people
 	PartChanges     = "changes"     // and as data
+	PartReplay      = "replay"      // the calls of the last plan, if it found no change
 	PartReviewed    = "reviewed"    // the fingerprint of a reviewed plan whose apply has not succeeded
 )
 

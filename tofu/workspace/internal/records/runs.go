@@ -75,6 +75,11 @@ func (db *DB) Run(ctx context.Context, key manifest.Key, runID string) (*model.R
 		return current, err
 	}
 	run, err := db.FinishedRun(ctx, key, runID)
+	if run == nil && err == nil {
+		if run, err = db.openChecks(ctx, key); run != nil && run.ID != runID {
+			run = nil
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -88,6 +93,15 @@ func (db *DB) Run(ctx context.Context, key manifest.Key, runID string) (*model.R
 		return nil, phrase.NotFoundIn(key, manifest.HintListRuns, "workspace %s has no run %q", key.Name, runID)
 	}
 	return run, nil
+}
+
+// openChecks returns the entry of the replayed checks since the last other run, or nil.
+func (db *DB) openChecks(ctx context.Context, key manifest.Key) (*model.Run, error) {
+	_, l, err := db.ReadLedger(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return l.Checks, nil
 }
 
 // PutRun adds a finished run to the history.
@@ -146,6 +160,14 @@ func (db *DB) Runs(ctx context.Context, key manifest.Key, limit int) ([]model.Ru
 	if err != nil {
 		return nil, err
 	}
+	checks, err := db.openChecks(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	if checks != nil {
+		runs = append(slices.DeleteFunc(runs, func(r model.Run) bool { return r.ID == checks.ID }), *checks)
+		slices.SortStableFunc(runs, func(a, b model.Run) int { return strings.Compare(b.ID, a.ID) })
+	}
 	if current != nil && !slices.ContainsFunc(runs, func(r model.Run) bool { return r.ID == current.ID }) {
 		runs = slices.Insert(runs, 0, *current)
 	}
@@ -178,6 +200,10 @@ func (db *DB) Log(ctx context.Context, key manifest.Key, runID string, w io.Writ
 		}
 		chunks, err := db.Store.Blobs(ctx, Under("logs", key, runID, ""), after, 0)
 		if err != nil {
+			return err
+		}
+		if run.Replayed > 0 && len(chunks) == 0 {
+			_, err := fmt.Fprintln(w, "no changes: the providers answered as they did in the last plan")
 			return err
 		}
 		for _, chunk := range chunks {

@@ -94,6 +94,7 @@ func Status(i *Desired, record *state.Record, l *Ledger, now time.Time) manifest
 		LastApproval:        l.LastApproval,
 		ConsecutiveFailures: l.Failures,
 		Warnings:            l.Warnings,
+		NotReplayed:         l.Replay.Refusal,
 		Suspended:           i.Suspended,
 		Deleting:            i.Deleting,
 	}

@@ -77,16 +77,23 @@ func (p *planner) planIn(ctx context.Context, l records.Layout) planned {
 	}
 }
 
-func (p *planner) planOnce(ctx context.Context, l records.Layout) planned {
+// start returns an attempt that has no plan yet.
+func (p *planner) start(ctx context.Context, l records.Layout) planned {
 	p.job.FormerDir, p.heard.listening = l.FormerDir, false // init warns of mirrors and lock files, which are nigari's business
 	p.dropIdentity()
 	session, err := p.site.Start(ctx, p.job)
 	if err != nil {
 		return planned{layout: l, reason: manifest.ReasonInitFailed, err: err}
 	}
-	if err := p.keepIdentity(ctx, session); err != nil {
-		return planned{layout: l, session: session, reason: manifest.ReasonCredentialsUnavailable, err: err}
+	return planned{layout: l, session: session, reason: manifest.ReasonCredentialsUnavailable, err: p.keepIdentity(ctx, session)}
+}
+
+func (p *planner) planOnce(ctx context.Context, l records.Layout) planned {
+	started := p.start(ctx, l)
+	if started.err != nil {
+		return started
 	}
+	session := started.session
 	if err := runHook(ctx, session, "beforePlan", p.Inputs.Hooks.BeforePlan); err != nil {
 		return planned{layout: l, session: session, reason: manifest.ReasonHookFailed, err: err}
 	}

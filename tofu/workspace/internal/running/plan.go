@@ -54,6 +54,10 @@ func (r *run) makePlan(ctx context.Context) *cli.Plan {
 		r.enter(model.PhasePlanning)
 		r.NoteEdits(false)
 	}
+	if plan := r.replay(ctx); plan != nil {
+		return plan
+	}
+	r.Ledger.Replay.Recorded = false // whatever this plan finds, or if it fails
 	made := r.planInLayout(ctx, r.wantedLayout(*r.Ledger.Layout))
 	r.session, r.layout = made.session, made.layout
 	if made.err != nil {
@@ -67,6 +71,7 @@ func (r *run) makePlan(ctx context.Context) *cli.Plan {
 	plan := made.plan
 	r.result.Warnings = append(r.result.Warnings, r.planWarnings(made)...)
 	r.heard.noteIn(r.Ledger)
+	r.record(plan)
 	r.changes = plan.Changes(r.session.Mask)
 	r.parts[records.PartDiff] = []byte(r.diff(r.session, plan))
 	r.parts[records.PartChanges], _ = json.Marshal(append([]cli.Change{}, r.changes...)) // its values are JSON already

@@ -32,6 +32,8 @@ type run struct {
 	changes []cli.Change
 	// parts commit with the ledger.
 	parts map[string][]byte
+	// missed is why its replay did not do, if it tried one.
+	missed error
 	// applied tells that an apply was started.
 	applied bool
 	// dropped are the former parents that it has set free, whose deletion may wait for that.
@@ -78,13 +80,13 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 
 	r.entry.End, r.entry.Outcome, r.entry.Reason, r.entry.Message = h.db.Now(), r.result.Outcome, r.result.Reason, r.result.Message
 	r.entry.Plan, r.result.Duration = r.result.Plan, r.entry.End.Sub(r.entry.Start)
-	if !r.inLog() {
+	if !r.inLog() && !r.isQuiet() {
 		fmt.Fprintf(r.log, "%s: %s\n", r.result.Outcome, r.result.Message)
 	}
 	r.log.close()
 	writing, cancel := h.writing()
 	defer cancel()
-	if err := h.db.PutRun(writing, r.Key, r.entry, r.applied); err != nil {
+	if err := r.putRun(writing); err != nil {
 		r.result.Warnings = append(r.result.Warnings, "the run is missing from the history: "+err.Error())
 	}
 	h.ran = true

@@ -1,4 +1,5 @@
-package run
+// Package tofurc tells what a run needs to know of the CLI configuration that OpenTofu will read.
+package tofurc
 
 import (
 	"os"
@@ -12,34 +13,35 @@ import (
 	"github.com/nigari-dev/nigari/internal/cliconfig"
 )
 
-// cliConfig is the main file of OpenTofu's CLI configuration.
-type cliConfig struct {
-	file, text string
-	overrides  bool // it, or a lesser file, may have dev_overrides
+// Config is the main file of OpenTofu's CLI configuration.
+type Config struct {
+	File, Text string
+	Overrides  bool // it, or a lesser file, may have dev_overrides
 }
 
-func readCLIConfig(env []string) cliConfig {
+// Read returns the one that OpenTofu finds in an environment.
+func Read(env []string) Config {
 	file, others := cliconfig.Paths(env)
 	read := func(file string) string {
 		text, _ := os.ReadFile(file) // OpenTofu reports what is wrong with it
 		return string(text)
 	}
-	var c cliConfig
+	var c Config
 	if file != "" {
-		c.file, c.text = file, read(file)
+		c.File, c.Text = file, read(file)
 	}
 	const word = "dev_overrides"
-	c.overrides = strings.Contains(c.text, word) || slices.ContainsFunc(others, func(file string) bool { return strings.Contains(read(file), word) })
+	c.Overrides = strings.Contains(c.Text, word) || slices.ContainsFunc(others, func(file string) bool { return strings.Contains(read(file), word) })
 	return c
 }
 
-// paths returns the file, and the directories that it takes providers from.
-func (c cliConfig) paths() []string {
-	if c.file == "" {
+// Paths returns the file, and the directories that it takes providers from.
+func (c Config) Paths() []string {
+	if c.File == "" {
 		return nil
 	}
-	paths := []string{c.file}
-	if parsed, err := hcl.Parse(c.text); err == nil {
+	paths := []string{c.File}
+	if parsed, err := hcl.Parse(c.Text); err == nil {
 		paths = providerDirs(paths, parsed.Node, nil)
 	}
 	return paths
@@ -70,10 +72,10 @@ func providerDirs(dirs []string, node ast.Node, keys []string) []string {
 	return dirs
 }
 
-// mirrors tells whether dir is where a mirror has the package of that name.
-func (c cliConfig) mirrors(dir, name string) bool {
+// Mirrors tells whether dir is where a mirror has the package of that name.
+func (c Config) Mirrors(dir, name string) bool {
 	implied := []string{"/usr/local/share/terraform/plugins", "/usr/share/terraform/plugins"}
-	return slices.ContainsFunc(append(c.paths(), implied...), func(mirror string) bool {
+	return slices.ContainsFunc(append(c.Paths(), implied...), func(mirror string) bool {
 		resolved, err := filepath.EvalSymlinks(filepath.Join(mirror, name))
 		return err == nil && resolved == dir
 	})
