@@ -1,10 +1,8 @@
 package run
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -149,30 +147,4 @@ func (r *Run) schemaScope() string {
 	}
 	env, _ := providersEnv(r.spec.Providers) // Start has accepted it
 	return disk.HashOf(r.dir.tenant, r.spec.Module.Digest, r.spec.Module.Dir, env, slices.Sorted(maps.Keys(r.spec.Credentials)))
-}
-
-// mayProvision is false only if no file of the configuration names a provisioner.
-func (r *Run) mayProvision() bool {
-	tree, providers := r.dir.path(r.layout.tree), r.dir.path(r.layout.module+"/"+disk.ProvidersLinks)
-	found := errors.New("found")
-	return filepath.WalkDir(tree, func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path == providers && d.IsDir():
-			return fs.SkipDir
-		case d.Type() == fs.ModeSymlink:
-			if path, err = filepath.EvalSymlinks(path); err != nil || !disk.Within(tree, path) {
-				return found
-			}
-		}
-		if !disk.IsConfigFile(d) {
-			return nil
-		}
-		text, err := disk.ReadFile(os.OpenFile, path, disk.MaxRecord)
-		if bytes.Contains(text, []byte("provisioner")) {
-			return found
-		}
-		return err
-	}) != nil
 }

@@ -30,7 +30,7 @@ func (r *Run) mayShareInit() bool {
 // mayBroker is false where OpenTofu must start the providers itself. Only it logs for them, and knows
 // which are overridden. A provisioner would inherit the broker's settings, and might run OpenTofu too.
 func (r *Run) mayBroker(why purpose) bool {
-	return r.takesShortcuts() && r.sockets != "" && !logs(r.tofu.Env) && !r.config.Overrides && (why != applying || !r.mayProvision())
+	return r.takesShortcuts() && r.sockets != "" && !logs(r.tofu.Env) && !r.config.Overrides && (why != applying || !tuning.MayProvision(r.dir.path(r.layout.tree), r.dir.path(r.layout.module+"/"+disk.ProvidersLinks)))
 }
 
 // mayReplay says why not, if the broker would not see all that the providers are asked, or the inputs are not all known.

@@ -21,11 +21,12 @@ import (
 const (
 	first     = "first"
 	drift     = "drift"
+	repeated  = "repeated"
 	unchanged = "unchanged"
 	leaf      = "leaf"
 )
 
-func allRows() []string { return []string{first, drift, unchanged, leaf} }
+func allRows() []string { return []string{first, drift, repeated, unchanged, leaf} }
 
 // contender is a tool with a fleet of its own.
 type contender struct {
@@ -97,7 +98,7 @@ func (c *contender) do(ctx context.Context, row string) (measurement, error) {
 	switch row {
 	case first:
 		want = c.fleet.Count
-	case drift:
+	case drift, repeated: // the first check after an apply is a whole plan under every tool
 		argv = c.check
 	case leaf:
 		// Another spelling of its folder makes the last member replace its file.

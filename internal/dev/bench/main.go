@@ -28,7 +28,7 @@ type settings struct {
 func main() {
 	var s settings
 	flag.StringVar(&s.sizes, "sizes", "30,300", "the `numbers` of modules")
-	flag.StringVar(&s.rows, "rows", "first,drift,unchanged,leaf", "the `work` to time")
+	flag.StringVar(&s.rows, "rows", "first,drift,repeated,unchanged,leaf", "the `work` to time")
 	flag.StringVar(&s.tools, "tools", "nigari,terragrunt,terragrunt-tuned,tofu", "the `tools` to time; there is also nigari-plain")
 	flag.StringVar(&s.large, "large", "", "the `cases` to measure and not a fleet, of resources, state, value, log and served-log")
 	flag.IntVar(&s.repeats, "repeats", 3, "the `number` of passes")
@@ -104,7 +104,7 @@ func (s settings) pass(ctx context.Context, size int, rows, tools []string, all 
 		contenders = append(contenders, c)
 	}
 	for _, row := range allRows() {
-		if row != first && !slices.Contains(rows, row) {
+		if needed := row == first || row == drift && slices.Contains(rows, repeated); !needed && !slices.Contains(rows, row) {
 			continue
 		}
 		for _, c := range contenders {

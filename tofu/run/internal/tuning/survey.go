@@ -2,9 +2,11 @@ package tuning
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"unicode"
 
@@ -77,4 +79,29 @@ func (s *Survey) add(root *os.Root, dir string) (complete bool) {
 
 func endsWord(c rune) bool {
 	return c <= unicode.MaxASCII && c != '_' && c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c)
+}
+
+// MayProvision is false only if no file of the configuration in a tree names a provisioner. It skips the providers' folder.
+func MayProvision(tree, providers string) bool {
+	found := errors.New("found")
+	return filepath.WalkDir(tree, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case path == providers && d.IsDir():
+			return fs.SkipDir
+		case d.Type() == fs.ModeSymlink:
+			if path, err = filepath.EvalSymlinks(path); err != nil || !disk.Within(tree, path) {
+				return found
+			}
+		}
+		if !disk.IsConfigFile(d) {
+			return nil
+		}
+		text, err := disk.ReadFile(os.OpenFile, path, disk.MaxRecord)
+		if bytes.Contains(text, []byte("provisioner")) {
+			return found
+		}
+		return err
+	}) != nil
 }

@@ -108,7 +108,7 @@ function entry(key, run, chosen, choose) {
   const { group, label } = outcome(run);
   return h("a", { class: group, href: workspaceHref(key, "runs", run.id), "aria-current": chosen && "true", click: (event) => choose(event, run.id) },
     icon(group), h("strong", {}, label), run.plan ? changes(run.plan) : h("span"),
-    h("span", { class: "faint clipped" }, words(run.trigger)), ago(run.start));
+    h("span", { class: "faint clipped" }, words(run.trigger), replayed(run)), ago(run.start));
 }
 
 /**
@@ -122,8 +122,13 @@ function summary(run, path) {
       may("logs:read") && h("a", {
         class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
       }, icon("download"))),
-    h("p", { class: "faint" }, words(run.trigger), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && " · took " + duration(run.start, run.end),
+    h("p", { class: "faint" }, words(run.trigger), replayed(run), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && (run.replayed > 1 ? " · over " : " · took ") + duration(run.start, run.end),
       run.approval && ` · plan ${run.approval.plan} approved by ${run.approval.by}`),
     message && h("p", { class: "message" }, prose(message)),
   ];
+}
+
+// replayed tells of the drift checks that an entry stands for, if they made no whole plan.
+function replayed(run) {
+  return run.replayed > 1 ? `, ${run.replayed} checks replayed` : run.replayed === 1 && ", replayed";
 }
