@@ -1,6 +1,11 @@
 package provider_test
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/nigari-dev/nigari/adapters/runner/client"
@@ -57,4 +62,33 @@ func TestASecretKeepsTheValuesThatItsConfigurationDoesNotManage(t *testing.T) {
 		p.run("plan -detailed-exitcode", 0)
 		p.run("plan -destroy", 0, "does not manage: port, pw")
 	})
+}
+
+// An earlier release kept only the ETag in the private state, and wrote every key.
+func TestTheKeysThatAnEarlierReleaseWroteStayManaged(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	p := s.project("tofu", adminToken)
+	const config = "resource \"nigari_secret\" \"db\" {\n name = \"db\"\n data_wo = %s\n data_wo_version = %d\n}"
+	p.configure(config, `{ a = "1", b = "2" }`, 1)
+	p.run("apply", 0)
+
+	state, err := os.ReadFile(filepath.Join(p.dir, "terraform.tfstate"))
+	sure(t, err)
+	encoded := string(regexp.MustCompile(`"private": ?("[^"]+")`).FindSubmatch(state)[1])
+	var data []byte
+	var private map[string][]byte
+	sure(t, json.Unmarshal([]byte(encoded), &data))
+	sure(t, json.Unmarshal(data, &private))
+	data, _ = json.Marshal(map[string][]byte{"written": private["written"]})
+	older, _ := json.Marshal(data)
+	write(t, p.dir, "terraform.tfstate", strings.Replace(string(state), encoded, string(older), 1))
+
+	p.run("plan -detailed-exitcode", 0)
+	p.configure(config, `{ a = "1" }`, 2)
+	p.run("apply", 0)
+	secret, _, err := s.Secrets().Get(t.Context(), key("db"))
+	if sure(t, err); len(secret.Data) != 1 {
+		t.Errorf("want only the key a, got %v", secret.Data)
+	}
 }

@@ -1,10 +1,8 @@
 package run
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -49,20 +47,8 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	}
 	commands, config, interrupt := int(runner.busy.Add(1)), r.survey(), make(chan struct{})
 	defer runner.busy.Add(-1)
-	o := broker.Options{
-		Dir: r.moduleDir, Env: r.tofu.Env, Sockets: r.sockets, Scope: r.schemaScope(), Uses: r.mayUse(config),
-		Interrupt: interrupt, GracePeriod: runner.o.GracePeriod,
-	}
-	if tuning.Small(config(), len(r.backend.current())) {
-		o.Tuning = tuning.ForSmall(commands)
-	}
-	if r.sandbox != nil {
-		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
-			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether, Interrupt: interrupt, Grace: runner.o.GracePeriod})
-		}
-	}
-	locked, open := r.Providers(), runner.broker.Proxy
-	o.Packages = r.packages(locked)
+	o, locked, open := r.brokerOptions(commands, config, interrupt), r.Providers(), runner.broker.Proxy
+	o.Record = why == planning && r.spec.Record
 	if why == applying {
 		// An apply must outlast this process, so it can have no proxy, nor two configurations at one address.
 		open, o.Packages = runner.broker.Direct, slices.DeleteFunc(o.Packages, func(p broker.Package) bool { return !r.single[p.Address] })
@@ -80,6 +66,7 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	}
 	if why == planning {
 		s.Warm()
+		r.recorded = s.Session
 	}
 	light := s.Light() && len(o.Packages) == len(locked)
 	r.adjust = func(cmd *exec.Cmd) {
@@ -114,6 +101,24 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	return err
 }
 
+// brokerOptions are for the providers of one of so many commands.
+func (r *Run) brokerOptions(commands int, config func() tuning.Survey, interrupt <-chan struct{}) broker.Options {
+	grace := r.dir.runner.o.GracePeriod
+	o := broker.Options{
+		Packages: r.packages(r.Providers()), Dir: r.moduleDir, Env: r.tofu.Env, Sockets: r.sockets, Scope: r.schemaScope(),
+		Uses: r.mayUse(config), Interrupt: interrupt, GracePeriod: grace,
+	}
+	if tuning.Small(config(), len(r.backend.current())) {
+		o.Tuning = tuning.ForSmall(commands)
+	}
+	if r.sandbox != nil {
+		o.Sandbox = func(ctx context.Context, cmd *exec.Cmd, tether *os.File) error {
+			return child.Run(ctx, cmd, child.Options{Sandbox: r.sandbox, Tether: tether, Interrupt: interrupt, Grace: grace})
+		}
+	}
+	return o
+}
+
 // packages returns the providers that lie outside the run, where it cannot change them.
 func (r *Run) packages(locked []ProviderVersion) []broker.Package {
 	var packages []broker.Package
@@ -142,30 +147,4 @@ func (r *Run) schemaScope() string {
 	}
 	env, _ := providersEnv(r.spec.Providers) // Start has accepted it
 	return disk.HashOf(r.dir.tenant, r.spec.Module.Digest, r.spec.Module.Dir, env, slices.Sorted(maps.Keys(r.spec.Credentials)))
-}
-
-// mayProvision is false only if no file of the configuration names a provisioner.
-func (r *Run) mayProvision() bool {
-	tree, providers := r.dir.path(r.layout.tree), r.dir.path(r.layout.module+"/"+disk.ProvidersLinks)
-	found := errors.New("found")
-	return filepath.WalkDir(tree, func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path == providers && d.IsDir():
-			return fs.SkipDir
-		case d.Type() == fs.ModeSymlink:
-			if path, err = filepath.EvalSymlinks(path); err != nil || !disk.Within(tree, path) {
-				return found
-			}
-		}
-		if !disk.IsConfigFile(d) {
-			return nil
-		}
-		text, err := disk.ReadFile(os.OpenFile, path, disk.MaxRecord)
-		if bytes.Contains(text, []byte("provisioner")) {
-			return found
-		}
-		return err
-	}) != nil
 }
