@@ -4,6 +4,7 @@
 /** @import {View} from "./routes.js" */
 /** @import {FleetRun, Page} from "./schema.js" */
 import { get, withQuery } from "./api.js";
+import { commitLinks } from "./commits.js";
 import { h, redraw } from "./dom.js";
 import { empty } from "./feedback.js";
 import { href, setTitle, workspaceHref } from "./routes.js";
@@ -51,7 +52,8 @@ function row(run) {
     workspaceLink(run.workspace),
     h("a", { href: workspaceHref(run.workspace, "runs", run.id), title: "Read the log" }, badge(standing)),
     run.plan && changes(run.plan),
-    [words(run.trigger), run.by && h("span", { class: "faint" }, ` by ${run.by}`), message && h("p", { class: "faint" }, message)],
+    [words(run.trigger), run.by && h("span", { class: "faint" }, ` by ${run.by}`),
+      run.commit && h("p", { class: "faint" }, commitLinks(run.commit)), message && h("p", { class: "faint" }, message)],
     run.approval && h("span", { class: "approver", title: "Plan " + run.approval.plan }, run.approval.by),
   ];
 }

@@ -27,7 +27,7 @@ export const header = (me, main, signedOut) =>
     h("a", { class: "brand", href: "#/" }, h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), "nigari"),
     h("nav", { "aria-label": "Sections" },
       link("", "list", "Workspaces"), link("plans", "plans", "Plans"), link("graph", "graph", "Graph"),
-      link("activity", "activity", "Activity"), link("search", "search", "Search"),
+      link("activity", "activity", "Activity"), link("search", "search", "Search"), link("repositories", "branch", "Repositories"),
       may("metrics:read") && link("workers", "workers", "Workers"), may("audit:read") && link("audit", "audit", "Audit log")),
     h("span", { class: "who", title: "Namespaces: " + me.namespaces.join(", ") }, me.name),
     iconButton("Switch between light and dark", "theme", switchTheme),

@@ -11,6 +11,7 @@ import { fleetPage } from "./fleet.js";
 import { graphPage } from "./graph.js";
 import { header, markSection } from "./header.js";
 import { plansPage } from "./plans.js";
+import { repositoriesPage } from "./repositories.js";
 import { current } from "./routes.js";
 import { searchPage } from "./search.js";
 import { embedderSignsIn, forget, me, resume } from "./session.js";
@@ -25,6 +26,7 @@ import { workspacePage } from "./workspace.js";
 const views = new Map([
   ["", fleetPage], ["workspaces", workspacePage], ["plans", plansPage], ["graph", graphPage],
   ["activity", activityPage], ["search", searchPage], ["workers", workersPage], ["audit", auditPage],
+  ["repositories", repositoriesPage],
 ]);
 
 /** @type {View} */

@@ -7,6 +7,7 @@
 /** @import {Group} from "./standing.js" */
 /** @import {Tab} from "./workspace.js" */
 import { advice } from "./advice.js";
+import { ownerLink } from "./commits.js";
 import { h, redraw } from "./dom.js";
 import { notice } from "./feedback.js";
 import { icon } from "./icons.js";
@@ -102,11 +103,12 @@ const suggestion = (key, text, see) =>
  * @param {Workspace} ws
  * @returns {[string, Content][]}
  */
-function factsOf({ spec, status }) {
+function factsOf({ metadata, spec, status }) {
   const { module, lastPlan, lastApply, lastApproval, nextRunAt, queued, lock, suspended, deleting, consecutiveFailures } = status;
   // The same change has the same ID when it is planned again.
   const approved = lastApproval && lastApproval.plan === lastPlan?.id && Date.parse(lastApproval.time) >= Date.parse(lastPlan?.time ?? "");
   return [
+    ["Repository", ownerLink(metadata.labels)],
     ["Module", h("code", {}, spec.module.source)],
     ["Revision", module?.revision],
     ["Digest", module?.digest && h("code", { title: module.digest }, module.digest.slice(0, 19))],

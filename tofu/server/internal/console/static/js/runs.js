@@ -4,6 +4,7 @@
 /** @import {Key, Page, Run} from "./schema.js" */
 /** @import {Scope} from "./workspace.js" */
 import { get, pathOf, prefix } from "./api.js";
+import { commitLinks } from "./commits.js";
 import { fill, h, redraw } from "./dom.js";
 import { empty, notAllowed } from "./feedback.js";
 import { icon } from "./icons.js";
@@ -123,7 +124,7 @@ function summary(run, path) {
         class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
       }, icon("download"))),
     h("p", { class: "faint" }, words(run.trigger), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && " · took " + duration(run.start, run.end),
-      run.approval && ` · plan ${run.approval.plan} approved by ${run.approval.by}`),
+      run.approval && ` · plan ${run.approval.plan} approved by ${run.approval.by}`, run.commit && [" · commit ", commitLinks(run.commit)]),
     message && h("p", { class: "message" }, prose(message)),
   ];
 }

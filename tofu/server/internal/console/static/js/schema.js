@@ -20,7 +20,15 @@
  *   undoesDrift?: boolean}} Change
  * @typedef {{plan: Plan, diff: string, marks?: string, changes?: Change[], warnings?: string[], deletes?: boolean}} Review
  * @typedef {{id: string, trigger: string, by?: string, start: string, end?: string, outcome: string,
- *   reason?: string, message?: string, plan?: Plan, approval?: Decision}} Run
+ *   reason?: string, message?: string, plan?: Plan, approval?: Decision, commit?: Commit}} Run
+ * @typedef {{repository: Key, id: string, url?: string, author?: string, pullRequest?: number, pullRequestUrl?: string}} Commit
+ * @typedef {{number: number, url: string, author: string, state: string, summary: string}} PullRequest
+ * @typedef {{metadata: Key,
+ *   spec: {url: string, branch?: string, path?: string, prune?: boolean, forge?: string, pullRequests?: {requireReview?: boolean}},
+ *   status?: {commit?: Commit, problem?: string, pullRequests?: PullRequest[], requests?: number, served?: number}}} Repository
+ * @typedef {Partial<Review> & {key: Key, outcome: string, reason?: string, message?: string, provisional?: boolean, pruned?: boolean,
+ *   guards?: {kind: string, key: Key, field: string, before: string, after: string}[]}} Result
+ * @typedef {{url: string, commit: string, time: string, report: Result[]}} PullRequestPlan
  * @typedef {Run & {workspace: Key}} FleetRun
  * @typedef {{workspace: Key, address: string, type: string, id?: string, arn?: string, name?: string}} Resource
  * @typedef {{workspace: Key, source: string, version?: string, through?: string}} Use

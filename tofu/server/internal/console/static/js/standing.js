@@ -127,7 +127,7 @@ const outcomes = {
 };
 
 /**
- * @param {Run} run
+ * @param {Pick<Run, "outcome" | "reason" | "message">} run
  * @returns {Standing}
  */
 export function outcome(run) {
