@@ -10,7 +10,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 # The linter's cache holds absolute paths, so one shared between checkouts reports on the wrong files.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-.PHONY: build demo demo-cluster test test-race test-server lint fuzz soak soak-cluster
+.PHONY: build demo demo-cluster demo-git test test-race test-server lint fuzz soak soak-cluster
 .PHONY: bench bench-large bench-cluster docs baseline cross rehearse vulncheck tools azurite
 
 build:
@@ -22,6 +22,9 @@ demo: $(if $(shell PATH="$(PATH)" command -v tofu),,$(TOOLS)/bin/tofu)
 
 demo-cluster: build tools
 	@go run ./internal/dev/demo/cluster
+
+demo-git: build tools
+	@go run ./internal/dev/demo/git
 
 # With the race detector these take minutes longer, to compile large SDKs a second time or to
 # start hundreds of processes. `make test` runs them without it, and `make test-race` with it.
