@@ -5,12 +5,20 @@ package runner_test
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"log"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,6 +35,8 @@ type team struct {
 	address       string // of the first server
 	env           []string
 	servers       []*exec.Cmd
+	// limited makes the forge refuse the server's next write, for its rate limit.
+	limited atomic.Bool
 }
 
 func done[T any](value T, err error) T {
@@ -53,6 +63,16 @@ resource "terraform_data" "failure" {
 output "out" { value = var.in }
 `
 
+// tofuWrapper notes each start. The first command to find a file hold-COMMAND takes it, and waits until it is removed.
+const tofuWrapper = `#!/bin/sh
+echo "$1 $PWD" >>%[1]s/calls
+if [ -e %[1]s/hold-$1 ] && mv %[1]s/hold-$1 %[1]s/held 2>/dev/null; then
+  echo $$ >%[1]s/held
+  while [ -e %[1]s/held ]; do sleep 0.05; done
+fi
+exec %[2]s "$@"
+`
+
 func unit(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: nigari.dev/v1alpha1, kind: Workspace, metadata: {name: %s}, spec: {%s}}", name, spec)
 }
@@ -71,11 +91,22 @@ func newTeam(tb testing.TB, files map[string]string) *team {
 	t.address = listener.Addr().String()
 	t.check(listener.Close())
 	wrapper := filepath.Join(t.dir, "tofu")
-	t.check(os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\necho \"$1 $PWD\" >>%s/calls\nexec %s \"$@\"\n", t.dir, testenv.Tool(tb, "tofu")), 0o700))
+	t.check(os.WriteFile(wrapper, fmt.Appendf(nil, tofuWrapper, t.dir, testenv.Tool(tb, "tofu")), 0o700))
 	t.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.dir, "USER=alice", "NIGARI_TOFU=" + wrapper, "NIGARI_TOFU_MIRROR=off", unisolated,
 		"NIGARI_ADMIN_TOKEN=a-token-for-the-operator", "NIGARI_TOKEN=a-token-for-the-operator", "NIGARI_CACHE_DIR=" + filepath.Join(t.dir, "cache"),
 	}
+	proxy := httputil.NewSingleHostReverseProxy(done(url.Parse(t.gitea.URL)))
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // a killed server abandons its requests
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, "/api/") && t.limited.Swap(false) {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	tb.Cleanup(front.Close)
 	t.serve(t.address)
 	tb.Cleanup(t.kill)
 	t.check(t.ada.AddWebhook(t.repo, t.webhook(), "the-webhook-secret"))
@@ -88,10 +119,28 @@ apiVersion: nigari.dev/v1alpha1
 kind: Repository
 metadata: {name: infra}
 spec: {url: "%s", path: envs, secretRef: {name: forge}, interval: 1h, prune: true, forge: gitea, pullRequests: {requireReview: true}}
-`, t.gitea.URL, t.bot.Token, t.gitea.CloneURL(t.repo)), 0o600))
+`, front.URL, t.bot.Token, front.URL+"/"+t.repo+".git"), 0o600))
 	t.expect("apply -f repository.yaml", "")
 	t.expect("sync infra", `infra is at \w+ by ada`)
 	return t
+}
+
+// configure applies the Repository's manifests again, with some of their text replaced.
+func (t *team) configure(oldNew ...string) {
+	t.Helper()
+	text := strings.NewReplacer(oldNew...).Replace(string(done(os.ReadFile(filepath.Join(t.dir, "repository.yaml")))))
+	t.check(os.WriteFile(filepath.Join(t.dir, "changed.yaml"), []byte(text), 0o600))
+	t.expect("apply --yes -f changed.yaml", "")
+}
+
+// hold returns once start has led to a command of OpenTofu's, which then waits until release is called.
+func (t *team) hold(command string, start func()) (pid int, release func()) {
+	t.Helper()
+	held := filepath.Join(t.dir, "held")
+	t.check(os.WriteFile(filepath.Join(t.dir, "hold-"+command), nil, 0o600))
+	start()
+	text := t.await(`(\d+)\n`, func() string { data, _ := os.ReadFile(held); return string(data) })[1]
+	return done(strconv.Atoi(text)), func() { t.check(os.Remove(held)) }
 }
 
 func (t *team) webhook() string {

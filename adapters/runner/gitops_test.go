@@ -147,8 +147,8 @@ func TestABranchIsFollowedAndNotTrusted(test *testing.T) {
 	number := done(eve.OpenPullRequest(t.repo, "eve:idea", "An idea"))
 	command := t.awaitComment(number, "comment `(nigari plan \\w+)`")[1]
 	t.check(eve.Comment(t.repo, number, command))
-	t.check(t.bob.Comment(t.repo, number, "nigari plan 0123456789abcdef"))
-	if comment := t.awaitComment(number, ".*named another commit.*")[0]; strings.Contains(comment, "### Plan") {
+	t.check(t.bob.Comment(t.repo, number, command[:len("nigari plan ")+16])) // two commits can be made to share that much
+	if comment := t.awaitComment(number, ".*did not name the last commit.*")[0]; strings.Contains(comment, "### Plan") {
 		t.Errorf("it was planned:\n%s", comment)
 	}
 	t.check(t.bob.Comment(t.repo, number, command))

@@ -17,8 +17,8 @@ import (
 
 // follow submits the branch's head if it is new, and otherwise what others have changed of it.
 func (r *repository) follow(ctx context.Context, head string) error {
-	m, settings := r.memory, digestOf(r.spec.Path, r.spec.Prune)
-	moved := head != m.Head || settings != m.Settings
+	m := r.memory
+	moved := head != m.Head || r.settings() != m.Settings
 	suspects := r.suspects()
 	if !moved && len(suspects) == 0 {
 		return nil
@@ -28,7 +28,6 @@ func (r *repository) follow(ctx context.Context, head string) error {
 		err = r.submit(ctx, head, moved, merged, suspects)
 	}
 	if err == nil {
-		m.Head, m.Settings, m.Refused, r.compared = head, settings, "", true
 		return nil
 	}
 	for _, o := range suspects {
@@ -48,6 +47,8 @@ func (r *repository) follow(ctx context.Context, head string) error {
 	}
 	return fmt.Errorf("nothing of commit %.12s was applied:\n%w", head, err)
 }
+
+func (r *repository) settings() string { return digestOf(r.spec.Path, r.spec.Prune) }
 
 // suspects returns the owned objects that may have been changed or deleted by hand.
 func (r *repository) suspects() map[string]owned {
@@ -91,10 +92,15 @@ func (r *repository) submit(ctx context.Context, head string, moved bool, merged
 	for _, p := range merged {
 		commit.Author, commit.PullRequest, commit.PullRequestURL, applied.Pulls = p.Author, p.Number, p.URL, append(applied.Pulls, p.Number)
 	}
+	reviewed := true
 	if len(merged) > 0 {
-		if err := r.review(ctx, merged, work, &caller); err != nil {
+		if reviewed, err = r.review(ctx, merged, work, &caller); err != nil {
 			return err
 		}
+	} else {
+		work.PruneOnly = slices.DeleteFunc(slices.Clone(work.PruneOnly), func(key manifest.Key) bool {
+			return m.Owned[nameOf(workspace.Ref{Kind: manifest.KindWorkspace, Key: key})].Unreviewed
+		})
 	}
 	if applied.Operation, err = r.submitAt(ctx, commit, moved, d, work, caller); err != nil {
 		return err
@@ -108,17 +114,28 @@ func (r *repository) submit(ctx context.Context, head string, moved bool, merged
 	left := m.Owned
 	m.Owned = maps.Clone(c.objects)
 	for name, o := range left {
-		if _, kept := m.Owned[name]; !kept && r.spec.Prune {
-			m.Owned[name] = owned{Ref: o.Ref}
+		if _, kept := m.Owned[name]; kept || !r.spec.Prune {
+			continue
 		}
+		if o.Kind == manifest.KindWorkspace && slices.Contains(d.removed, o.Key) {
+			o.Unreviewed = !slices.Contains(work.PruneOnly, o.Key)
+		} else if o.Digest != "" {
+			o.Unreviewed = !reviewed
+		}
+		m.Owned[name] = owned{Ref: o.Ref, Unreviewed: o.Unreviewed}
 	}
+	m.Head, m.Settings, m.Refused, r.compared = head, r.settings(), "", true
 	return r.remember(ctx)
 }
 
 // submitAt returns the operation, if the change needs one. Runs read their commit from the status, so that comes first.
 func (r *repository) submitAt(ctx context.Context, commit *manifest.Commit, moved bool, d change, work *workspace.ApplyWork, caller workspace.Caller) (string, error) {
 	if !d.empty() {
-		if err := r.engine.Check(ctx, work.Bundle); err != nil {
+		stored, err := r.engine.Select(ctx, work.Bundle, work.Selector)
+		if err == nil {
+			err = r.engine.Check(ctx, stored)
+		}
+		if err != nil {
 			return "", err
 		}
 	}
@@ -216,13 +233,23 @@ func (r *repository) applied(ctx context.Context, a apply, report workspace.Repo
 	if err := r.setStatus(ctx, a.Commit, "apply", state, cmp.Or(tally(report), "nothing to apply"), ""); err != nil {
 		return err
 	}
+	var run ran
+	for _, result := range report {
+		if result.Reason != manifest.ReasonLeftover {
+			run.keys = append(run.keys, result.Key)
+		}
+	}
+	if r.loaded != nil {
+		run.parents = r.loaded.parents(func(key manifest.Key) bool { return slices.Contains(run.keys, key) })
+	}
+	for _, j := range r.planning {
+		j.overtaken = append(j.overtaken, run)
+	}
 	for _, p := range r.memory.Pulls {
 		if slices.Contains(a.Pulls, p.Number) {
 			p.noteOutcome(report)
 		}
-		p.Stale = p.Stale || p.Open && slices.ContainsFunc(report, func(result workspace.Result) bool {
-			return p.Plan.Creates || slices.Contains(p.Plan.Touches, result.Key)
-		})
+		p.Stale = p.Stale || p.Open && p.Plan.outdatedBy(run)
 	}
 	r.memory.Applies = slices.DeleteFunc(r.memory.Applies, func(other apply) bool { return digestOf(other) == digestOf(a) })
 	r.pruneRest(ctx)
@@ -244,7 +271,7 @@ func (r *repository) pruneRest(ctx context.Context) {
 		if owner, _ := manifest.HeaderOf(set.Objects()[0]).Metadata.Owner(); owner != r.key || !slices.Contains(r.namespaces, o.Key.Namespace) {
 			return true
 		}
-		if o.Kind == manifest.KindWorkspace {
+		if o.Kind == manifest.KindWorkspace || o.Unreviewed {
 			return false
 		}
 		_, err = r.engine.Delete(ctx, []workspace.Ref{o.Ref}, r.caller())

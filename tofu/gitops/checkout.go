@@ -49,16 +49,27 @@ func (f *Follower) load(ctx context.Context, key manifest.Key, v view, tree stri
 			files = c.bundle.Files[ref.Key]
 		}
 		data, _ := json.Marshal([]any{o, files}) // it was read from a file
-		c.objects[nameOf(ref)] = owned{ref, fmt.Sprintf("%.12x", f.engine.Store().MAC(data))}
+		c.objects[nameOf(ref)] = owned{Ref: ref, Digest: fmt.Sprintf("%.12x", f.engine.Store().MAC(data))}
 	}
 	return c, nil
 }
 
 // admit returns a checkout's faults as [manifest.Errors], with all that a Repository may not do among them.
 func (f *Follower) admit(ctx context.Context, key manifest.Key, v view, c *checkout) error {
-	others, err := f.ownedByOthers(ctx, key)
+	all, err := f.engine.List(ctx, manifest.KindRepository, "", manifest.Selector{})
 	if err != nil {
 		return err
+	}
+	others, err := f.ownedByOthers(ctx, key, all.Repositories)
+	if err != nil {
+		return err
+	}
+	// With a Repository's token, the code of a pull request could approve that on the forge.
+	credentials := map[manifest.Key]string{}
+	for _, r := range all.Repositories {
+		if r.Spec.SecretRef != nil {
+			credentials[manifest.Key{Namespace: r.Metadata.Namespace, Name: r.Spec.SecretRef.Name}] = r.Metadata.Name
+		}
 	}
 	faults := slices.Clone(c.bundle.Faults)
 	for _, o := range c.bundle.Set.Objects() {
@@ -72,11 +83,16 @@ func (f *Follower) admit(ctx context.Context, key manifest.Key, v view, c *check
 			refuse("metadata.namespace", "this repository may not write in the namespace %s; an admin can add %s to its allow.repositories", ref.Key.Namespace, key)
 		case taken:
 			refuse("metadata.name", "it belongs to the repository %s", owner)
-		case h.Kind == manifest.KindSecret && v.spec.SecretRef != nil && ref.Key == manifest.Key{Namespace: key.Namespace, Name: v.spec.SecretRef.Name}:
-			refuse("metadata.name", "a repository cannot replace its own credentials")
+		case h.Kind == manifest.KindSecret && credentials[ref.Key] != "":
+			refuse("metadata.name", "it would replace the credentials of the repository %s", credentials[ref.Key])
 		default:
 			if err := f.options.Admit(ref.Key.Namespace); err != nil {
 				refuse("metadata.namespace", "%v", err)
+			}
+			for _, secret := range referencesOf(o).secrets {
+				if owner := credentials[secret]; owner != "" {
+					refuse("spec", "the secret %s holds the credentials of the repository %s; give runs a Secret of their own", secret.Name, owner)
+				}
 			}
 		}
 		if ws, ok := o.(*manifest.Workspace); ok && ws.Spec.MovedFrom != nil {
@@ -91,10 +107,13 @@ func (f *Follower) admit(ctx context.Context, key manifest.Key, v view, c *check
 }
 
 // ownedByOthers returns the Repository of each object that another has in its files.
-func (f *Follower) ownedByOthers(ctx context.Context, key manifest.Key) (map[string]manifest.Key, error) {
-	keys, err := f.engine.Keys(ctx, manifest.KindRepository, "")
+func (f *Follower) ownedByOthers(ctx context.Context, key manifest.Key, all []*manifest.Repository) (map[string]manifest.Key, error) {
 	owners := map[string]manifest.Key{}
-	for _, other := range slices.DeleteFunc(keys, func(other manifest.Key) bool { return other == key }) {
+	for _, r := range all {
+		other := r.Metadata.Key()
+		if other == key {
+			continue
+		}
 		var m memory
 		if _, err := load(ctx, f.engine.Store(), memoryRecord(other), &m); err != nil {
 			return nil, err
@@ -105,7 +124,7 @@ func (f *Follower) ownedByOthers(ctx context.Context, key manifest.Key) (map[str
 			}
 		}
 	}
-	return owners, err
+	return owners, nil
 }
 
 // change is how a checkout differs from what a Repository owns.
@@ -139,17 +158,34 @@ func (c *checkout) since(before map[string]owned, prune bool) change {
 func (d change) empty() bool { return len(d.altered)+len(d.removed) == 0 }
 
 // work returns the least that makes a change. The engine adds the users and dependents of its objects.
-// To prune, it has to know all that stays.
 func (c *checkout) work(key manifest.Key, d change) *workspace.ApplyWork {
 	b := *c.bundle
+	b.Set = c.subset(func(name string) bool { return d.altered[name].Digest != "" })
 	w := &workspace.ApplyWork{Bundle: &b}
-	if len(d.removed) > 0 {
-		w.Prune, w.PruneOnly = true, d.removed
-		w.Selector, _ = manifest.ParseSelector(fmt.Sprintf("%s=%s,%s=%s", manifest.LabelRepository, key.Name, manifest.LabelRepositoryNamespace, key.Namespace))
+	if len(d.removed) == 0 {
 		return w
 	}
-	b.Set = c.subset(func(name string) bool { return d.altered[name].Digest != "" })
+	w.Prune, w.PruneOnly = true, d.removed
+	w.Selector, _ = manifest.ParseSelector(fmt.Sprintf("%s=%s,%s=%s", manifest.LabelRepository, key.Name, manifest.LabelRepositoryNamespace, key.Namespace))
+	// To prune, the engine has to know all that stays. It gets their bare names, which the selector leaves
+	// out: to store one again would lift the terms on which its last change waits.
+	for _, ws := range c.bundle.Set.Workspaces {
+		if ref := (workspace.Ref{Kind: ws.Kind, Key: ws.Metadata.Key()}); d.altered[nameOf(ref)].Digest == "" {
+			name := manifest.Metadata{Namespace: ref.Key.Namespace, Name: ref.Key.Name}
+			b.Set.Add(&manifest.Workspace{Kind: ws.Kind, Metadata: name, Spec: manifest.WorkspaceSpec{MovedFrom: ws.Spec.MovedFrom}})
+		}
+	}
 	return w
+}
+
+// parents returns what the Workspaces with some keys depend on.
+func (c *checkout) parents(among func(manifest.Key) bool) (parents []manifest.Key) {
+	for _, ws := range c.bundle.Set.Workspaces {
+		if among(ws.Metadata.Key()) {
+			parents = append(parents, referencesOf(ws).parents...)
+		}
+	}
+	return parents
 }
 
 func (c *checkout) subset(keep func(name string) bool) *manifest.Set {

@@ -12,9 +12,6 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
-// shortCommit is how much of a commit's ID a command must have. Less could be made to match another.
-const shortCommit = 16
-
 // obey carries out the commands among a pull request's new comments. A command is a whole first line,
 // by someone who may write. A comment that was edited is none, since others can edit it.
 func (r *repository) obey(ctx context.Context, p *pull) error {
@@ -51,10 +48,11 @@ func (r *repository) command(ctx context.Context, p *pull, c forge.Comment, verb
 	p.Remark = ""
 	switch {
 	case verb == "plan" && len(args) <= 1:
-		if len(args) == 1 && len(args[0]) >= shortCommit && strings.HasPrefix(p.Head, args[0]) {
+		// An author could make two commits whose IDs start alike, so it takes the whole.
+		if len(args) == 1 && args[0] == p.Head {
 			p.Allowed = p.Head
 		} else if len(args) == 1 {
-			p.Remark = fmt.Sprintf("%s named another commit than the last, so nothing was planned.", c.Author)
+			p.Remark = fmt.Sprintf("%s did not name the last commit in full, so nothing was planned.", c.Author)
 			return nil
 		}
 		r.stopPlanning(p)

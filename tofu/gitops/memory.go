@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -39,6 +38,8 @@ type owned struct {
 	workspace.Ref
 	// Digest is empty for one that has left the files, and is yet to be pruned.
 	Digest string `json:"digest,omitempty"`
+	// Unreviewed tells that it left them in a merge that nobody had approved, so that no later push prunes it.
+	Unreviewed bool `json:"unreviewed,omitempty"`
 }
 
 func nameOf(ref workspace.Ref) string { return ref.Kind + "/" + ref.Key.String() }
@@ -63,10 +64,12 @@ type pull struct {
 	Plan planned `json:"plan,omitzero"`
 	// Accepted is what a merge of its Head may apply: the first plan of that commit, or a later one that a person has asked for.
 	Accepted planned `json:"accepted,omitzero"`
+	// Accepts keeps the [planned.effect] that was accepted of each commit, in case a force push goes back to one.
+	Accepts map[string]string `json:"accepts,omitempty"`
 	// Stale asks for a new plan. With Accepting, that is accepted if it is the one that was shown.
 	Stale     bool `json:"stale,omitempty"`
 	Accepting bool `json:"accepting,omitempty"`
-	// Approvers holds those who approved single plans in comments, by the plan's ID.
+	// Approvers holds those who approved single plans of Accepted's commit in comments, by the plan's ID.
 	Approvers map[string][]string `json:"approvers,omitempty"`
 
 	// Settled tells that its merge has been submitted, or came before there was any memory.
@@ -91,18 +94,35 @@ type planned struct {
 	// Problem says why there is no report, and Failed that a Workspace of it has.
 	Problem string `json:"problem,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
-	// Touches are the Workspaces of the report. Creates tells that one is new.
+	// Touches are the Workspaces of the report, and Reads are their parents. Creates tells that one is new.
 	Touches []manifest.Key `json:"touches,omitempty"`
+	Reads   []manifest.Key `json:"reads,omitempty"`
 	Creates bool           `json:"creates,omitempty"`
 	// Approvals are by [manifest.Key.String].
 	Approvals map[string]workspace.Approval `json:"approvals,omitempty"`
 	Prune     []manifest.Key                `json:"prune,omitempty"`
 }
 
-// sameAs reports whether two plans would do the same.
-func (p planned) sameAs(other planned) bool {
-	sameID := func(a, b workspace.Approval) bool { return a.PlanID == b.PlanID }
-	return p.Head == other.Head && maps.EqualFunc(p.Approvals, other.Approvals, sameID) && slices.Equal(p.Prune, other.Prune)
+// effect digests what a plan would do.
+func (p planned) effect() string {
+	ids := map[string]string{}
+	for name, approval := range p.Approvals {
+		ids[name] = approval.PlanID
+	}
+	return digestOf(p.Head, ids, p.Prune)
+}
+
+func (p planned) sameAs(other planned) bool { return p.effect() == other.effect() }
+
+// ran is what an apply has run: some Workspaces, and the parents of those.
+type ran struct{ keys, parents []manifest.Key }
+
+// outdatedBy reports whether an apply may have changed what a plan would be.
+func (p planned) outdatedBy(r ran) bool {
+	touches := func(key manifest.Key) bool { return slices.Contains(p.Touches, key) }
+	return slices.ContainsFunc(r.parents, touches) || slices.ContainsFunc(r.keys, func(key manifest.Key) bool {
+		return p.Creates || touches(key) || slices.Contains(p.Reads, key)
+	})
 }
 
 func (p planned) succeeded() bool { return p.Head != "" && p.Problem == "" && !p.Failed }

@@ -53,26 +53,31 @@ func (r *repository) holds(ctx context.Context, commit string, p *pull) bool {
 }
 
 // review binds an apply to the plans that some merged pull requests have shown, in their approvers' name.
-func (r *repository) review(ctx context.Context, merged []*pull, work *workspace.ApplyWork, caller *workspace.Caller) error {
+// It reports whether each of them had a review.
+func (r *repository) review(ctx context.Context, merged []*pull, work *workspace.ApplyWork, caller *workspace.Caller) (reviewed bool, _ error) {
 	work.Approvals = map[manifest.Key]workspace.Approval{}
 	var authors, approvers []string
-	pruned := []manifest.Key{}
+	var pruned []manifest.Key
+	reviewed = true
 	for _, p := range merged {
 		people, err := r.forge.People(ctx, p.PullRequest)
 		if err != nil {
-			return err
+			return false, err
 		}
 		reviewers, err := r.reviewers(ctx, people)
 		if err != nil {
-			return err
+			return false, err
 		}
+		reviewed = reviewed && len(reviewers) > 0
 		authors, p.Remark = append(authors, people.Authors...), ""
 		if p.Accepted.Head != p.Head {
 			p.Remark = "Its last commit had no plan when it was merged, so its changes wait."
 			continue
 		}
-		if len(reviewers) > 0 {
-			pruned = append(pruned, p.Accepted.Prune...)
+		for _, key := range p.Accepted.Prune {
+			if len(reviewers) > 0 || len(p.Approvers[p.Accepted.Approvals[key.String()].PlanID]) > 0 {
+				pruned = append(pruned, key)
+			}
 		}
 		for name, approval := range p.Accepted.Approvals {
 			if by := slices.Concat(reviewers, p.Approvers[approval.PlanID]); len(by) > 0 {
@@ -82,13 +87,13 @@ func (r *repository) review(ctx context.Context, merged []*pull, work *workspace
 			}
 		}
 	}
-	work.PruneOnly = slices.DeleteFunc(pruned, func(key manifest.Key) bool { return !slices.Contains(work.PruneOnly, key) })
+	work.PruneOnly = slices.DeleteFunc(slices.Clone(work.PruneOnly), func(key manifest.Key) bool { return !slices.Contains(pruned, key) })
 	caller.Authors = r.people(authors)
 	if names := r.people(approvers); len(names) > 0 {
 		// As its issuers, each of them must be a second person.
 		caller.Name, caller.Issuers = strings.Join(names, ", "), names
 	}
-	return nil
+	return reviewed, nil
 }
 
 // reviewers returns those on whose authority a merge is applied: the approvers of its head or, where

@@ -79,8 +79,8 @@ func (r *repository) putComment(ctx context.Context, p *pull) error {
 	var plan api.PullRequestPlan
 	if found, err := load(ctx, r.engine.Store(), planRecord(r.key, p.Number), &plan); err != nil {
 		return err
-	} else if found && p.Plan.Problem == "" {
-		footer := fmt.Sprintf("\nPlanned at `%.*s`.", shortCommit, plan.Commit)
+	} else if found {
+		footer := fmt.Sprintf("\nPlanned at `%.16s`.", plan.Commit)
 		if link := r.link(fmt.Sprint("/pulls/", p.Number)); link != "" {
 			footer += " [See the whole plan](" + link + ")."
 		}
@@ -121,7 +121,7 @@ func (r *repository) notes(p *pull) string {
 	case !p.Open:
 	case p.Allowed != p.Head:
 		say("A plan runs this code with the namespace's secrets, so it is made only when asked for. "+
-			"Once you have read the changes, and if you may write here, comment `nigari plan %.*s`.", shortCommit, p.Head)
+			"Once you have read the changes, and if you may write here, comment `nigari plan %s`.", p.Head)
 	case p.Plan.Head != p.Head && p.Comment != "":
 		say("**There is a newer commit, which is being planned.**")
 	case p.Plan.Head != p.Head:

@@ -81,6 +81,8 @@ func (r *repository) servePulls(ctx context.Context, head string) (problem error
 type job struct {
 	head   string
 	cancel context.CancelFunc
+	// overtaken holds the applies that have ended since it began.
+	overtaken []ran
 }
 
 func (r *repository) stopPlanning(p *pull) {
@@ -114,7 +116,7 @@ func (r *repository) planIfDue(ctx context.Context, p *pull, base string) error 
 		return nil
 	}
 	planning, cancel := context.WithCancel(ctx)
-	j, v, owned, last := &job{p.Head, cancel}, r.view, maps.Clone(r.memory.Owned), p.Plan
+	j, v, owned, last := &job{head: p.Head, cancel: cancel}, r.view, maps.Clone(r.memory.Owned), p.Plan
 	if p.Stale {
 		last = planned{}
 	}
@@ -128,10 +130,17 @@ func (r *repository) planIfDue(ctx context.Context, p *pull, base string) error 
 				return nil
 			}
 			delete(r.planning, p.Number)
+			if slices.ContainsFunc(j.overtaken, plan.outdatedBy) {
+				p.Stale = true
+				r.wake()
+				return nil
+			}
 			if err != nil && (isFault(err) || errors.Is(err, gitremote.ErrConflict)) {
 				plan.Problem, err = words.Clip(err.Error(), maxProblem), nil
 			}
-			if err == nil && !plan.Time.Equal(last.Time) {
+			if plan.Problem != "" {
+				err = save(ctx, r.engine.Store(), planRecord(r.key, p.Number), nil)
+			} else if err == nil && !plan.Time.Equal(last.Time) {
 				err = save(ctx, r.engine.Store(), planRecord(r.key, p.Number), api.PullRequestPlan{URL: p.URL, Commit: plan.Head, Time: plan.Time, Report: report})
 			}
 			if err == nil {
@@ -183,14 +192,22 @@ func (r *repository) plan(ctx context.Context, v view, caller workspace.Caller, 
 			plan.Prune = append(plan.Prune, result.Key)
 		}
 	}
+	plan.Reads = c.parents(func(key manifest.Key) bool { return slices.Contains(plan.Touches, key) })
 	return plan, report, cmp.Or(err, ctx.Err())
 }
 
 // notePlan accepts a commit's first plan. Another plan of the same commit is not what its reviewers
 // saw, so it is accepted only once it has been shown, and a person has asked for it again.
 func (p *pull) notePlan(plan planned) {
-	if plan.succeeded() && (p.Accepted.Head != plan.Head || plan.sameAs(p.Accepted) || p.Accepting && plan.sameAs(p.Plan)) {
-		p.Accepted = plan
+	accepted, seen := p.Accepts[plan.Head]
+	if plan.succeeded() && (!seen || plan.effect() == accepted || p.Accepting && plan.sameAs(p.Plan)) {
+		if p.Accepts == nil {
+			p.Accepts = map[string]string{}
+		}
+		if p.Accepted.Head != plan.Head {
+			p.Approvers = nil
+		}
+		p.Accepted, p.Accepts[plan.Head] = plan, plan.effect()
 	}
 	if p.Plan.Head != plan.Head {
 		p.Remark = ""

@@ -42,6 +42,8 @@ type repository struct {
 	compared    bool      // all that it owns, with the store
 	// unexplained is since when a new head has waited to be named a merge.
 	unexplained time.Time
+	// pause is the last one after a look that ended in [errSoon].
+	pause time.Duration
 	// soon asks for another look in a few seconds.
 	soon     bool
 	planning map[int]*job
@@ -133,17 +135,22 @@ func (r *repository) look(ctx context.Context) time.Duration {
 	if r.soon {
 		wait, r.soon = min(wait, mergeDelay), false
 	}
-	if limit, ok := errors.AsType[*forge.RateLimitError](err); ok {
-		wait = max(time.Until(limit.Until), time.Second)
+	if errors.Is(err, errSoon) { // a run can keep it waiting for an hour, and each look asks the forge
+		r.pause = min(max(r.pause*5/4, 500*time.Millisecond), 15*time.Second)
+		wait = r.pause
+	} else {
+		r.pause, r.status.Served, r.status.Problem = 0, stored.Status.Requests, ""
+		if err != nil {
+			r.status.Problem = words.Clip(err.Error(), maxProblem)
+		}
 	}
-	if errors.Is(err, errSoon) {
-		wait = 500 * time.Millisecond
-	} else if r.status.Served, r.status.Problem = stored.Status.Requests, ""; err != nil {
-		r.status.Problem = words.Clip(err.Error(), maxProblem)
-	}
-	if err := r.conclude(ctx); err != nil {
-		r.status.Problem = cmp.Or(r.status.Problem, words.Clip(err.Error(), maxProblem))
+	unsaid := r.conclude(ctx)
+	if unsaid != nil {
+		wait, r.status.Problem = min(wait, time.Minute), cmp.Or(r.status.Problem, words.Clip(unsaid.Error(), maxProblem))
 		_ = r.engine.SetRepositoryStatus(ctx, r.key, r.status) // the log has it too
+	}
+	if limit, ok := errors.AsType[*forge.RateLimitError](errors.Join(err, unsaid)); ok {
+		wait = max(time.Until(limit.Until), time.Second)
 	}
 	if r.status.Problem != stored.Status.Problem && r.status.Problem != "" && ctx.Err() == nil {
 		r.options.Logger.Warn("a repository has a problem", "repository", r.key, "problem", r.status.Problem)
@@ -168,10 +175,11 @@ func (r *repository) connect(ctx context.Context, spec manifest.RepositorySpec, 
 		if _, err := gitremote.Open(spec.URL, gitremote.Options{PlainHTTP: r.options.PlainHTTP}); err != nil {
 			return err
 		}
-		if r.forge, err = driver.Open(forge.Config{URL: spec.URL, Secret: access.Secret, Client: r.options.Client}); err != nil {
+		opened, err := driver.Open(forge.Config{URL: spec.URL, Secret: access.Secret, Client: r.options.Client})
+		if err != nil {
 			return err
 		}
-		r.forgeConfig = config
+		r.forge, r.forgeConfig = opened, config
 	}
 	credentials, err := r.gitCredentials(ctx, access.Secret)
 	if err != nil {
@@ -188,10 +196,11 @@ func (r *repository) connect(ctx context.Context, spec manifest.RepositorySpec, 
 		}
 		r.memory, r.saved = m, digestOf(m)
 	}
-	if remote := spec.URL + " " + spec.Branch; r.memory.Remote != remote {
-		if err := r.dropPulls(ctx, func(*pull) bool { return true }); err != nil {
-			return err
-		}
+	remote := spec.URL + " " + spec.Branch
+	if err := r.dropPulls(ctx, func(*pull) bool { return r.forge == nil || r.memory.Remote != remote }); err != nil {
+		return err
+	}
+	if r.memory.Remote != remote {
 		r.memory = &memory{Remote: remote, Owned: r.memory.Owned, Since: time.Now().UTC()}
 	}
 	return nil
