@@ -93,7 +93,7 @@ func TestABranchIsFollowedAndNotTrusted(test *testing.T) {
 
 	// A faulty commit changes nothing, whatever else is in it.
 	for file, c := range map[string]struct{ content, fault string }{
-		"a": {unit("a", "aproval: auto"), `envs/a.yaml:1: workspace a: unknown field "aproval"`},
+		"a": {unit("a", "colour: auto"), `envs/a.yaml:1: workspace a: unknown field "colour"`},
 		"b": {"{apiVersion: nigari.dev/v1alpha1, kind: Namespace, metadata: {name: default}}", "cannot hold a Namespace"},
 		"c": {unit("c, namespace: other", ""), "may not write in the namespace other"},
 		"d": {"{apiVersion: v1, kind: Secret, metadata: {name: d}, from: {k: {env: HOME}}}", "HOME is empty or not set"},

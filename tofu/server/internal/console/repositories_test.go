@@ -79,10 +79,10 @@ func TestARepositoryItsPullRequestAndItsCommits(t *testing.T) {
 	b.press("dd a", "Its Workspaces")
 	b.see(".fleet a", "web")
 
-	must(ada.Commit(repo, "main", map[string]string{"envs/web.yaml": unit("web", "aproval: auto")}))
+	must(ada.Commit(repo, "main", map[string]string{"envs/web.yaml": unit("web", "colour: auto")}))
 	b.visit("#/repositories/default/infra")
 	b.press("button", "Sync")
-	b.see(".notice", `unknown field "aproval"`)
+	b.see(".notice", `unknown field "colour"`)
 
 	b.press("[aria-label='Sign out']", "")
 	b.signIn(s.nigari(0, "token", "create", "vera", "--role", "viewer"))
