@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/nigari-dev/nigari/internal/person"
 )
 
 // Lack is why a [Principal] was refused. It can serve as an error code.
@@ -54,7 +56,7 @@ func (e *DeniedError) Reason() string {
 		return who + " cannot issue an elevated token: it is not elevated itself"
 	case e.Issuing:
 		return fmt.Sprintf("%s cannot issue a token with the permission %s: it lacks that itself", who, e.Permission)
-	case e.Lacks == LacksNamespace:
+	case e.Lacks == LacksNamespace, e.Lacks == LacksPermission && e.Namespace != "" && person.ID(e.Who) != "":
 		return fmt.Sprintf("%s lacks the permission %s in %s", who, e.Permission, where)
 	case e.Lacks == LacksElevation:
 		return fmt.Sprintf("%s is not elevated, which the permission %s needs", who, e.Permission)
@@ -64,8 +66,14 @@ func (e *DeniedError) Reason() string {
 
 // Hint says how to be allowed.
 func (e *DeniedError) Hint() string {
-	if e.Issuing {
+	signedIn := person.ID(e.Who) != ""
+	switch {
+	case signedIn && (e.Lacks == LacksElevation || e.Lacks == LacksLifetime):
+		return "sign in afresh with `nigari login --elevate`; what is elevated lasts only minutes"
+	case e.Issuing:
 		return "ask for less, or issue it with a token that holds as much"
+	case signedIn:
+		return fmt.Sprintf("ask for a group that has the role %s there; `nigari whoami` shows your roles", leastRole(e.Permission))
 	}
 	command := "nigari token create NAME --role " + strings.Join(texts(rolesAdding(e.Permission, e.role)), " --role ")
 	// The hint is pasted into a shell, and the namespace may come from anyone.

@@ -89,28 +89,32 @@ func (g Grant) Principal(who Identity) Principal {
 }
 
 // Delegate returns the holder of a token that p issues under name. A grant with no namespaces
-// gets p's. A zero expires means never.
+// gets those in which p may issue tokens. A zero expires means never.
 //
 // It returns a [*DeniedError] unless p holds [TokensWrite], and all that the token would: its
 // permissions, namespaces, elevation and lifetime. Any other error is the grant's.
 func (p Principal) Delegate(name string, g Grant, expires time.Time) (Principal, error) {
-	if !p.Holds(TokensWrite) || len(p.Namespaces) == 0 {
+	admin := p.Where(TokensWrite)
+	if len(admin.Namespaces) == 0 {
 		return Principal{}, &DeniedError{Who: p.Name, Lacks: LacksPermission, Permission: TokensWrite}
 	}
 	if err := g.Validate(); err != nil {
 		return Principal{}, err
 	}
 	if len(g.Namespaces) == 0 {
-		g.Namespaces = p.Namespaces
+		g.Namespaces = admin.Namespaces
 	}
 	child := g.Principal(Identity{Kind: Token, Name: name})
 	child.Issuers = append([]string{p.Name}, p.Issuers...)
 	child.Expires = expires
 
+	lacksSomewhere := func(h Permission) bool {
+		return slices.ContainsFunc(child.Namespaces, func(n string) bool { return !p.Where(h).Reaches(n) })
+	}
 	denied := &DeniedError{Who: p.Name, Permission: TokensWrite, Issuing: true}
-	if i := slices.IndexFunc(child.Namespaces, func(n string) bool { return !p.Reaches(n) }); i >= 0 {
+	if i := slices.IndexFunc(child.Namespaces, func(n string) bool { return !admin.Reaches(n) }); i >= 0 {
 		denied.Lacks, denied.Namespace = LacksNamespace, child.Namespaces[i]
-	} else if i := slices.IndexFunc(child.Permissions, func(h Permission) bool { return !p.Holds(h) }); i >= 0 {
+	} else if i := slices.IndexFunc(child.Permissions, lacksSomewhere); i >= 0 {
 		denied.Lacks, denied.Permission = LacksPermission, child.Permissions[i]
 	} else if child.Elevated && !p.Elevated {
 		denied.Lacks = LacksElevation

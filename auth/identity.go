@@ -16,9 +16,11 @@ type Identity struct {
 	Kind Kind `json:"kind"`
 	// Namespace is the tenant that the caller belongs to, if any.
 	Namespace string `json:"namespace,omitempty"`
-	// Name is the name of the Workspace or the token.
+	// Name is the name of the Workspace or the token, or that by which a person is shown.
 	Name string `json:"name,omitempty"`
 	// Issuer and Subject are the claims of an OIDC token.
 	Issuer  string `json:"issuer,omitempty"`
 	Subject string `json:"subject,omitempty"`
+	// Claims are [Principal.Claims] in JSON, so that identities can be compared. [Principal.IdentityIn] sets them.
+	Claims string `json:"-"`
 }

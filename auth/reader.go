@@ -6,13 +6,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/nigari-dev/nigari/internal/claims"
 )
 
 // Reader is a pattern for callers that may read a producer's outputs. It names
-// Workspaces, tokens, or an issuer's subjects: exactly one of the three.
+// Workspaces, tokens, or an issuer's subjects and claims: exactly one of the three.
 //
 // Every field but Issuer is a glob, in which * stands for any text, slashes and
 // colons included, and ? for one character.
@@ -29,9 +32,13 @@ type Reader struct {
 	Issuer string `json:"issuer,omitempty"`
 	// Subject matches that token's subject.
 	Subject string `json:"subject,omitempty"`
+	// Claims maps the names of that token's top-level claims to globs. All must match, a list by any item.
+	Claims map[string]string `json:"claims,omitempty"`
 	// Outputs narrows what the reader gets. The default is every output.
 	Outputs []string `json:"outputs,omitzero"`
 }
+
+const maxClaims = 32
 
 // longReader is a Reader without its methods.
 type longReader Reader
@@ -85,8 +92,8 @@ func (r Reader) Validate() error {
 			forms++
 		}
 	}
-	if forms != 1 {
-		return errors.New("a reader needs exactly one of workspace, token, or issuer with subject")
+	if forms != 1 || len(r.Claims) > 0 && r.Issuer == "" {
+		return errors.New("a reader needs exactly one of workspace, token, or issuer with subject or claims")
 	}
 	if r.Outputs != nil && (len(r.Outputs) == 0 || slices.Contains(r.Outputs, "")) {
 		return errors.New("a reader's outputs cannot be empty; leave the field out to share them all")
@@ -109,8 +116,10 @@ func (r Reader) Validate() error {
 
 func (r Reader) validateOIDC() error {
 	switch {
-	case r.Issuer == "" || r.Subject == "":
-		return errors.New("a reader needs both issuer and subject")
+	case r.Issuer == "" || r.Subject == "" && len(r.Claims) == 0:
+		return errors.New("a reader needs both issuer and subject, or issuer and claims")
+	case len(r.Claims) > maxClaims:
+		return fmt.Errorf("a reader names more than %d claims", maxClaims)
 	case r.Namespace != "":
 		return errors.New("a reader with an issuer takes no namespace")
 	case strings.ContainsAny(r.Issuer, "*?"):
@@ -118,6 +127,11 @@ func (r Reader) validateOIDC() error {
 	}
 	if u, err := url.Parse(r.Issuer); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return fmt.Errorf("issuer %q must be a URL, as in the token's iss claim", r.Issuer)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Claims)) {
+		if glob := r.Claims[name]; glob == "" || len(glob) > maxPattern {
+			return fmt.Errorf("a reader's claim %.64q needs a pattern of 1 to %d bytes", name, maxPattern)
+		}
 	}
 	return nil
 }
@@ -127,13 +141,24 @@ func (r Reader) admits(who Identity, home string) bool {
 	var name string
 	switch who.Kind {
 	case OIDC:
-		return r.Issuer != "" && r.Issuer == who.Issuer && Match(r.Subject, who.Subject)
+		return r.Issuer != "" && r.Issuer == who.Issuer && r.fitsToken(who)
 	case Workspace:
 		name = r.Workspace
 	case Token:
 		name = r.Token
 	}
 	return Match(name, who.Name) && Match(cmp.Or(r.Namespace, home), who.Namespace)
+}
+
+func (r Reader) fitsToken(who Identity) bool {
+	if len(r.Claims) == 0 {
+		return Match(r.Subject, who.Subject)
+	}
+	var held map[string][]string
+	if json.Unmarshal([]byte(who.Claims), &held) != nil {
+		return false
+	}
+	return Match(cmp.Or(r.Subject, "*"), who.Subject) && claims.Fit(held, r.Claims, Match)
 }
 
 func (r Reader) covers(output string) bool {

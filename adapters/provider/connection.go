@@ -69,6 +69,9 @@ func connect(config attributes, o Options, diags *diag.Diagnostics) *connection 
 		options.IDToken = oidc.JobSource(getenv, cmp.Or(setting("oidc_audience", "NIGARI_OIDC_AUDIENCE"), c.server), nil)
 		options.SessionDir = sessionDir(o.Env)
 	}
+	if c.token == "" && getenv("NIGARI_RUN") == "" { // a module must not act as whoever started the server
+		options.Token = client.SavedLogin(o.Env, c.server)
+	}
 	var err error
 	if c.api, err = client.New(c.server, options); err != nil {
 		diags.AddError("Invalid provider configuration", sentence(err.Error()))

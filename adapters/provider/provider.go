@@ -49,7 +49,7 @@ func (nigari) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider
 			"server_url": optional("The server's URL: https, or http to loopback. Falls back to `NIGARI_SERVER`."),
 			"token": schema.StringAttribute{
 				Optional: true, Sensitive: true,
-				MarkdownDescription: "A bearer token. Falls back to `NIGARI_TOKEN`. A CI job's own OIDC identity wins over it.",
+				MarkdownDescription: "A bearer token. Falls back to `NIGARI_TOKEN`, then to the session of `nigari login`. A CI job's own OIDC identity wins over it.",
 			},
 			"namespace":     optional("The namespace of whatever names none. Falls back to `NIGARI_NAMESPACE`, then to `default`."),
 			"oidc_audience": optional("The audience of the ID token that a GitHub Actions job asks for. Falls back to `NIGARI_OIDC_AUDIENCE`, then to the server's URL."),

@@ -17,12 +17,13 @@ func secretRef(required bool) field {
 func sharingFields() []field {
 	return []field{
 		{name: "readers", shape: list + readerPattern, doc: "Who may read the outputs. Unset is every Workspace of the namespace; an empty list is nobody. " +
-			"Each names Workspaces, tokens, or an issuer's subjects.", fields: []field{
+			"Each names Workspaces, tokens, or an issuer's subjects and claims.", fields: []field{
 			{name: "workspace", doc: "A glob over Workspaces' names."},
 			{name: "token", doc: "A glob over tokens' names."},
 			{name: "namespace", doc: "A glob over their namespaces. The default is the producer's own."},
 			{name: "issuer", doc: "The URL of an OIDC issuer."},
 			{name: "subject", doc: "A glob over its subjects."},
+			{name: "claims", shape: textMap, doc: "Globs over the claims of its tokens, all of which must match."},
 			{name: "outputs", shape: list + text, doc: "The only outputs that this reader gets."},
 		}},
 		{name: "sensitive", doc: "Which readers get the sensitive outputs: `namespace` (the default), `share` or `withhold`."},

@@ -3,6 +3,7 @@ package runner
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/nigari-dev/nigari/adapters/runner/internal/people"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/adapters/runner/internal/workspaces"
 )
@@ -46,6 +47,7 @@ Exit status: 0 done; 1 an error or a failed run; 2 changes or drift found (only 
 		section(title, others[title]...)
 	}
 	section("Maintain:", append(others["Maintain:"], a.moduleCommand(), a.storeCommand())...)
+	section("Sign in:", people.Commands(a.App)...)
 	section("Serve:", a.serveCommand(), a.workerCommand(), a.workersCommand(), a.tokenCommand(), a.auditCommand())
 	root.AddCommand(a.versionCommand())
 	root.Version = a.Version()

@@ -14,6 +14,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/internal/session"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/auth/oidc"
+	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/internal/listen"
 	"github.com/nigari-dev/nigari/tofu/gitops"
 	"github.com/nigari-dev/nigari/tofu/gitops/forge"
@@ -29,6 +30,7 @@ type serveFlags struct {
 	machineFlags
 	temporal     temporalFlags
 	oidcFile     string
+	ssoFile      string
 	limits       server.Limits
 	drain, sweep time.Duration
 }
@@ -42,6 +44,7 @@ and on its refresh.interval. Its users need --server and NIGARI_TOKEN, and no Op
 With --temporal, ` + "`nigari worker`" + ` makes the runs.
 
 NIGARI_ADMIN_TOKEN sets an admin's token. Without it, the first start prints one, once.
+With --sso, people use ` + "`nigari login`" + `, and NIGARI_SSO_CLIENT_SECRET holds the client's secret.
 On SIGTERM no new run starts, and those in progress get --drain-timeout to finish.`,
 		Example: `  nigari serve --store s3://acme-nigari/prod
   nigari serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --oidc oidc.yaml`,
@@ -55,6 +58,7 @@ On SIGTERM no new run starts, and those in progress get --drain-timeout to finis
 	f.machineFlags.declare(flags)
 	f.temporal.declare(flags)
 	flags.StringVar(&f.oidcFile, "oidc", "", "a `FILE` that says whose ID tokens are accepted, and for what")
+	flags.StringVar(&f.ssoFile, "sso", "", "a `FILE` that names the provider through which people sign in, and their roles")
 	flags.IntVar(&f.limits.Rate, "rate-limit", 1000, "allow each identity `N` requests a second")
 	flags.IntVar(&f.limits.Connections, "max-connections", 4096, "allow `N` connections at once")
 	flags.DurationVar(&f.drain, "drain-timeout", 5*time.Minute, "how long runs may go on after SIGTERM, until they are interrupted")
@@ -81,6 +85,10 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 		if issuers, err = oidc.ReadConfig(f.oidcFile); err != nil {
 			return err
 		}
+	}
+	openSSO, err := a.readSSO(f.ssoFile, f.publicURL)
+	if err != nil {
+		return err
 	}
 	listener, url, err := f.listening.Open(ctx, logger)
 	if err != nil {
@@ -114,7 +122,11 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 		return err
 	}
 
-	authenticator, err := a.authenticator(ctx, access.NewTokens(e.Store(), access.Options{}), issuers)
+	people, err := openSSO(e.Store())
+	if err != nil {
+		return err
+	}
+	authenticator, err := a.authenticator(ctx, access.NewTokens(e.Store(), access.Options{}), issuers, people)
 	if err != nil {
 		return err
 	}
@@ -124,12 +136,13 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 	}
 	follower := gitops.New(e.Engine, gitops.Options{
 		Forges:    map[string]forge.Driver{"gitea": gitea.Driver()},
+		Person:    forgePerson(people),
 		PublicURL: f.publicURL, Dir: mirrors, Env: o.Env, CAFiles: o.CAFiles, PlainHTTP: o.PlainHTTP, Admit: sole.admit, Logger: logger,
 	})
 	scheduler := schedule.New(e.Engine, scheduling)
 	api, err := server.New(server.Options{
 		Engine: e.Engine, Authenticator: authenticator, Scheduler: scheduler, Admit: sole.admit, Metrics: metrics, Logger: logger, Limits: f.limits,
-		Repositories: follower, TracerProvider: a.Tracing,
+		Repositories: follower, SSO: people, TracerProvider: a.Tracing,
 	})
 	if err != nil {
 		return err
@@ -160,8 +173,11 @@ func (a *setup) serve(ctx context.Context, f serveFlags) error {
 }
 
 // authenticator also issues the first token, unless the operator has set one.
-func (a *setup) authenticator(ctx context.Context, tokens *access.Tokens, issuers oidc.Config) (*access.Authenticator, error) {
+func (a *setup) authenticator(ctx context.Context, tokens *access.Tokens, issuers oidc.Config, people *sso.People) (*access.Authenticator, error) {
 	o := access.AuthenticatorOptions{AdminToken: a.Getenv("NIGARI_ADMIN_TOKEN")}
+	if people != nil {
+		o.People = people
+	}
 	if len(issuers.Issuers) > 0 {
 		verifier, err := oidc.NewVerifier(issuers, tokens, oidc.Options{})
 		if err != nil {

@@ -76,7 +76,7 @@ type batch struct {
 
 // NewAudit makes no request.
 func NewAudit(store *state.Store, o Options) *Audit {
-	return &Audit{store: store, now: o.clock(), tokens: regexp.MustCompile(`nigari_[ts]_[\w-]{40,}|eyJ[\w-]+\.eyJ[\w-]*\.?[\w-]*`)}
+	return &Audit{store: store, now: o.clock(), tokens: regexp.MustCompile(`nigari_[tsp]_[\w-]{40,}|eyJ[\w-]+\.eyJ[\w-]*\.?[\w-]*`)}
 }
 
 // Append returns nil once e is durable. Entries that arrive during a write share the next one.

@@ -27,6 +27,8 @@ type AuthenticatorOptions struct {
 	AdminToken string
 	// OIDC, if set, admits ID tokens and the sessions that they were exchanged for.
 	OIDC Verifier
+	// People, if set, admits the sessions of those who signed in, and the tokens that they issued.
+	People People
 }
 
 // An Authenticator says who holds a bearer token. It is safe for concurrent use.
@@ -35,12 +37,13 @@ type Authenticator struct {
 	adminHash []byte
 	admin     auth.Principal
 	oidc      Verifier
+	people    People
 }
 
 // NewAuthenticator refuses an admin token that is too short or cannot be sent in a header.
 // A server without a store passes Tokens on a [state.NewMemory] one.
 func NewAuthenticator(tokens *Tokens, o AuthenticatorOptions) (*Authenticator, error) {
-	a := &Authenticator{tokens: tokens, oidc: o.OIDC}
+	a := &Authenticator{tokens: tokens, oidc: o.OIDC, people: o.People}
 	if o.AdminToken != "" {
 		secret, err := auth.StaticToken(o.AdminToken).Token(context.Background())
 		if err != nil || len(secret) < minAdminToken {
@@ -76,6 +79,8 @@ func (a *Authenticator) Authenticate(r *http.Request) (auth.Principal, error) {
 // deserves a 503. A made-up token costs no request to the store.
 func (a *Authenticator) AuthenticateToken(ctx context.Context, token string) (auth.Principal, error) {
 	switch {
+	case token == "" && a.people != nil:
+		return auth.Principal{}, refuse("no token was sent; sign in with `nigari login`, set NIGARI_TOKEN, or send the header Authorization: Bearer TOKEN")
 	case token == "":
 		return auth.Principal{}, refuse("no token was sent; set NIGARI_TOKEN, or send the header Authorization: Bearer TOKEN")
 	case len(token) > auth.MaxTokenSize:
@@ -83,7 +88,13 @@ func (a *Authenticator) AuthenticateToken(ctx context.Context, token string) (au
 	case subtle.ConstantTimeCompare(hash(token), a.adminHash) == 1:
 		return a.admin, nil
 	case strings.HasPrefix(token, issuedPrefix):
-		return a.tokens.holder(ctx, token)
+		s, err := a.tokens.active(ctx, token)
+		if err != nil {
+			return auth.Principal{}, err
+		}
+		return a.rightsOf(ctx, s)
+	case strings.HasPrefix(token, personPrefix) && a.people != nil:
+		return a.people.Holder(ctx, token)
 	case strings.HasPrefix(token, sessionPrefix) && a.oidc != nil:
 		return a.tokens.sessionHolder(ctx, token)
 	case strings.Count(token, ".") == 2:
@@ -112,30 +123,31 @@ func (a *Authenticator) Exchange(ctx context.Context, idToken string) (auth.Sess
 	return a.tokens.startSession(ctx, holder)
 }
 
-func (t *Tokens) holder(ctx context.Context, secret string) (auth.Principal, error) {
+// active returns the record of a token that works.
+func (t *Tokens) active(ctx context.Context, secret string) (*stored, error) {
 	label, ok := t.unseal(issuedPrefix, secret)
 	name, digits, _ := strings.Cut(label, " ")
 	version, err := strconv.ParseInt(digits, 10, 64)
 	if !ok || err != nil || !validName(name) {
-		return auth.Principal{}, unknown()
+		return nil, unknown()
 	}
 	s, err := t.cached(ctx, name, version)
 	if err != nil {
-		return auth.Principal{}, err
+		return nil, err
 	}
 	if subtle.ConstantTimeCompare(hash(secret), s.Hash) != 1 {
-		return auth.Principal{}, refuse("token %s has ended, and its name was issued again", name)
+		return nil, refuse("token %s has ended, and its name was issued again", name)
 	}
 	status, err := t.status(ctx, s, t.cached)
 	switch {
 	case err != nil:
-		return auth.Principal{}, err
+		return nil, err
 	case status == Expired:
-		return auth.Principal{}, refuse("token %s expired at %s; an admin can issue another with `nigari token create`", name, s.Expires.UTC().Format(time.RFC3339))
+		return nil, refuse("token %s expired at %s; an admin can issue another with `nigari token create`", name, s.Expires.UTC().Format(time.RFC3339))
 	case status != Active:
-		return auth.Principal{}, refuseRevoked(name)
+		return nil, refuseRevoked(name)
 	}
-	return s.Principal, nil
+	return s, nil
 }
 
 func refuse(format string, args ...any) error {

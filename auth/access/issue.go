@@ -39,6 +39,7 @@ type Request struct {
 // issue tokens to a depth of 8.
 func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (token Token, secret string, err error) {
 	now := t.now().UTC()
+	issuer.Expires = lastExpiry(issuer, r.Elevated)
 	expires := now.Add(cmp.Or(r.Lifetime, DefaultLifetime))
 	if r.Lifetime == 0 && !issuer.Expires.IsZero() && expires.After(issuer.Expires) {
 		expires = issuer.Expires
@@ -61,7 +62,7 @@ func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (t
 	if err != nil {
 		return Token{}, "", fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	ancestors, err := t.lineage(ctx, issuer)
+	ancestors, person, err := t.lineage(ctx, issuer)
 	if err != nil {
 		return Token{}, "", err
 	}
@@ -76,7 +77,7 @@ func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (t
 			return Token{}, "", fmt.Errorf("%w: %s; revoke it or choose another", ErrExists, r.Name)
 		}
 		s, secret := t.mint(r.Grant, holder, now, old.version)
-		s.Ancestors = ancestors
+		s.Ancestors, s.Person = ancestors, person
 		if err := t.write(ctx, old, s, Entry{Who: issuer.Name, Issuers: issuer.Issuers, Action: "token.issued", Detail: r.Describe()}); err == nil {
 			return s.Token, secret, nil
 		} else if !errors.Is(err, state.ErrConflict) {
@@ -85,21 +86,24 @@ func (t *Tokens) Issue(ctx context.Context, issuer auth.Principal, r Request) (t
 	}
 }
 
-// lineage returns the ancestors of a token that issuer issues.
-func (t *Tokens) lineage(ctx context.Context, issuer auth.Principal) ([]ancestor, error) {
+// lineage returns the ancestors of a token that issuer issues, and the person whom it comes from, if any.
+func (t *Tokens) lineage(ctx context.Context, issuer auth.Principal) ([]ancestor, *auth.Identity, error) {
+	if issuer.SessionID != "" {
+		return nil, &issuer.Identity, nil
+	}
 	if issuer.TokenID == "" {
-		return nil, nil
+		return nil, nil, nil
 	}
 	s, err := t.read(ctx, issuer.Identity.Name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if status, err := t.status(ctx, s, t.fresh); err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if status != Active || s.ID != issuer.TokenID {
-		return nil, refuse("the token is no longer active")
+		return nil, nil, refuse("the token is no longer active")
 	}
-	return append(s.Ancestors, ancestor{s.Name, s.ID, s.version}), nil
+	return append(s.Ancestors, ancestor{s.Name, s.ID, s.version}), s.Person, nil
 }
 
 // mint makes a token to be written over a record's version. Its label gives the least version

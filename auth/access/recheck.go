@@ -12,11 +12,19 @@ import (
 // reads each token from the store at most once a second, however many ask.
 //
 // It returns an error that wraps [auth.ErrUnauthenticated] once who has expired, or its token or
-// one that issued it was revoked. Any other error is the store's, and says nothing about who.
+// one that issued it was revoked. So it does once a person's session has ended, or a person or their
+// token has lost one of who's rights. Any other error says nothing about who.
 func (a *Authenticator) Recheck(ctx context.Context, who auth.Principal) error {
 	t := a.tokens
 	if !who.Expires.IsZero() && !t.now().Before(who.Expires) {
 		return refuse("the access of %s expired at %s", who.Name, who.Expires.UTC().Format(time.RFC3339))
+	}
+	if who.SessionID != "" {
+		now, err := a.current(ctx, who.Identity, who.SessionID)
+		if err != nil {
+			return err
+		}
+		return stillHolds(now, who)
 	}
 	if who.TokenID == "" {
 		return nil
@@ -35,6 +43,20 @@ func (a *Authenticator) Recheck(ctx context.Context, who auth.Principal) error {
 	}
 	if s.ID != who.TokenID || status == Revoked {
 		return refuseRevoked(who.Identity.Name)
+	}
+	if s.Person == nil {
+		return nil
+	}
+	now, err := a.rightsOf(ctx, s)
+	if err != nil {
+		return err
+	}
+	return stillHolds(now, who)
+}
+
+func stillHolds(now, before auth.Principal) error {
+	if !holdsAll(now, before) {
+		return refuse("%s has lost a right since the request began", before.Name)
 	}
 	return nil
 }

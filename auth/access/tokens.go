@@ -88,6 +88,8 @@ type stored struct {
 	Principal auth.Principal `json:"principal"`
 	// Ancestors are the issued tokens that it came from. It works only while they all do.
 	Ancestors []ancestor `json:"ancestors,omitempty"`
+	// Person is whoever issued it, or its first ancestor, after signing in. It has only the rights that they still have.
+	Person *auth.Identity `json:"person,omitempty"`
 	// Change is the audit log's entry for the record's last change. It commits with that change, so
 	// it can be added to the log again if its writer died first.
 	Change *Entry `json:"change,omitempty"`
@@ -222,9 +224,9 @@ func (t *Tokens) status(ctx context.Context, s *stored, read reader) (Status, er
 	return Active, nil
 }
 
-// manages reports whether who is bound to all of a token's namespaces.
-func manages(who auth.Principal, s *stored) bool {
-	return s.ID != "" && !slices.ContainsFunc(s.Namespaces, func(n string) bool { return !who.Reaches(n) })
+// manages reports whether who holds a token, or holds p in all of its namespaces.
+func manages(who auth.Principal, p auth.Permission, s *stored) bool {
+	return s.ID != "" && (s.ID == who.TokenID || reachesAll(who.Where(p), s.Namespaces))
 }
 
 func need(who auth.Principal, p auth.Permission) error {
@@ -248,7 +250,7 @@ func (t *Tokens) find(ctx context.Context, who auth.Principal, p auth.Permission
 	if err != nil {
 		return nil, err
 	}
-	if !manages(who, s) || s.ID != who.TokenID && !who.Holds(p) {
+	if !manages(who, p, s) {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, name)
 	}
 	return s, nil
@@ -295,7 +297,7 @@ func (t *Tokens) List(ctx context.Context, who auth.Principal) ([]Token, error) 
 	}
 	tokens := []Token{}
 	for _, s := range records {
-		if !manages(who, s) {
+		if !manages(who, auth.TokensRead, s) {
 			continue
 		}
 		token := s.Token

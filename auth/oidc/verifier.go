@@ -21,6 +21,7 @@ import (
 	gooidc "github.com/coreos/go-oidc/v3/oidc"
 
 	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/internal/claims"
 )
 
 // ErrUnavailable means that an issuer's keys could not be fetched, so a token could not be judged: a 503.
@@ -100,11 +101,12 @@ func (v *Verifier) Verify(ctx context.Context, idToken string) (auth.Principal, 
 		return auth.Principal{}, refuse("the ID token is not valid: %.300s", strings.TrimPrefix(err.Error(), "oidc: "))
 	}
 	var payload json.RawMessage
-	var claims map[string]json.RawMessage
-	if token.Claims(&payload) != nil || token.Claims(&claims) != nil || token.Subject == "" {
+	var raw map[string]json.RawMessage
+	if token.Claims(&payload) != nil || token.Claims(&raw) != nil || token.Subject == "" {
 		return auth.Principal{}, refuse("the ID token has no subject")
 	}
-	i := slices.IndexFunc(issuer.Rules, func(r Rule) bool { return r.matches(claims) })
+	held := claims.Texts(raw)
+	i := slices.IndexFunc(issuer.Rules, func(r Rule) bool { return claims.Fit(held, r.Claims, auth.Match) })
 	if i < 0 {
 		return auth.Principal{}, refuse("no rule of this server matches the ID token of %.300q; its operator can add one", token.Subject)
 	}
@@ -116,7 +118,7 @@ func (v *Verifier) Verify(ctx context.Context, idToken string) (auth.Principal, 
 		return auth.Principal{}, refuse("the ID token was already used; request a new one, or exchange one for a session")
 	}
 	p := issuer.Rules[i].grant().Principal(auth.Identity{Kind: auth.OIDC, Issuer: issuer.URL, Subject: token.Subject})
-	p.Expires = token.Expiry
+	p.Expires, p.Claims = token.Expiry, held
 	return p, nil
 }
 
@@ -139,28 +141,6 @@ func peek(token string) (issuer, keyID string, ok bool) {
 		}
 	}
 	return fields[1].Issuer, fields[0].KeyID, true
-}
-
-func (r Rule) matches(claims map[string]json.RawMessage) bool {
-	for name, glob := range r.Claims {
-		var items []json.RawMessage
-		if json.Unmarshal(claims[name], &items) != nil {
-			items = []json.RawMessage{claims[name]}
-		}
-		if !slices.ContainsFunc(items, func(item json.RawMessage) bool { return auth.Match(glob, scalar(item)) }) {
-			return false
-		}
-	}
-	return true
-}
-
-// scalar returns a JSON string, number or bool as text, and anything else as "".
-func scalar(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) == nil || len(value) == 0 || value[0] == '{' || value[0] == '[' {
-		return text
-	}
-	return string(value)
 }
 
 // bounded returns a client like c that gives up in time and follows no redirect.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -37,6 +38,11 @@ type call struct {
 	csrf       string
 	cookieEnds time.Time
 
+	// workNeeds is the permission without which a namespace's dependents are left to the scheduler.
+	workNeeds auth.Permission
+	// showProblem, if set, answers in place of the usual JSON.
+	showProblem func(*api.Problem)
+
 	mayDelete func(workspace.Deletion) error // a condition beside the permissions
 
 	subjects []access.Entry // what the audit log is to say that it touched
@@ -50,7 +56,7 @@ func (c *call) readParameters() (err error) {
 		return invalid("the query is malformed")
 	}
 	for name, values := range c.query {
-		if !slices.ContainsFunc(c.route.parameters, func(p *parameter) bool { return p.In == "query" && p.Name == name }) {
+		if !c.route.AnyQuery && !slices.ContainsFunc(c.route.parameters, func(p *parameter) bool { return p.In == "query" && p.Name == name }) {
 			return invalid("this route has no parameter %.40q", name)
 		} else if len(values) > 1 {
 			return invalid("%s is given twice", name)
@@ -119,7 +125,9 @@ func (c *call) key() manifest.Key {
 }
 
 func (c *call) caller() workspace.Caller {
-	return workspace.Caller{Name: c.who.Name, Issuers: c.who.Issuers, Reaches: c.who.Reaches, CannotApprove: !c.who.Holds(auth.Approve)}
+	return workspace.Caller{
+		Name: c.who.Name, Issuers: c.who.Issuers, Reaches: c.who.Where(c.workNeeds).Reaches, MayApprove: c.who.Where(auth.Approve).Reaches,
+	}
 }
 
 // need checks a permission in a namespace. One that the route's description does not name is
@@ -133,10 +141,7 @@ func (c *call) need(p auth.Permission, namespace string) error {
 
 // needSomewhere checks a permission in whichever namespace.
 func (c *call) needSomewhere(p auth.Permission) error {
-	if len(c.who.Namespaces) == 0 {
-		return c.need(p, "")
-	}
-	return c.need(p, c.who.Namespaces[0])
+	return c.need(p, cmp.Or(slices.Concat(c.who.Where(p).Namespaces, c.who.Namespaces)...))
 }
 
 // result answers 200 with a value, unless there is an error.

@@ -22,6 +22,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -155,6 +156,7 @@ func TestTheSchemasHaveTheFieldsOfTheTypes(t *testing.T) {
 		"ExecRequest": api.ExecRequest{}, "ExecInput": api.ExecInput{}, "ExecLine": api.ExecLine{},
 		"StateVersion": api.StateVersion{}, "StoreReport": api.StoreReport{}, "Whoami": api.Whoami{}, "WorkerPage": api.Page[api.Worker]{},
 		"TokenRequest": api.TokenRequest{}, "IssuedToken": api.IssuedToken{}, "AuditPage": access.Page{}, "Session": auth.Session{},
+		"SSO": api.SSO{}, "Redemption": api.Redemption{}, "SessionPage": api.Page[sso.Session]{},
 	} {
 		compare(name, reflect.TypeOf(value), document().Components.Schemas[name].Value)
 	}
@@ -291,6 +293,9 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	if token := must(c.Token(ctx, "t")); token.Status != access.Revoked || len(must(c.Tokens(ctx))) != 1 {
 		t.Errorf("token: %+v", token)
 	}
+	s.check(s.client(s.login("alice", false, "shop:viewer")).Logout(ctx))
+	s.login("alice", false, "shop:viewer")
+	s.check(c.RevokeSession(ctx, must(c.Sessions(ctx))[0].ID))
 	must(c.Workers(ctx))
 	must(c.Audit(ctx, "", 0))
 	must(c.Audit(ctx, "shop", 1))
@@ -309,7 +314,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	}
 	slices.Sort(unused)
 	// These are for probes, browsers, forges and OpenTofu.
-	want := strings.Fields("getDocument health listTenants lockState metrics readState ready signIn signOut unlockState webhook writeState")
+	want := strings.Fields("getDocument health listTenants lockState metrics readState ready signIn unlockState webhook writeState")
 	if diff := cmp.Diff(want, unused); diff != "" {
 		t.Errorf("operations that the client does not use (-want +got):\n%s", diff)
 	}

@@ -32,6 +32,7 @@ type route struct {
 	Further       map[auth.Permission]string `json:"x-further-permissions"`
 	AllNamespaces bool                       `json:"x-all-namespaces"`
 	AnyNamespace  bool                       `json:"x-any-namespace"`
+	AnyQuery      bool                       `json:"x-any-query"`
 	Security      []map[string][]string      `json:"security"`
 	References    []reference                `json:"parameters"`
 

@@ -21,6 +21,7 @@ import (
 	"github.com/nigari-dev/nigari/adapters/runner/client"
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/test/testidp"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/gitops"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -56,6 +57,7 @@ type site struct {
 	tokens    *access.Tokens
 	admin     *client.Client
 	contract  *contract
+	provider  *testidp.Provider
 	stop      func()
 }
 
@@ -100,22 +102,23 @@ func start(t testing.TB, o setup) *site {
 	s.engine = workspace.New(workspace.Options{Store: store, Modules: tofu, Executor: tofu, Restrict: true})
 	s.scheduler = schedule.New(s.engine, schedule.Options{Logger: logger, Metrics: metrics})
 	s.tokens = access.NewTokens(store, access.Options{Now: o.now})
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	s.url = "http://" + listener.Addr().String()
+	people := s.startSSO(store)
 	server := must(server.New(server.Options{
-		Engine: s.engine, Tokens: s.tokens,
-		Authenticator: must(access.NewAuthenticator(s.tokens, access.AuthenticatorOptions{AdminToken: adminToken, OIDC: fakeIssuer{}})),
+		Engine: s.engine, Tokens: s.tokens, SSO: people,
+		Authenticator: must(access.NewAuthenticator(s.tokens, access.AuthenticatorOptions{AdminToken: adminToken, OIDC: fakeIssuer{}, People: people})),
 		Metrics:       metrics, Logger: logger, Scheduler: s.scheduler, Repositories: onePullRequest{gitops.New(s.engine, gitops.Options{})}, Limits: o.limits,
 	}))
 
 	var wg sync.WaitGroup
 	wg.Go(func() { s.scheduler.Run(ctx) })
 	if o.bare {
-		listener := must(net.Listen("tcp", "127.0.0.1:0"))
-		s.url = "http://" + listener.Addr().String()
 		wg.Go(func() { s.check(server.Serve(ctx, listener)) })
 	} else {
 		s.contract = &contract{t: t, next: server}
-		front := httptest.NewServer(s.contract)
-		s.url = front.URL
+		front := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s.contract}}
+		front.Start()
 		wg.Go(func() { <-ctx.Done(); front.Close() })
 	}
 	s.stop = func() { cancel(); wg.Wait() }

@@ -14,6 +14,7 @@ info:
     - `x-further-permissions` are needed too, each in the case that it names.
     - `x-all-namespaces` asks for the permission on the whole server.
     - `x-any-namespace` is content with the permission in whichever namespace.
+    - `x-any-query` ignores parameters that it does not name.
 security: [bearer: [], cookie: []]
 paths:
   /healthz:
@@ -74,7 +75,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: signOut
-      summary: Remove the cookie
+      summary: Remove the cookie, and end a person's session
       x-permission: any
       responses:
         "204": {description: Done.}
@@ -89,6 +90,67 @@ paths:
       security: [bearer: []]
       responses:
         "200": {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/sso:
+    get:
+      operationId: getSSO
+      summary: Where people sign in
+      description: Without single sign-on, this and the routes for logins and sessions answer 404.
+      x-permission: none
+      security: []
+      responses:
+        "200": {description: The address., content: {application/json: {schema: {$ref: "#/components/schemas/SSO"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/login:
+    get:
+      operationId: beginLogin
+      summary: Send a browser to the provider to sign in
+      x-permission: none
+      security: []
+      parameters: [$ref: "#/components/parameters/page", $ref: "#/components/parameters/challenge", $ref: "#/components/parameters/port", $ref: "#/components/parameters/elevate"]
+      responses:
+        "303": {description: To the provider. The answer sets a cookie for the callback.}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: redeemLogin
+      summary: Trade the code of a sign-in for a session token
+      description: A code works once, within five minutes.
+      x-permission: none
+      security: []
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Redemption"}}}}
+      responses:
+        "200": {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/callback:
+    get:
+      operationId: finishLogin
+      summary: Take a browser back from the provider
+      x-permission: none
+      x-any-query: true
+      security: []
+      responses:
+        "200": {description: A page with the code for a program that named no port., content: {text/html: {}}}
+        "303": {description: "To the console, with its cookie; or to a program's port, with its code."}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/sessions:
+    get:
+      operationId: listSessions
+      summary: List the caller's sessions, and those of the people in all of whose namespaces it holds tokens:read
+      x-permission: any
+      parameters: [$ref: "#/components/parameters/limit", $ref: "#/components/parameters/after"]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/SessionPage"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/sessions/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    delete:
+      operationId: revokeSession
+      summary: End a person's session
+      x-permission: any
+      x-further-permissions:
+        tokens:write: in all of that person's namespaces, unless it is the caller's own
+      responses:
+        "204": {description: Done.}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/tenants:
     get:
@@ -952,6 +1014,10 @@ components:
     limit: {name: limit, in: query, description: A page may be shorter and still not the last., schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     after: {name: after, in: query, description: The next of the page before., schema: {type: string}}
     inNamespace: {name: namespace, in: query, description: Only this namespace., schema: {type: string, pattern: "^[a-z0-9][a-z0-9._-]{0,127}$"}}
+    page: {name: page, in: query, description: "The console's page to return to, such as #/plans.", schema: {type: string}}
+    challenge: {name: challenge, in: query, description: "A program's S256 challenge, as in PKCE. The sign-in then ends with a code for it.", schema: {type: string}}
+    port: {name: port, in: query, description: Where that program waits for its code on 127.0.0.1., schema: {type: integer, minimum: 1024, maximum: 65535}}
+    elevate: {name: elevate, in: query, description: "Sign in afresh, and be elevated for some minutes.", schema: {type: boolean}}
     dryRun: {name: dryRun, in: query, description: "Check, say what would change, and change nothing.", schema: {type: boolean}}
     sensitive: {name: sensitive, in: query, description: Include sensitive values., schema: {type: boolean}}
     force: {name: force, in: query, description: Accept another lineage or a lower serial., schema: {type: boolean}}
@@ -1144,6 +1210,7 @@ components:
         namespace: {type: string}
         issuer: {type: string}
         subject: {type: string}
+        claims: {type: object, additionalProperties: {type: string}}
         outputs: {type: array, items: {type: string}}
     OutputsSpec:
       type: object
@@ -1706,6 +1773,10 @@ components:
         name: {type: string}
         issuers: {type: array, items: {type: string}}
         tokenId: {type: string}
+        sessionId: {type: string, description: "Only for a person who signed in."}
+        claims: {type: object, additionalProperties: {type: array, items: {type: string}}}
+        scoped: {type: object, additionalProperties: {type: array, items: {type: string}}, description: "For some of the namespaces, further permissions that are held only there."}
+        elevatedUntil: {type: string, format: date-time}
         namespaces: {type: array, items: {type: string}, description: "Names in which * stands for any text."}
         permissions: {type: array, items: {type: string}}
         elevated: {type: boolean}
@@ -1717,6 +1788,34 @@ components:
       properties:
         token: {type: string}
         expires: {type: string, format: date-time}
+    SSO:
+      type: object
+      required: [loginUrl]
+      properties:
+        loginUrl: {type: string}
+    Redemption:
+      type: object
+      required: [code, verifier]
+      properties:
+        code: {type: string}
+        verifier: {type: string}
+    PersonSession:
+      type: object
+      required: [id, who, subject, client, created, expires]
+      properties:
+        id: {type: string}
+        who: {type: string}
+        subject: {type: string}
+        client: {type: string, description: "console or command line."}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        elevatedUntil: {type: string, format: date-time}
+    SessionPage:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/PersonSession"}}
+        next: {type: string, description: "Pass it as after. It is absent on the last page."}
     TokenRequest:
       type: object
       required: [name]

@@ -20,6 +20,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/server/api"
 	"github.com/nigari-dev/nigari/tofu/workspace"
@@ -33,6 +34,8 @@ type Options struct {
 	Authenticator auth.Authenticator
 	// Tokens are those that an [*access.Authenticator] accepts. The default is the store's.
 	Tokens *access.Tokens
+	// SSO, if set, lets people sign in. The [*access.Authenticator] must have been given it too.
+	SSO *sso.People
 	// Scheduler, if set, answers for /readyz and says why a Workspace is queued.
 	Scheduler Scheduler
 	// Repositories, if set, takes webhooks and has the plans of pull requests.

@@ -17,7 +17,7 @@ func (s *Server) getOutputs(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.sendOutputs(*shared, c.needSomewhere(auth.OutputsReadSensitive) == nil)
+	return c.sendOutputs(*shared, c.mayReadSensitive(key.Namespace))
 }
 
 func (s *Server) getAllOutputs(c *call) error {

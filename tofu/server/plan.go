@@ -17,31 +17,35 @@ const keepAlive = 15 * time.Second
 
 // mayPlan checks what a plan needs beyond the route's permission.
 func (s *Server) mayPlan(c *call, b *workspace.Bundle, upgrade bool) error {
-	compare := len(b.Set.Namespaces) > 0
+	// What is unstored in one namespace reaches the others through its outputs, so all must allow it.
+	var storedOnly error
 	for _, ref := range b.Refs() {
 		c.touch(ref, "")
 		if denied := c.need(auth.PlanUnstored, ref.Namespace()); denied != nil {
 			// A Secret is refused uncompared, or the answer would confirm a guess of its values.
-			compare = true
+			storedOnly = denied
 			if upgrade || ref.Kind == manifest.KindSecret {
 				return denied
 			}
 		}
 	}
-	if !compare {
-		return nil
+	if storedOnly == nil {
+		c.workNeeds = auth.PlanUnstored
+		if len(b.Set.Namespaces) == 0 {
+			return nil
+		}
 	}
 	if err := b.Set.Validate(); err != nil || len(b.Faults) > 0 {
 		return s.engine.Check(c.ctx, b)
 	}
 	differences, err := s.engine.Compare(c.ctx, b)
-	if _, faulty := errors.AsType[manifest.Errors](err); faulty && !c.who.Holds(auth.PlanUnstored) {
-		return c.needSomewhere(auth.PlanUnstored) // such as a module whose snapshot is not stored
+	if _, faulty := errors.AsType[manifest.Errors](err); faulty && storedOnly != nil {
+		return storedOnly // such as a module whose snapshot is not stored
 	}
 	for _, d := range differences {
 		if d.Action != workspace.ActionNone && err == nil {
 			// A Namespace says which of the server's own credentials a manifest may use.
-			if err = c.need(auth.PlanUnstored, d.Namespace()); err == nil && d.Kind == manifest.KindNamespace {
+			if err = storedOnly; err == nil && d.Kind == manifest.KindNamespace {
 				err = c.need(auth.NamespacesWrite, d.Key.Name)
 			}
 		}

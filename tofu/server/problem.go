@@ -9,6 +9,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/internal/httpproblem"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -61,6 +62,10 @@ func (c *call) fail(err error) {
 	} else if c.changes() && c.route.ID != "execInput" && p.Status != http.StatusTooManyRequests && p.Code != api.CodeBusy {
 		c.auditOrLog(access.Failed, string(p.Code))
 	}
+	if c.showProblem != nil {
+		c.showProblem(p)
+		return
+	}
 	writeProblem(c.w, p)
 }
 
@@ -104,6 +109,7 @@ func (c *call) explain(err error) *api.Problem {
 		{workspace.ErrUnpublished, http.StatusNotFound, api.CodeUnpublished},
 		{workspace.ErrNotFound, http.StatusNotFound, api.CodeNotFound},
 		{access.ErrNotFound, http.StatusNotFound, api.CodeNotFound},
+		{sso.ErrNotFound, http.StatusNotFound, api.CodeNotFound},
 		{access.ErrExists, http.StatusConflict, api.CodeExists},
 		{access.ErrInvalid, http.StatusBadRequest, "invalid_request"},
 		{state.ErrStale, http.StatusConflict, api.CodeStaleState},
@@ -120,6 +126,10 @@ func (c *call) explain(err error) *api.Problem {
 			return problem(http.StatusServiceUnavailable, "not_ready", "%v", errStopping)
 		}
 		return problem(statusHungUp, "interrupted", "the request was given up")
+	}
+	if errors.Is(err, sso.ErrUnavailable) {
+		c.server.options.Logger.Warn("a person cannot be checked", "error", err)
+		return problem(http.StatusServiceUnavailable, "not_ready", "%v; the server's log says why", sso.ErrUnavailable)
 	}
 	c.server.options.Logger.Error("a request failed", "operation", c.route.ID, "path", c.r.URL.Path, "error", err)
 	// A store's errors name its paths, which are for those who have the whole server.

@@ -32,7 +32,9 @@ func (s *Server) watchAccess(c *call) (stop func()) {
 
 	request := *c.r // whose body the handler may replace
 	// Most requests are over before the timer fires, and so cost no goroutine.
-	timer := time.AfterFunc(recheckInterval, func() { end(s.awaitRefusal(ctx, request, who)) })
+	timer := time.AfterFunc(recheckInterval, func() {
+		end(s.awaitRefusal(ctx, request, rightsInUse(who, c.route, request.PathValue("namespace"))))
+	})
 	return func() {
 		timer.Stop()
 		end(nil)

@@ -94,7 +94,7 @@ func TestEveryRouteEnforcesItsPermission(t *testing.T) {
 	shop, everywhere := []string{"shop"}, []string{auth.AllNamespaces}
 	for _, o := range operations() {
 		line, body := o.request(op.ID)
-		if a := s.raw("", line, body); (a.status == http.StatusUnauthorized) != (o.Permission != "none" || o.ID == "exchangeIDToken") {
+		if a := s.raw("", line, body); (a.status == http.StatusUnauthorized) != (o.Permission != "none" || o.ID == "exchangeIDToken" || o.ID == "finishLogin") {
 			t.Errorf("%s with no token: %d", o.ID, a.status)
 		}
 		if o.Permission == "none" {

@@ -86,7 +86,10 @@ func New(o Options) (*Server, error) {
 }
 
 // tokenOperations issue or manage the credentials that only nigari's own authenticator accepts.
-var tokenOperations = []string{"signIn", "signOut", "exchangeIDToken", "listTokens", "createToken", "getToken", "revokeToken"}
+var tokenOperations = []string{
+	"signIn", "signOut", "exchangeIDToken", "listTokens", "createToken", "getToken", "revokeToken",
+	"getSSO", "beginLogin", "finishLogin", "redeemLogin", "listSessions", "revokeSession",
+}
 
 // A handler answers a call, or returns why not.
 type handler func(*call) error
@@ -95,6 +98,8 @@ func (s *Server) handlers() map[string]handler {
 	handlers := map[string]handler{
 		"health": s.health, "ready": s.ready, "metrics": s.metrics, "getDocument": s.getDocument,
 		"whoami": s.whoami, "signIn": s.signIn, "signOut": s.signOut, "exchangeIDToken": s.exchangeIDToken,
+		"getSSO": s.withSSO(getSSO), "beginLogin": s.withSSO(beginLogin), "finishLogin": s.withSSO(s.finishLogin), "redeemLogin": s.withSSO(redeemLogin),
+		"listSessions": s.withSSO(listSessions), "revokeSession": s.withSSO(revokeSession),
 		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
 		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns,
@@ -194,6 +199,9 @@ func (s *Server) admit(c *call) (err error) {
 	if err = check(route.Permission); err != nil && route.OrPermission != "" && check(route.OrPermission) == nil {
 		err = nil
 	}
+	if err == nil {
+		c.keepToPermission()
+	}
 	if namespace := c.r.PathValue("namespace"); err == nil && namespace != "" && route.method != http.MethodGet && route.method != http.MethodDelete {
 		return s.options.Admit(namespace)
 	}
@@ -211,7 +219,7 @@ func (s *Server) stray(w http.ResponseWriter, r *http.Request, methods map[strin
 		}
 	}
 	if (r.Method == http.MethodGet || r.Method == http.MethodHead) && !strings.HasPrefix(r.URL.Path, "/api/") {
-		console.Handler{EmbedderSignsIn: s.builtin == nil}.ServeHTTP(w, r) // its pages hold no data, and need no authentication
+		console.Handler{EmbedderSignsIn: s.builtin == nil, SSO: s.options.SSO != nil}.ServeHTTP(w, r) // its pages hold no data, and need no authentication
 		return
 	}
 	writeProblem(w, problem(http.StatusNotFound, "no_such_route", "there is no such route; %s/openapi.json lists them", api.Prefix))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/internal/plainhttp"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/server/api"
@@ -121,16 +122,33 @@ func (s *Server) whoami(c *call) error {
 }
 
 func (s *Server) signIn(c *call) error {
-	c.csrf = rand.Text()
-	value, err := s.cookies.seal(session{Token: access.Bearer(c.r), CSRF: c.csrf, Expires: time.Now().Add(sessionLength)})
-	if err != nil {
+	if err := s.startBrowserSession(c, access.Bearer(c.r)); err != nil {
 		return err
 	}
-	c.setCookie(value, int(sessionLength.Seconds()))
 	return s.whoami(c)
 }
 
+// startBrowserSession sets a cookie that stands for the caller's token.
+func (s *Server) startBrowserSession(c *call, token string) error {
+	length := sessionLength
+	if c.who.SessionID != "" {
+		length = time.Until(c.who.Expires)
+	}
+	c.csrf = rand.Text()
+	value, err := s.cookies.seal(session{Token: token, CSRF: c.csrf, Expires: time.Now().Add(length)})
+	if err == nil {
+		c.setCookie(value, int(length.Seconds()))
+	}
+	return err
+}
+
 func (s *Server) signOut(c *call) error {
+	if c.who.SessionID != "" && s.options.SSO != nil {
+		c.subjects = []access.Entry{{Object: "sessions/" + c.who.SessionID}}
+		if err := s.options.SSO.Revoke(c.ctx, c.who, c.who.SessionID); err != nil && !errors.Is(err, sso.ErrNotFound) {
+			return err
+		}
+	}
 	c.setCookie("", -1)
 	return c.done(nil)
 }
@@ -139,10 +157,12 @@ func (s *Server) signOut(c *call) error {
 // know that one behind a proxy that strips a prefix.
 func (c *call) setCookie(value string, maxAge int) {
 	http.SetCookie(c.w, &http.Cookie{
-		Name: cookieName, Value: value, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: c.r.TLS != nil || !plainhttp.Loopback(c.r.Host), // beyond loopback, a proxy has ended TLS
+		Name: cookieName, Value: value, MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: c.secure(),
 	})
 }
+
+// secure reports whether the browser speaks TLS. Beyond loopback, a proxy has ended it.
+func (c *call) secure() bool { return c.r.TLS != nil || !plainhttp.Loopback(c.r.Host) }
 
 func (s *Server) exchangeIDToken(c *call) error {
 	session, who, err := s.builtin.Exchange(c.ctx, access.Bearer(c.r))

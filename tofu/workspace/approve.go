@@ -51,7 +51,7 @@ func (e *Engine) approval(ctx context.Context, key manifest.Key, planID string, 
 	}
 	if l.Plan != nil && l.Plan.Open && l.Plan.ID == planID {
 		rules, err := e.catalog.View().Rules(ctx, key.Namespace)
-		if why := records.Barred(caller, rules.SecondPerson && l.Last.Waiting(), l.Plan.Authors); why != "" {
+		if why := records.Barred(records.CallerIn(caller, key.Namespace), rules.SecondPerson && l.Last.Waiting(), l.Plan.Authors); why != "" {
 			err = phrase.Refused("workspace %s: %s", key.Name, why)
 		}
 		return &Approval{PlanID: planID, Applies: l.Applies}, err

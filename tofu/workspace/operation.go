@@ -49,7 +49,7 @@ func (e *Engine) Submit(ctx context.Context, w Work, caller Caller) (*Operation,
 		req := a.request(key)
 		requests[key] = records.QueuedRequest{
 			Operation: op.ID, Index: i, Since: now, Request: req, Expects: a.expects[key], Named: a.named[key], Remove: a.remove[key],
-			By: records.PersonOf(caller), CannotApprove: caller.CannotApprove, Interactive: w.Interactive, Confirmed: a.review.Confirmed,
+			By: records.PersonOf(caller), CannotApprove: records.CallerIn(caller, key.Namespace).CannotApprove, Interactive: w.Interactive, Confirmed: a.review.Confirmed,
 			After: order.Parents(key), Next: order.Children(key), Trace: trace,
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nigari-dev/nigari/auth/oidc"
+	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/internal/dev/compat"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -42,7 +43,8 @@ func TestOnlyAdditionsThatBindNobodyAreNoBreak(t *testing.T) {
 
 func TestManifestsKeepTheirBaseline(t *testing.T) {
 	compat.Check(t, "manifests", slices.Concat(
-		compat.Fields("", reflect.TypeFor[manifest.Set]()), compat.Fields("oidc", reflect.TypeFor[oidc.Config]())))
+		compat.Fields("", reflect.TypeFor[manifest.Set]()), compat.Fields("oidc", reflect.TypeFor[oidc.Config]()),
+		compat.Fields("sso", reflect.TypeFor[sso.Config]())))
 }
 
 func TestRunnerAPIKeepsItsBaseline(t *testing.T) {

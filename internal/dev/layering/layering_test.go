@@ -27,6 +27,7 @@ var mayImport = map[string][]string{
 	"auth":            nil,
 	"auth/oidc":       {"auth"},
 	"auth/access":     {"auth", "state"},
+	"auth/sso":        {"auth/access"},
 	"tofu":            nil,
 	"tofu/install":    {"oci"},
 	"tofu/broker":     {"tofu", "tofu/install"},
@@ -52,9 +53,9 @@ var mayImport = map[string][]string{
 	"tofu/gitops":   {"tofu/gitops/forge", "tofu/local", "tofu/review", "tofu/server/api"},
 	"tofu/review":   {"tofu/workspace"},
 	"tofu/gateway":  {"tofu", "tofu/install", "auth/access", "outputs", "tofu/manifest"},
-	"tofu/server":   {"tofu/server/api", "auth/oidc", "state/httpstate"},
+	"tofu/server":   {"tofu/server/api", "auth/oidc", "auth/sso", "state/httpstate"},
 
-	"adapters/runner/client": {"tofu/server/api", "auth/oidc", "auth/access"},
+	"adapters/runner/client": {"tofu/server/api", "auth/oidc", "auth/sso"},
 	"adapters/provider":      {"outputs/tftypes", "tofu/module", "adapters/runner/client"},
 }
 

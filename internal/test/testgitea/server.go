@@ -58,7 +58,7 @@ DISABLE_GRAVATAR = true
 [actions]
 ENABLED = false
 [oauth2]
-ENABLED = false
+JWT_SIGNING_ALGORITHM = ES256
 [log]
 LEVEL = Warn
 `

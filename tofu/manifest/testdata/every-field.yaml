@@ -31,7 +31,7 @@ spec:
       - billing//report-*
       - {workspace: cdn, namespace: edge, outputs: [url]}
       - {token: ci-*}
-      - {issuer: https://ci.example, subject: "repo:acme/*"}
+      - {issuer: https://ci.example, subject: "repo:acme@1/*", claims: {ref: refs/heads/main}}
     sensitive: withhold
     exportTo: s3://acme-outputs/shop.tfstate
   refresh: {interval: 1h30m, mode: apply}

@@ -19,6 +19,8 @@ type Caller struct {
 	Authors []string
 	// CannotApprove keeps the Caller from letting through a plan that needs approval.
 	CannotApprove bool
+	// MayApprove, if set, has the effect of CannotApprove in the namespaces that it refuses.
+	MayApprove func(namespace string) bool
 	// Reaches, if set, keeps the Caller's work to some namespaces. Dependents in the others
 	// are neither planned, run nor reported: a scheduler finds them.
 	Reaches func(namespace string) bool

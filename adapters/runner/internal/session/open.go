@@ -178,17 +178,29 @@ func (a *App) Connect() (*client.Client, error) {
 	if len(s.helpers)+len(s.pools) > 0 {
 		a.Warn("--helper and --pool have no effect through a server, which has its own")
 	}
-	o := client.Options{
-		Token:   auth.StaticToken(a.Getenv("NIGARI_TOKEN")),
-		IDToken: oidc.JobSource(a.Getenv, cmp.Or(a.Getenv("NIGARI_OIDC_AUDIENCE"), s.Server), nil),
-		CAFile:  s.caFile, UserAgent: "nigari/" + a.Version(), Logger: slog.New(clientLog{a.Options().Logger.Handler(), a}),
+	saved := client.SavedLogin(a.Process.Env, s.Server)
+	if untied := a.checkTie(); untied != nil {
+		// Signing in ties the session to the server, but no other credential.
+		if _, err := saved.Token(context.Background()); err != nil {
+			return nil, untied
+		}
+		return a.ConnectWith(saved)
 	}
+	o := a.clientOptions(auth.PreferJob(auth.StaticToken(a.Getenv("NIGARI_TOKEN")), saved))
+	o.IDToken = oidc.JobSource(a.Getenv, cmp.Or(a.Getenv("NIGARI_OIDC_AUDIENCE"), s.Server), nil)
 	if cache := a.CacheDir(); cache != "" {
 		o.SessionDir = filepath.Join(cache, "sessions")
 	}
-	c, err := client.New(s.Server, o)
-	if err != nil {
-		return nil, err
+	return client.New(s.Server, o)
+}
+
+// ConnectWith returns a client of --server that sends no other credential than token.
+func (a *App) ConnectWith(token auth.TokenSource) (*client.Client, error) {
+	return client.New(a.Settings.Server, a.clientOptions(token))
+}
+
+func (a *App) clientOptions(token auth.TokenSource) client.Options {
+	return client.Options{
+		Token: token, CAFile: a.Settings.caFile, UserAgent: "nigari/" + a.Version(), Logger: slog.New(clientLog{a.Options().Logger.Handler(), a}),
 	}
-	return c, a.checkTie()
 }

@@ -29,6 +29,8 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 type Handler struct {
 	// EmbedderSignsIn tells that the browser brings another's credentials, so the console asks for no token.
 	EmbedderSignsIn bool
+	// SSO tells that people can sign in through the server's provider.
+	SSO bool
 }
 
 func (c Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -40,6 +42,8 @@ func (c Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if name == "index.html" && c.EmbedderSignsIn {
 		content = bytes.Replace(content, []byte("<html "), []byte(`<html data-sign-in="embedder" `), 1)
+	} else if name == "index.html" && c.SSO {
+		content = bytes.Replace(content, []byte("<html "), []byte(`<html data-sign-in="sso" `), 1)
 	}
 	h := w.Header()
 	h.Set("Content-Type", contentType(name))

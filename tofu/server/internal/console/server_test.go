@@ -37,12 +37,16 @@ type served struct {
 
 func startServer(t *testing.T) *served { return startServerWith(t, "--no-isolation") }
 
-func startServerWith(t *testing.T, flags ...string) *served {
+func startServerWith(t *testing.T, flags ...string) *served { return startServerIn(t, nil, flags...) }
+
+// startServerIn adds to the server's environment.
+func startServerIn(t *testing.T, env []string, flags ...string) *served {
 	dir := t.TempDir()
 	s := &served{t: t, dir: dir, env: []string{
 		"HOME=" + dir, "PATH=" + filepath.Join(testenv.Root(), ".tools", "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"TF_CLI_CONFIG_FILE=" + testenv.CLIConfig(t), "NIGARI_CACHE_DIR=" + filepath.Join(dir, "cache"), "NIGARI_TOFU_MIRROR=off",
 	}}
+	s.env = append(s.env, env...)
 	log, _ := s.start("serve", flags...)
 	serving := regexp.MustCompile(`msg=serving url=(\S+) `)
 	for deadline := time.Now().Add(patience); !serving.MatchString(log.String()); time.Sleep(20 * time.Millisecond) {

@@ -47,7 +47,8 @@ func (r *Review) ConsentFor(key manifest.Key) *records.Terms {
 	if !r.Asks && r.Approval(key) == nil {
 		return nil
 	}
-	return &records.Terms{ID: r.ID, Time: r.DB.Now(), By: records.PersonOf(r.Caller), CannotApprove: r.Caller.CannotApprove, Approval: r.Approval(key)}
+	caller := records.CallerIn(r.Caller, key.Namespace)
+	return &records.Terms{ID: r.ID, Time: r.DB.Now(), By: records.PersonOf(caller), CannotApprove: caller.CannotApprove, Approval: r.Approval(key)}
 }
 
 // Stamp puts the terms on a desired state that is being written.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/person"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
@@ -18,8 +19,20 @@ type Person struct {
 // PersonOf returns a caller as the store remembers one.
 func PersonOf(c model.Caller) Person { return Person{c.Name, c.Issuers} }
 
-// actsFor reports whether p and other are one, or one issued the other's token.
+// signedInAs returns the ID of the person who is p, or from whom p's token came, or "".
+func (p Person) signedInAs() string {
+	if len(p.Issuers) > 0 {
+		return person.ID(p.Issuers[len(p.Issuers)-1])
+	}
+	return person.ID(p.Name)
+}
+
+// actsFor reports whether p and other are one, one issued the other's token, or one person who
+// signed in is behind both.
 func (p Person) actsFor(other Person) bool {
+	if id := p.signedInAs(); id != "" && id == other.signedInAs() {
+		return true
+	}
 	return p.Name == other.Name || slices.Contains(p.Issuers, other.Name) || slices.Contains(other.Issuers, p.Name)
 }
 
@@ -78,6 +91,14 @@ func (es Edits) Last() time.Time {
 
 // OwnEdits is the key of a Workspace's own manifest among the objects that it reads.
 const OwnEdits = "workspace"
+
+// CallerIn returns a caller whose CannotApprove is as it is in one namespace.
+func CallerIn(c model.Caller, namespace string) model.Caller {
+	if c.MayApprove != nil && !c.MayApprove(namespace) {
+		c.CannotApprove = true
+	}
+	return c
+}
 
 // Barred says why a caller cannot approve a plan by those authors, if they cannot.
 func Barred(c model.Caller, secondPerson bool, authors []Person) string {

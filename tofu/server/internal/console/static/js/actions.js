@@ -40,18 +40,18 @@ export function actions(scope, { spec, status }) {
   }
 
   return [
-    running && may("runs:cancel") && button("Cancel run", "stop", { click: () => cancel(scope).catch((error) => toast(failure("It was not cancelled", error))) }),
-    idle && may("runs:apply") && standing(status).group === "failed" && button("Run again", "play", {
+    running && may("runs:cancel", key.namespace) && button("Cancel run", "stop", { click: () => cancel(scope).catch((error) => toast(failure("It was not cancelled", error))) }),
+    idle && may("runs:apply", key.namespace) && standing(status).group === "failed" && button("Run again", "play", {
       click: asking("Run again", "This plans the stored manifest, and applies the plan unless it needs approval.", replan),
     }),
-    idle && may("runs:apply") && standing(status).group === "drifted" && button("Correct drift", "play", {
+    idle && may("runs:apply", key.namespace) && standing(status).group === "drifted" && button("Correct drift", "play", {
       click: asking("Correct drift", "This plans the stored manifest again, and applies what differs by then, unless that needs approval.", replan),
     }),
-    idle && may("runs:plan") && (!corrects || may("runs:apply")) && button("Refresh", "refresh", {
+    idle && may("runs:plan", key.namespace) && (!corrects || may("runs:apply", key.namespace)) && button("Refresh", "refresh", {
       title: "Check for drift now",
       click: corrects ? asking("Refresh", "Its refresh.mode is apply, so drift is corrected at once unless that needs approval.", refresh) : refreshAtOnce,
     }),
-    may("workspaces:suspend") && (status.suspended
+    may("workspaces:suspend", key.namespace) && (status.suspended
       ? button("Resume", "play", { click: asking("Resume", "Any run that is due starts now.", () => request("DELETE", path + "/suspension")) })
       : !spec.suspend && button("Suspend", "waiting", { click: () => suspend(scope) })),
   ];

@@ -7,7 +7,7 @@ import { get, withQuery } from "./api.js";
 import { h, redraw } from "./dom.js";
 import { empty, notAllowed } from "./feedback.js";
 import { href, setTitle } from "./routes.js";
-import { may, me } from "./session.js";
+import { may, where } from "./session.js";
 import { words } from "./standing.js";
 import { exactly } from "./time.js";
 import { watch } from "./watch.js";
@@ -17,8 +17,8 @@ import { badge, button, select, table, workspaceLink } from "./widgets.js";
 export function auditPage({ query }, signal) {
   setTitle("Audit log");
   const heading = h("div", { class: "heading" }, h("h1", {}, "Audit log"), h("p", { class: "faint" }, "Changes, approvals, refusals and sensitive reads"));
-  if (!me || !may("audit:read")) return [heading, h("div", { class: "card" }, notAllowed("audit:read"))];
-  const patterns = me.namespaces, whole = patterns.includes("*");
+  if (!may("audit:read")) return [heading, h("div", { class: "card" }, notAllowed("audit:read"))];
+  const patterns = where("audit:read"), whole = patterns.includes("*");
   const picker = h("span"), frame = h("div", { class: "card", hidden: true });
   const search = h("input", { type: "search", placeholder: "Search the loaded entries", "aria-label": "Search", input: draw });
   /** @type {AuditEntry[]} */
@@ -47,7 +47,7 @@ export function auditPage({ query }, signal) {
   const { element, again } = watch(signal, 5000, async () => {
     if (!picker.firstChild) {
       const tenants = may("workspaces:read") ? /** @type {Page<string>} */ (await get("tenants", signal)).items : [];
-      const names = [...new Set([...tenants, ...patterns.filter((pattern) => !/[*?]/.test(pattern)), namespace])].filter(Boolean).sort();
+      const names = [...new Set([...tenants.filter((name) => may("audit:read", name)), ...patterns.filter((pattern) => !/[*?]/.test(pattern)), namespace])].filter(Boolean).sort();
       if (!whole) namespace ||= names[0] ?? "";
       picker.append(select("Namespace", [...(whole ? [["", "All namespaces"]] : []), ...names.map((name) => [name, name])], namespace,
         (value) => (location.hash = href("audit", { namespace: value }))));

@@ -42,7 +42,7 @@ export function decision(scope, ws, review, decided) {
   });
 
   const open = openPlan(status)?.id === plan.id;
-  const obstacle = !may("runs:approve") ? "Deciding needs `runs:approve`."
+  const obstacle = !may("runs:approve", scope.key.namespace) ? "Deciding needs `runs:approve`."
     : status.suspended || spec.suspend ? "It is suspended." : isRunning(status) && "A run is in progress.";
   return h("section", { class: "card" },
     h("div", {},

@@ -16,7 +16,7 @@ import { prose } from "./widgets.js";
 export const empty = (title, text, action) => h("div", { class: "empty" }, h("h2", {}, title), h("p", {}, prose(text)), action);
 
 /** @param {string} permission */
-export const notAllowed = (permission) => empty("Not allowed", `Your token lacks \`${permission}\`. An admin can issue one that has it.`);
+export const notAllowed = (permission) => empty("Not allowed", `You lack \`${permission}\`. An admin can give you a role or a token that has it.`);
 
 export const loading = () => h("div", { class: "loading", role: "status" }, icon("running"), "Loading…");
 

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { failure, toast } from "./feedback.js";
 import { icon } from "./icons.js";
 import { href } from "./routes.js";
-import { embedderSignsIn, may, signOut } from "./session.js";
+import { embedderSignsIn, hasSSO, may, signOut } from "./session.js";
 import { switchTheme } from "./theme.js";
 import { button, iconButton } from "./widgets.js";
 
@@ -29,7 +29,8 @@ export const header = (me, main, signedOut) =>
       link("", "list", "Workspaces"), link("plans", "plans", "Plans"), link("graph", "graph", "Graph"),
       link("activity", "activity", "Activity"), link("search", "search", "Search"),
       may("metrics:read") && link("workers", "workers", "Workers"), may("audit:read") && link("audit", "audit", "Audit log")),
-    h("span", { class: "who", title: "Namespaces: " + me.namespaces.join(", ") }, me.name),
+    h(hasSSO ? "a" : "span", { class: "who", href: hasSSO && href("sessions"), title: "Namespaces: " + me.namespaces.join(", ") },
+      me.sessionId ? me.identity.name : me.name),
     iconButton("Switch between light and dark", "theme", switchTheme),
     !embedderSignsIn && iconButton("Sign out", "leave", () => signOut().then(signedOut, (error) => toast(failure("You are still signed in", error)))));
 

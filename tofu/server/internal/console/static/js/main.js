@@ -14,6 +14,7 @@ import { plansPage } from "./plans.js";
 import { current } from "./routes.js";
 import { searchPage } from "./search.js";
 import { embedderSignsIn, forget, me, resume } from "./session.js";
+import { sessionsPage } from "./sessions.js";
 import { signInPage } from "./signin.js";
 import { restoreTheme } from "./theme.js";
 import { tick } from "./time.js";
@@ -23,6 +24,7 @@ import { workspacePage } from "./workspace.js";
 
 /** @type {Map<string, View>} */
 const views = new Map([
+  ["sessions", sessionsPage],
   ["", fleetPage], ["workspaces", workspacePage], ["plans", plansPage], ["graph", graphPage],
   ["activity", activityPage], ["search", searchPage], ["workers", workersPage], ["audit", auditPage],
 ]);

@@ -12,7 +12,7 @@ import { button, iconButton, prose, table } from "./widgets.js";
 
 /** @type {Tab} */
 export function outputsTab({ key, signal }) {
-  if (!may("outputs:read")) return { content: h("div", { class: "card" }, notAllowed("outputs:read")), update() {} };
+  if (!may("outputs:read", key.namespace)) return { content: h("div", { class: "card" }, notAllowed("outputs:read")), update() {} };
   const frame = h("div", { class: "card", hidden: true });
   let asked = false;
 
@@ -38,7 +38,7 @@ export function outputsTab({ key, signal }) {
     frame.hidden = false;
     redraw(frame, [rows, sensitive], () => !rows.length ? empty("No outputs", text ? "Its module declares none." : "They are published when a run succeeds.") : [
       table("outputs", ["Name", "Type", "Value", ""], rows.map(({ name, output }) => row(name, output))),
-      (sensitive || withheld.length > 0) && h("footer", {}, may("outputs:read-sensitive") ? [
+      (sensitive || withheld.length > 0) && h("footer", {}, may("outputs:read-sensitive", key.namespace) ? [
         h("span", { class: "faint" }, "The audit log records who reads sensitive values."),
         button(sensitive ? "Hide sensitive values" : "Reveal sensitive values", "eye", { "data-id": "reveal", click: () => reveal(!sensitive) }),
       ] : h("span", { class: "faint" }, prose("Sensitive values need `outputs:read-sensitive`."))),

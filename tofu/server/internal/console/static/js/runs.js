@@ -93,7 +93,7 @@ export function runsTab({ key, signal, runID = "", reload }) {
     logged = id;
     following.abort();
     following = new AbortController();
-    fill(output, may("logs:read") ? log(path + "/logs", AbortSignal.any([signal, following.signal]), isActive(chosen) ? ended : undefined) : notAllowed("logs:read"));
+    fill(output, may("logs:read", key.namespace) ? log(path + "/logs", AbortSignal.any([signal, following.signal]), isActive(chosen) ? ended : undefined) : notAllowed("logs:read"));
   });
   return { content: [element, none, frame], update: again };
 }
@@ -119,7 +119,7 @@ function summary(run, path) {
   const message = headline(run.message ?? "");
   return [
     h("div", { class: "summary" }, badge(outcome(run)), h("h2", {}, h("code", {}, run.id)),
-      may("logs:read") && h("a", {
+      may("logs:read", key.namespace) && h("a", {
         class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
       }, icon("download"))),
     h("p", { class: "faint" }, words(run.trigger), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && " · took " + duration(run.start, run.end),

@@ -26,7 +26,9 @@
  * @typedef {{workspace: Key, source: string, version?: string, through?: string}} Use
  * @typedef {{resources: Resource[], uses: Use[], more?: number, unindexed?: Key[]}} Found
  * @typedef {{outputs: Record<string, {value: unknown, type: unknown, sensitive: boolean}>, withheld: string[]}} Outputs
- * @typedef {{name: string, namespaces: string[], permissions: string[], csrfToken?: string}} Whoami
+ * @typedef {{name: string, identity: {name?: string}, sessionId?: string, namespaces: string[], permissions: string[],
+ *   scoped?: Record<string, string[]>, csrfToken?: string}} Whoami
+ * @typedef {{id: string, who: string, client: string, created: string, expires: string}} Session
  * @typedef {{time: string, who: string, issuers?: string[], action: string, namespace?: string,
  *   object?: string, outcome: string, detail?: string}} AuditEntry
  * @typedef {{id: string, host: string, pools?: string[], version: string, status: string, running: number,
