@@ -40,9 +40,13 @@ func TestDecide(t *testing.T) {
 		stranger  = workspace("shop", "app")
 		token     = auth.Identity{Kind: auth.Token, Namespace: "infra", Name: "app"}
 		job       = auth.Identity{Kind: auth.OIDC, Issuer: "https://ci.example", Subject: "repo:acme/web:ref:refs/heads/main"}
-		all       = [2]auth.Decision{auth.Shared, auth.Shared}
-		plain     = [2]auth.Decision{auth.Shared, auth.Withheld}
-		none      = [2]auth.Decision{}
+		newerJob  = auth.Principal{
+			Identity: auth.Identity{Kind: auth.OIDC, Issuer: "https://ci.example", Subject: "repo:acme@1/web@2:ref:refs/heads/main"},
+			Claims:   map[string][]string{"repository_id": {"2"}, "teams": {"a", "b"}},
+		}.IdentityIn("infra")
+		all   = [2]auth.Decision{auth.Shared, auth.Shared}
+		plain = [2]auth.Decision{auth.Shared, auth.Withheld}
+		none  = [2]auth.Decision{}
 	)
 	for _, tc := range []struct {
 		name, readers string
@@ -67,6 +71,11 @@ func TestDecide(t *testing.T) {
 		{"a token pattern names no Workspace", `[{"token": "*"}]`, "", neighbour, none},
 		{"token elsewhere", `[{"token": "*", "namespace": "shop"}]`, "", token, none},
 		{"subject", `[{"issuer": "https://ci.example", "subject": "repo:acme/*"}]`, "", job, plain},
+		{"claims", `[{"issuer": "https://ci.example", "claims": {"repository_id": "2", "teams": "b"}}]`, "", newerJob, plain},
+		{"all claims must match", `[{"issuer": "https://ci.example", "claims": {"repository_id": "2", "ref": "*"}}]`, "", newerJob, none},
+		{"and the subject too", `[{"issuer": "https://ci.example", "subject": "repo:acme/*", "claims": {"repository_id": "2"}}]`, "", newerJob, none},
+		{"claims of another issuer", `[{"issuer": "https://other.example", "claims": {"repository_id": "2"}}]`, "", newerJob, none},
+		{"no claims", `[{"issuer": "https://ci.example", "claims": {"repository_id": "*"}}]`, "", job, none},
 		{"other issuer", `[{"issuer": "https://ci.example/x", "subject": "*"}]`, "", job, none},
 		{"an issuer is no glob", `[{"issuer": "*", "subject": "*"}]`, "", job, none},
 		{"outputs narrow", `[{"workspace": "app", "outputs": ["i*"]}]`, "", neighbour, [2]auth.Decision{auth.Shared, auth.NotShared}},
@@ -104,16 +113,19 @@ func TestGlobsAgreeWithRegularExpressions(t *testing.T) {
 
 func TestBadReadersAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`"shop/web"`:                          "NAMESPACE//NAME",
-		`"//web"`:                             "NAMESPACE//NAME",
-		`"shop//"`:                            "NAMESPACE//NAME",
-		`"Web"`:                               "matches no name",
-		`"web-[12]"`:                          "matches no name",
-		`{"namespace": "shop"}`:               "exactly one",
-		`{"workspace": "a", "token": "b"}`:    "exactly one",
-		`{"workspace": "a", "output": ["x"]}`: "unknown field",
-		`{"workspace": "a", "outputs": []}`:   "cannot be empty",
-		`{"subject": "x"}`:                    "both issuer and subject",
+		`"shop/web"`:                           "NAMESPACE//NAME",
+		`"//web"`:                              "NAMESPACE//NAME",
+		`"shop//"`:                             "NAMESPACE//NAME",
+		`"Web"`:                                "matches no name",
+		`"web-[12]"`:                           "matches no name",
+		`{"namespace": "shop"}`:                "exactly one",
+		`{"workspace": "a", "token": "b"}`:     "exactly one",
+		`{"workspace": "a", "output": ["x"]}`:  "unknown field",
+		`{"workspace": "a", "outputs": []}`:    "cannot be empty",
+		`{"token": "a", "claims": {"b": "c"}}`: "exactly one",
+		`{"issuer": "https://c.example", "claims": {}}`:        "issuer and claims",
+		`{"issuer": "https://c.example", "claims": {"a": ""}}`: "needs a pattern",
+		`{"subject": "x"}`: "both issuer and subject",
 		`{"issuer": "https://*.example", "subject": "x"}`:                   "no wildcard",
 		`{"issuer": "ci.example", "subject": "x"}`:                          "must be a URL",
 		`{"issuer": "https://c.example", "subject": "x", "namespace": "a"}`: "no namespace",

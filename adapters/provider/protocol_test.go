@@ -16,6 +16,7 @@ import (
 	tf "github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/nigari-dev/nigari/adapters/provider"
+	"github.com/nigari-dev/nigari/internal/loginfile"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 )
 
@@ -206,6 +207,27 @@ func TestWhoseCredentialsAreSent(t *testing.T) {
 		p.configure(c.config(p.url))
 		if _, said := p.outputs("vpc"); got != c.want || said != "" {
 			t.Errorf("%s: sent %q, want %q; %s", name, got, c.want, said)
+		}
+	}
+}
+
+func TestASavedLoginIsSentOnlyToItsServerAndNeverFromARun(t *testing.T) {
+	var got string
+	url := dial(t, func(w http.ResponseWriter, r *http.Request) {
+		got = r.Header.Get("Authorization")
+		_, _ = io.WriteString(w, `{"outputs": {}}`)
+	}, nil).url
+	home := t.TempDir()
+	sure(t, loginfile.For([]string{"HOME=" + home, "LocalAppData=" + home}, url).Write("saved"))
+	for _, c := range []struct{ variable, value, want string }{
+		{"NIGARI_SERVER", url + "/", "Bearer saved"}, {"NIGARI_TOKEN", "own", "Bearer own"}, {"NIGARI_SERVER", url + "/other", ""}, {"NIGARI_RUN", "1", ""},
+	} {
+		env := map[string]string{"HOME": home, "LocalAppData": home, "NIGARI_SERVER": url}
+		env[c.variable] = c.value
+		p := start(t, env)
+		p.configure(nil)
+		if _, said := p.outputs("vpc"); got != c.want || said != "" {
+			t.Errorf("%s=%s: sent %q, want %q; %s", c.variable, c.value, got, c.want, said)
 		}
 	}
 }

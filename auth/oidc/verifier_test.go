@@ -34,7 +34,13 @@ func TestTheFirstMatchingRuleDecides(t *testing.T) {
 			Identity: auth.Identity{Kind: auth.OIDC, Namespace: "shop", Issuer: ci.URL, Subject: "job"}, Name: "oidc:" + ci.URL + "#job",
 			Namespaces: []string{"shop"}, Permissions: role.Permissions(), Expires: ci.now().Add(5 * time.Minute),
 		}
-		if diff := cmp.Diff(want, must(server.AuthenticateToken(t.Context(), ci.sign(c)))); diff != "" {
+		got := must(server.AuthenticateToken(t.Context(), ci.sign(c)))
+		sharing := auth.Sharing{Readers: []auth.Reader{{Issuer: ci.URL, Claims: map[string]string{"id": "12345678901234567890"}}}}
+		if sharing.Admits(got.IdentityIn("infra")) != (role == auth.Deployer) {
+			t.Errorf("%s as a reader, with the claims %v", role, got.Claims)
+		}
+		got.Claims = nil
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", role, diff)
 		}
 	}

@@ -314,7 +314,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	}
 	slices.Sort(unused)
 	// These are for probes, browsers, forges and OpenTofu.
-	want := strings.Fields("getDocument health listTenants lockState metrics readState ready signIn unlockState webhook writeState")
+	want := strings.Fields("beginLogin finishLogin getDocument health listTenants lockState metrics readState ready signIn unlockState webhook writeState")
 	if diff := cmp.Diff(want, unused); diff != "" {
 		t.Errorf("operations that the client does not use (-want +got):\n%s", diff)
 	}

@@ -48,7 +48,7 @@ func (a *App) checkTie() error {
 	if s.serverNamedBy == "" || strings.TrimRight(a.Getenv("NIGARI_TOKEN_SERVER"), "/") == strings.TrimRight(s.Server, "/") {
 		return nil
 	}
-	return fmt.Errorf("%s names the server %s, to which no token is tied, so nothing was sent\nIf your token is for that server, set NIGARI_TOKEN_SERVER=%s\n"+
-		"If you trust it and it has single sign-on, run: nigari login --server %[3]s",
+	return fmt.Errorf("%s names the server %s, to which no token is tied, so nothing was sent\n"+
+		"If you trust it and it has single sign-on, run `nigari login --server %[3]s`\nIf your token is for that server, set NIGARI_TOKEN_SERVER=%[3]s",
 		s.serverNamedBy, s.Server, ShellWord(s.Server))
 }

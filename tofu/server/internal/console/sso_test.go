@@ -173,7 +173,6 @@ func TestPeopleSignInThroughGitea(t *testing.T) {
 	c := startCompany(t)
 	c.hire("alice", "developers", "release")
 	c.hire("bob", "release")
-	c.hire("eve")
 	open := func(page, name string) *browser {
 		b := openBrowser(t, c.url+page, http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict)
 		b.press("button", "Sign in with SSO")
@@ -181,10 +180,6 @@ func TestPeopleSignInThroughGitea(t *testing.T) {
 		return b
 	}
 	c.apply(0, "apiVersion: nigari.dev/v1alpha1\nkind: Namespace\nmetadata: {name: prod}\nspec: {secondPerson: true}\n")
-
-	eve := open("/", "eve")
-	eve.arrive("main.signin")
-	eve.see("p", "no rule of this server gives eve@example.com a role; ask the platform team")
 
 	alice := open("/#/sessions", "alice")
 	alice.arrive("header nav")
@@ -229,6 +224,9 @@ func TestPeopleSignInThroughGitea(t *testing.T) {
 	bob.see(".run .badge", "Applied")
 	must(c.owner.RemoveTeamMember(c.teams["release"], "bob"))
 	bob.see("main", "Your session has ended")
+	bob.press("button", "Sign in with SSO")
+	bob.arrive("main.signin > a")
+	bob.see("p", "no rule of this server gives bob@example.com a role; ask the platform team")
 
 	alice.press("dialog button", "Back")
 	alice.press("button[aria-label='Sign out']", "")

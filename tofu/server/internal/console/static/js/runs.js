@@ -88,7 +88,7 @@ export function runsTab({ key, signal, runID = "", reload }) {
       ...items.map((item) => entry(key, item, item === chosen, choose)),
       next && limit < maxRuns && button("Show older runs", null, { click: showOlder }),
     ]);
-    redraw(head, chosen, () => summary(chosen, path));
+    redraw(head, chosen, () => summary(chosen, path, may("logs:read", key.namespace)));
     if (logged === id) return;
     logged = id;
     following.abort();
@@ -114,12 +114,13 @@ function entry(key, run, chosen, choose) {
 /**
  * @param {Run} run
  * @param {string} path
+ * @param {boolean} mayReadLog
  */
-function summary(run, path) {
+function summary(run, path, mayReadLog) {
   const message = headline(run.message ?? "");
   return [
     h("div", { class: "summary" }, badge(outcome(run)), h("h2", {}, h("code", {}, run.id)),
-      may("logs:read", key.namespace) && h("a", {
+      mayReadLog && h("a", {
         class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
       }, icon("download"))),
     h("p", { class: "faint" }, words(run.trigger), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && " · took " + duration(run.start, run.end),
