@@ -193,4 +193,4 @@ func grantFailure(err error) error {
 	return refuse("the provider refused with %.60q", failed.ErrorCode)
 }
 
-func unavailable(err error) error { return fmt.Errorf("%w: %.300s", ErrUnavailable, err) }
+func unavailable(err error) error { return fmt.Errorf("%w: %.300s", ErrUnavailable, err.Error()) }

@@ -19,7 +19,6 @@ import (
 	"github.com/nigari-dev/nigari/auth/sso"
 	"github.com/nigari-dev/nigari/internal/test/testidp"
 	"github.com/nigari-dev/nigari/state"
-	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
 
@@ -37,14 +36,14 @@ func (s *site) startSSO(store *state.Store) *sso.People {
 }
 
 // browse signs in from an address of the server's, and returns the answer to the callback.
-func (s *site) browse(address, subject string, groups ...string) (*http.Client, *http.Response) {
+func (s *site) browse(address, subject string, groups ...string) (*http.Client, answer) {
 	s.provider.SetUser(subject, testidp.Claims{"name": subject, "groups": groups})
 	browser := &http.Client{Jar: must(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	begun := must(browser.Get(address))
 	begun.Body.Close()
 	back := must(browser.Get(s.provider.Authorize(begun.Header.Get("Location"), subject).String()))
 	back.Body.Close()
-	return browser, back
+	return browser, answer{status: back.StatusCode, header: back.Header}
 }
 
 // login returns a session's token, got as the command line gets one.
@@ -52,7 +51,7 @@ func (s *site) login(subject string, elevate bool, groups ...string) string {
 	verifier := oauth2.GenerateVerifier()
 	request := sso.Request{Challenge: oauth2.S256ChallengeFromVerifier(verifier), Port: 4000, Elevate: elevate}
 	_, back := s.browse(must(s.admin.LoginURL(s.Context(), request)), subject, groups...)
-	return must(s.admin.RedeemLogin(s.Context(), must(url.Parse(back.Header.Get("Location"))).Query().Get("code"), verifier)).Token
+	return must(s.admin.RedeemLogin(s.Context(), must(url.Parse(back.header.Get("Location"))).Query().Get("code"), verifier)).Token
 }
 
 // Every route is tried by a person who is an admin of dev, and has each role in shop, or none. The
@@ -155,15 +154,16 @@ func TestAPersonIsNotTheirOwnSecondPerson(t *testing.T) {
 			t.Errorf("%+v", p)
 		}
 	}
-	s.do(s.client(s.login("bob", false, "shop:approver")), approval)
-	s.becomes("shop/app", manifest.ReasonApplied)
+	if report := s.do(s.client(s.login("bob", false, "shop:approver")), approval); report[0].Outcome != workspace.Applied {
+		t.Errorf("a second person's approval: %+v", report)
+	}
 }
 
 func TestTheConsoleReturnsToItsPageAndSigningOutEndsACopiedCookie(t *testing.T) {
 	t.Parallel()
 	s := start(t, setup{})
 	browser, back := s.browse(s.url+"/api/v1/login?page=%23/plans", "alice", "shop:viewer")
-	if to := back.Header.Get("Location"); to != s.url+"/?signed-in#/plans" {
+	if to := back.header.Get("Location"); to != s.url+"/?signed-in#/plans" {
 		t.Errorf("it goes to %s", to)
 	}
 	cookies := browser.Jar.Cookies(must(url.Parse(s.url + "/api/v1/whoami")))
@@ -177,8 +177,8 @@ func TestTheConsoleReturnsToItsPageAndSigningOutEndsACopiedCookie(t *testing.T) 
 	if a := s.raw("", "GET /api/v1/login?page=https://other.example/", ""); a.status != http.StatusBadRequest {
 		t.Errorf("a return to another site: %d", a.status)
 	}
-	if _, back := s.browse(s.url+"/api/v1/login", "eve"); back.StatusCode != http.StatusForbidden {
-		t.Errorf("a stranger: %s", back.Status)
+	if _, back := s.browse(s.url+"/api/v1/login", "eve"); back.status != http.StatusForbidden {
+		t.Errorf("a stranger: %d", back.status)
 	}
 	var logged []string
 	for _, e := range must(s.admin.Audit(t.Context(), "", 0)) {

@@ -19,18 +19,21 @@ type Person struct {
 // PersonOf returns a caller as the store remembers one.
 func PersonOf(c model.Caller) Person { return Person{c.Name, c.Issuers} }
 
-// signedInAs returns the ID of the person who is p, or from whom p's token came, or "".
-func (p Person) signedInAs() string {
-	if len(p.Issuers) > 0 {
-		return person.ID(p.Issuers[len(p.Issuers)-1])
+// signedIn returns the IDs of the people who are p, or on whose authority p acts.
+func (p Person) signedIn() (ids []string) {
+	for _, name := range append([]string{p.Name}, p.Issuers...) {
+		if id := person.ID(name); id != "" {
+			ids = append(ids, id)
+		}
 	}
-	return person.ID(p.Name)
+	return ids
 }
 
 // actsFor reports whether p and other are one, one issued the other's token, or one person who
 // signed in is behind both.
 func (p Person) actsFor(other Person) bool {
-	if id := p.signedInAs(); id != "" && id == other.signedInAs() {
+	others := other.signedIn()
+	if slices.ContainsFunc(p.signedIn(), func(id string) bool { return slices.Contains(others, id) }) {
 		return true
 	}
 	return p.Name == other.Name || slices.Contains(p.Issuers, other.Name) || slices.Contains(other.Issuers, p.Name)
