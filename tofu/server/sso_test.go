@@ -39,11 +39,15 @@ func (s *site) startSSO(store *state.Store) *sso.People {
 func (s *site) browse(address, subject string, groups ...string) (*http.Client, answer) {
 	s.provider.SetUser(subject, testidp.Claims{"name": subject, "groups": groups})
 	browser := &http.Client{Jar: must(cookiejar.New(nil)), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	begun := must(browser.Get(address))
-	begun.Body.Close()
-	back := must(browser.Get(s.provider.Authorize(begun.Header.Get("Location"), subject).String()))
-	back.Body.Close()
-	return browser, answer{status: back.StatusCode, header: back.Header}
+	visit := func(address string) answer {
+		response, err := browser.Get(address)
+		if err != nil {
+			s.Fatal(err)
+		}
+		defer response.Body.Close()
+		return answer{status: response.StatusCode, header: response.Header}
+	}
+	return browser, visit(s.provider.Authorize(visit(address).header.Get("Location"), subject).String())
 }
 
 // login returns a session's token, got as the command line gets one.
