@@ -29,7 +29,7 @@ func openBrowser(t *testing.T, url string, refusals ...int) *browser {
 		chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("force-prefers-reduced-motion", true))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"), chromedp.Flag("force-prefers-reduced-motion", true))
 	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages := chromedp.Console(ctx)
@@ -39,7 +39,8 @@ func openBrowser(t *testing.T, url string, refusals ...int) *browser {
 			if err != nil {
 				return
 			}
-			expected := m.Type == "debug"
+			// The scripts of a sign-in provider are not ours to judge.
+			expected := m.Type == "debug" || strings.Contains(m.URL, "/assets/js/")
 			for _, status := range refusals {
 				expected = expected || m.Source == "network" && strings.Contains(m.Text, fmt.Sprint("status of ", status))
 			}

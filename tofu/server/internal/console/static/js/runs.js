@@ -89,12 +89,12 @@ export function runsTab({ key, signal, runID = "", reload }) {
       ...items.map((item) => entry(key, item, item === chosen, choose)),
       next && limit < maxRuns && button("Show older runs", null, { click: showOlder }),
     ]);
-    redraw(head, chosen, () => summary(chosen, path));
+    redraw(head, chosen, () => summary(chosen, path, may("logs:read", key.namespace)));
     if (logged === id) return;
     logged = id;
     following.abort();
     following = new AbortController();
-    fill(output, may("logs:read") ? log(path + "/logs", AbortSignal.any([signal, following.signal]), isActive(chosen) ? ended : undefined) : notAllowed("logs:read"));
+    fill(output, may("logs:read", key.namespace) ? log(path + "/logs", AbortSignal.any([signal, following.signal]), isActive(chosen) ? ended : undefined) : notAllowed("logs:read"));
   });
   return { content: [element, none, frame], update: again };
 }
@@ -115,12 +115,13 @@ function entry(key, run, chosen, choose) {
 /**
  * @param {Run} run
  * @param {string} path
+ * @param {boolean} mayReadLog
  */
-function summary(run, path) {
+function summary(run, path, mayReadLog) {
   const message = headline(run.message ?? "");
   return [
     h("div", { class: "summary" }, badge(outcome(run)), h("h2", {}, h("code", {}, run.id)),
-      may("logs:read") && h("a", {
+      mayReadLog && h("a", {
         class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
       }, icon("download"))),
     h("p", { class: "faint" }, words(run.trigger), replayed(run), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && (run.replayed > 1 ? " · over " : " · took ") + duration(run.start, run.end),
