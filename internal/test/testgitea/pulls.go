@@ -90,6 +90,7 @@ func (u *User) Merge(repo string, number int, style gitea.MergeStyle) (commit st
 		if err != nil {
 			return err
 		}
+		_, _, _ = u.API.GetPullRequest(owner, name, int64(number)) // a look at it has Gitea check it again
 		return fmt.Errorf("pull request %d was not merged: %s", number, answer.Status)
 	})
 	if err != nil {

@@ -78,7 +78,7 @@ function repositoryPage(key, path, signal) {
   return [
     h("nav", { class: "crumbs", "aria-label": "Breadcrumbs" }, h("a", { href: href("repositories") }, "Repositories"), " / ", key.namespace),
     h("div", { class: "heading" }, h("h1", {}, key.name), summary,
-      h("div", { class: "actions" }, may("runs:plan") && button("Sync", "refresh", { title: "Look at the branch and its pull requests now", click: sync }))),
+      h("div", { class: "actions" }, may("runs:plan", key.namespace) && button("Sync", "refresh", { title: "Look at the branch and its pull requests now", click: sync }))),
     element, body,
   ];
 }
