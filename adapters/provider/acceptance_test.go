@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +46,10 @@ func TestAcceptance(t *testing.T) {
 				"nigari_remote_state": remoteStateLife, "nigari_token": tokenLife,
 				"nigari_namespace": namespaceLife, "nigari_repository": repositoryLife, "nigari_notification": notificationLife,
 			} {
+				// These share their code with nigari_provider, which both binaries try.
+				if binary != "tofu" && slices.Contains([]string{"nigari_namespace", "nigari_repository", "nigari_notification"}, name) {
+					continue
+				}
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					s := &story{server: serve(t), kind: name}
