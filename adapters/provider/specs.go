@@ -82,6 +82,7 @@ func workspaceFields() []field {
 		)},
 		{name: "refresh", shape: object, doc: "The periodic run.", fields: []field{
 			{name: "interval", doc: "How often, such as `1h`; at least `1m`."},
+			{name: "full_interval", doc: "How long after a whole plan its checks may be replayed. The default is `24h`."},
 			{name: "mode", doc: "`plan` (the default) reports drift, and `apply` corrects it."},
 		}},
 		{name: "approval", doc: "Which plans wait for a person: `auto` (none, the default), `destructive` or `manual`."},
