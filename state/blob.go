@@ -104,6 +104,16 @@ func (c *capped) Read(p []byte) (int, error) {
 // OpenBlob reads a blob, or returns [ErrNotFound]. Reading a damaged one fails with a
 // [*CorruptError] before its last bytes, so trust only what was read to the end.
 func (s *Store) OpenBlob(ctx context.Context, name string) (io.ReadCloser, error) {
+	return s.openBlob(ctx, name, false)
+}
+
+// PollBlob is [Store.OpenBlob] for one who asks again and again for a blob that is yet to come. A miss
+// costs one request, not three. In return it may miss for up to a minute after another process's rekey.
+func (s *Store) PollBlob(ctx context.Context, name string) (io.ReadCloser, error) {
+	return s.openBlob(ctx, name, time.Since(time.Unix(s.refreshed.Load(), 0)).Abs() < time.Minute)
+}
+
+func (s *Store) openBlob(ctx context.Context, name string, trustKeys bool) (io.ReadCloser, error) {
 	if err := checkKey(name); err != nil {
 		return nil, err
 	}
@@ -115,6 +125,9 @@ func (s *Store) OpenBlob(ctx context.Context, name string) (io.ReadCloser, error
 			} else if !errors.Is(err, errAbsent) {
 				return nil, fmt.Errorf("blob %s: %w", name, err)
 			}
+		}
+		if trustKeys {
+			return nil, fmt.Errorf("blob %s: %w", name, ErrNotFound)
 		}
 		now, err := s.refresh(ctx)
 		if err != nil {

@@ -42,7 +42,7 @@ func withVersions(t testing.TB, n int) *world {
 }
 
 func TestRequestsDoNotGrowWithHistory(t *testing.T) {
-	for versions, want := range map[int]cost{0: {2, 1, 1, 10}, 1: {2, 1, 1, 9}, 1100: {2, 1, 1, 9}} {
+	for versions, want := range map[int]cost{0: {2, 1, 1, 11}, 1: {2, 1, 1, 9}, 1100: {2, 1, 1, 9}} {
 		if got := measure(t, withVersions(t, versions), versions); got != want {
 			t.Errorf("after %d versions: %+v; want %+v", versions, got, want)
 		}

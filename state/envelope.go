@@ -21,7 +21,7 @@ import (
 // Either way it is bound to the object's name.
 const (
 	// format is what is written. Every earlier one is read.
-	format      = 2
+	format      = 3
 	magic       = "nigari/"
 	headerSize  = len("nigari/1 key=000000 nonce=\n") + 2*nonceSize
 	nonceSize   = 16

@@ -165,6 +165,11 @@ func (s *Store) append(ctx context.Context, key string, cur, next *entry) error 
 	if err := s.prepare(ctx, key, cur); err != nil {
 		return err
 	}
+	if cur.deleted() && !next.deleted() {
+		if err := createFlag(ctx, s.backend, markName(key, backMark, cur.Seq)); err != nil {
+			return err
+		}
+	}
 	ctx, cancel := linger(ctx)
 	defer cancel()
 
@@ -182,6 +187,9 @@ func (s *Store) append(ctx context.Context, key string, cur, next *entry) error 
 		return errOvertaken(key)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w; %w", key, err, ErrUncertain)
+	}
+	if next.deleted() && !cur.deleted() {
+		_ = createFlag(ctx, s.backend, markName(key, goneMark, next.Seq)) // else a prune will
 	}
 	return nil
 }

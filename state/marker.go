@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"time"
 
 	"github.com/nigari-dev/nigari/internal/outage"
 )
@@ -177,6 +179,7 @@ func (s *Store) refresh(ctx context.Context) (*keyring, error) {
 	switch {
 	case err == nil:
 		s.watch.Answered(outage.Identity)
+		s.refreshed.Store(time.Now().Unix())
 	case errors.Is(err, ErrNoStore) || errors.Is(err, ErrWrongKey) || errors.Is(err, ErrNewerFormat):
 		err = s.watch.Failed(outage.Identity, err)
 	}
@@ -185,12 +188,8 @@ func (s *Store) refresh(ctx context.Context) (*keyring, error) {
 
 func (s *Store) followMarker(ctx context.Context) (*keyring, error) {
 	seen, ring := s.markerSeen.Load(), s.ring.Load()
-	newest, err := listNumbered(ctx, s.backend, markerPrefix, 1)
-	if err != nil {
-		return nil, err
-	}
-	if len(newest) == 1 && newest[0].same(*seen) {
-		return ring, nil
+	if newest, err := s.isNewest(ctx, seen); err != nil || newest {
+		return ring, err
 	}
 	m, err := readMarker(ctx, s.backend)
 	if errors.Is(err, ErrNoStore) || err == nil && m.ID != ring.id {
@@ -204,8 +203,26 @@ func (s *Store) followMarker(ctx context.Context) (*keyring, error) {
 		}
 		s.adopt(ring)
 	}
-	s.markerSeen.Store(&m.Object)
+	s.markerSeen.Store(&m.numbered)
 	return s.ring.Load(), nil
+}
+
+// isNewest makes two reads, which cost a bucket far less than a listing. Markers are removed oldest
+// first, so one that is still there after its successor was found absent had no successor then.
+func (s *Store) isNewest(ctx context.Context, m *numbered) (bool, error) {
+	r, _, err := openRaw(ctx, s.backend, numberedName(markerPrefix, m.n+1))
+	var found Object
+	if errors.Is(err, errAbsent) {
+		r, found, err = openRaw(ctx, s.backend, m.Name)
+	}
+	if errors.Is(err, errAbsent) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer r.Close()
+	_, _ = io.CopyN(io.Discard, r, maxMarker) // so that the connection can be used again
+	return found.same(m.Object), nil
 }
 
 // adopt moves to a newer keyring, and never back.

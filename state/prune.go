@@ -56,6 +56,9 @@ func (s *Store) Prune(ctx context.Context, key string, r Retention) error {
 	if err != nil {
 		return err
 	}
+	if head, err = s.markIfDeleted(ctx, key, head); err != nil {
+		return err
+	}
 	entries, bodies, err := s.inventory(ctx, key)
 	if err != nil {
 		return err

@@ -104,14 +104,14 @@ func (s *Store) replaceMarker(ctx context.Context, old *keyring, keeper Keeper, 
 		return nil, fmt.Errorf("the store's key was %w: another rekey is running", ErrConflict)
 	}
 	s.adopt(ring)
-	s.markerSeen.Store(&m.Object)
+	s.markerSeen.Store(&m.numbered)
 	return ring, s.dropMarkers(ctx, ring)
 }
 
 // dropMarkers deletes the markers before ring's, which the old key could open.
 func (s *Store) dropMarkers(ctx context.Context, ring *keyring) error {
 	markers, err := listNumbered(ctx, s.backend, markerPrefix, 0)
-	for _, m := range markers {
+	for _, m := range slices.Backward(markers) { // oldest first, which isNewest relies on
 		if m.n < ring.marker && err == nil {
 			err = deleteObject(ctx, s.backend, m.Name)
 		}

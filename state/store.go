@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -58,7 +57,8 @@ type Store struct {
 	now        func() time.Time
 	maxSize    int64
 	ring       atomic.Pointer[keyring]
-	markerSeen atomic.Pointer[Object]
+	markerSeen atomic.Pointer[numbered]
+	refreshed  atomic.Int64 // when the marker was last found in order, in Unix seconds
 	probed     atomic.Bool
 	raised     atomic.Bool // the marker has the present format
 	heads      headCache
@@ -89,7 +89,7 @@ func Open(ctx context.Context, b Backend, o Options) (*Store, error) {
 		s.now = time.Now
 	}
 	s.ring.Store(ring)
-	s.markerSeen.Store(&m.Object)
+	s.markerSeen.Store(&m.numbered)
 	s.raised.Store(m.format == format)
 	// Any other failure may be for want of permission, and comes back with the first write.
 	if err := s.writable(ctx); errors.Is(err, errOverwrites) {
@@ -174,6 +174,15 @@ func readRaw(ctx context.Context, b Backend, name string, limit int64) ([]byte, 
 	return io.ReadAll(io.LimitReader(r, limit))
 }
 
+// Through returns the same store, whose requests go through what wrap makes of its backend, such as a
+// cache. Unless that keeps all of [Backend]'s promises, it must refuse to create and to delete.
+func (s *Store) Through(wrap func(Backend) Backend) *Store {
+	other := &Store{backend: wrap(s.backend), now: s.now, maxSize: s.maxSize}
+	other.markerSeen.Store(s.markerSeen.Load())
+	other.ring.Store(s.ring.Load())
+	return other
+}
+
 // ID returns the random name that the store got when it was created. A copy has the same.
 func (s *Store) ID() string { return s.ring.Load().id }
 
@@ -183,37 +192,3 @@ func (s *Store) MAC(data []byte) []byte { return mac(s.ring.Load().MAC, data) }
 
 // MaxSize returns the limit that [Options.MaxSize] set.
 func (s *Store) MaxSize() int64 { return s.maxSize }
-
-// Keys returns, sorted, the first limit keys that start with prefix and sort after after.
-// A limit of 0 means all. It includes keys that were deleted or only ever locked:
-// [Store.Get] tells. Its cost does not depend on the records' history.
-func (s *Store) Keys(ctx context.Context, prefix, after string, limit int) ([]string, error) {
-	if err := checkPrefix(prefix); err != nil {
-		return nil, err
-	}
-	keys, err := listKeysAfter(ctx, s.backend, prefix, after, limit)
-	if err == nil && len(keys) == 0 {
-		_, err = s.refresh(ctx)
-	}
-	return keys, err
-}
-
-func listKeys(ctx context.Context, b Backend, prefix string) ([]string, error) {
-	return listKeysAfter(ctx, b, prefix, "", 0)
-}
-
-// listKeysAfter relies on keySuffix, which sorts before all that a key may hold.
-func listKeysAfter(ctx context.Context, b Backend, prefix, after string, limit int) ([]string, error) {
-	if after != "" {
-		after = keyPrefix + after + keySuffix
-	}
-	objects, err := list(ctx, b, keyPrefix+prefix, after, limit)
-	var keys []string
-	for _, o := range objects {
-		if key, ok := strings.CutSuffix(o.Name[len(keyPrefix):], keySuffix); ok && checkKey(key) == nil {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys, err
-}

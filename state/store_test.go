@@ -36,7 +36,7 @@ func TestRacingCreatorsShareOneStore(t *testing.T) {
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	w := newWorld(t)
 	s := w.open()
-	w.replace("store/999999999997", []byte("nigari/3 whatever comes next"))
+	w.replace("store/999999999997", []byte("nigari/4 whatever comes next"))
 	before := w.dump()
 	is(t, second(s.Get(t.Context(), "a")), state.ErrNewerFormat)
 	w.on(func(op, name string) error {

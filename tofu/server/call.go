@@ -30,6 +30,7 @@ type call struct {
 	server *Server
 	route  *route
 	query  url.Values
+	reader reader
 
 	who   auth.Principal
 	leave func()

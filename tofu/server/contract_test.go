@@ -312,7 +312,7 @@ func TestTheClientUsesEveryOperationAsTheDocumentSays(t *testing.T) {
 	}
 	slices.Sort(unused)
 	// These are for probes, browsers, forges and OpenTofu.
-	want := strings.Fields("getDiscovery getDocument getKeys health listTenants lockState metrics readState ready signIn signOut unlockState webhook writeState")
+	want := strings.Fields("followChanges getDiscovery getDocument getKeys health listTenants lockState metrics readState ready signIn signOut unlockState webhook writeState")
 	if diff := cmp.Diff(want, unused); diff != "" {
 		t.Errorf("operations that the client does not use (-want +got):\n%s", diff)
 	}

@@ -20,7 +20,7 @@ func (s *Server) find(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.result(s.engine.Find(c.ctx, workspace.Query{
+	return c.result(c.reader.Find(c.ctx, workspace.Query{
 		Namespace: namespace, Workspace: c.query.Get("workspace"), Text: c.query.Get("text"), Type: c.query.Get("type"), Contested: c.flag("contested"),
 		Module: c.query.Get("module"), Provider: c.query.Get("provider"), OpenTofu: c.flag("opentofu"), Version: c.query.Get("version"),
 		Limit: int(c.number("limit")),
@@ -33,7 +33,7 @@ func (s *Server) listAllRuns(c *call) error {
 		return err
 	}
 	q := workspace.RunQuery{Namespace: namespace, Since: c.time("since"), All: c.flag("all"), Limit: int(c.number("limit"))}
-	runs, err := s.engine.RunsSince(c.ctx, q, c.caller())
+	runs, err := c.reader.RunsSince(c.ctx, q, c.caller())
 	for i, run := range runs {
 		runs[i].Message, _ = c.confine(run.Reason, run.Message, nil)
 	}

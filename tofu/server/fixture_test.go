@@ -278,7 +278,11 @@ func (s *site) raw(token, line, body string, headers ...string) answer {
 		s.Fatalf("%s: %v", line, err)
 	}
 	defer response.Body.Close()
-	a := answer{status: response.StatusCode, header: response.Header, body: string(must(io.ReadAll(response.Body)))}
+	a := answer{status: response.StatusCode, header: response.Header}
+	if path == api.Prefix+"/changes" && a.status == http.StatusOK { // which never ends
+		return a
+	}
+	a.body = string(must(io.ReadAll(response.Body)))
 	if response.Header.Get("Content-Type") == "application/problem+json" {
 		s.check(json.Unmarshal([]byte(a.body), &a.Problem))
 	}

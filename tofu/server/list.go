@@ -55,7 +55,7 @@ func (s *Server) list(c *call, kind string) error {
 		}
 		if len(page.Items) < limit {
 			var set *manifest.Set
-			if set, after, err = s.engine.Page(c.ctx, kind, namespace, selector, after, limit-len(page.Items)); err != nil {
+			if set, after, err = c.reader.Page(c.ctx, kind, namespace, selector, after, limit-len(page.Items)); err != nil {
 				return err
 			}
 			page.Items = append(page.Items, c.itemsOf(set)...)

@@ -481,10 +481,25 @@ paths:
     get:
       operationId: getGraph
       summary: The caller's Workspaces with their parents and status
+      description: >-
+        It comes from the server's view, which has another process's change within two seconds. With the header
+        "Cache-Control: no-cache" it is read from the store. The lists of Workspaces, tenants and all runs, and
+        find, are read from the store unless they are asked with "Cache-Control: max-stale".
       x-permission: workspaces:read
       parameters: [$ref: "#/components/parameters/inNamespace"]
       responses:
         "200": {description: "The graph, without other tenants' Workspaces.", content: {application/json: {schema: {$ref: "#/components/schemas/Graph"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/changes:
+    get:
+      operationId: followChanges
+      summary: Be told when something in the caller's namespaces may have changed
+      description: >-
+        The first line says that it has, so read after that. A line without changed only keeps the connection
+        open. The answer ends when the caller's access or the store is lost; ask again to learn which.
+      x-permission: workspaces:read
+      responses:
+        "200": {description: "A line of JSON for each change, at most two a second.", content: {application/x-ndjson: {schema: {type: object, properties: {changed: {type: boolean}}}}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/find:
     get:

@@ -41,6 +41,8 @@ type Server struct {
 	// followed holds, for each operation that had not ended, when it was last asked after.
 	followed  sync.Map
 	published published
+
+	revocations broadcast
 }
 
 // New returns a server. It makes no request to the store.
@@ -98,7 +100,7 @@ func (s *Server) handlers() map[string]handler {
 		"whoami": s.whoami, "signIn": s.signIn, "signOut": s.signOut, "exchangeIDToken": s.exchangeIDToken,
 		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
-		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns,
+		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns, "followChanges": s.followChanges,
 		"getDiscovery": s.getDiscovery, "getKeys": s.getKeys, "getIssuer": s.getIssuer,
 		"sync": s.sync, "webhook": s.webhook, "getPullRequestPlan": s.getPullRequestPlan,
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
@@ -142,8 +144,11 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	c := &call{ctx: r.Context(), w: paced, route: route, server: s}
 	c.r = c.w.paceBody(r)
 	err := s.admit(c)
-	if err == nil && c.who.Name != "" {
+	if err == nil && c.who.Name != "" && !c.checksOwnAccess() {
 		defer s.watchAccess(c)()
+	}
+	if err == nil {
+		err = c.chooseReader()
 	}
 	if err == nil {
 		err = route.handle(c)

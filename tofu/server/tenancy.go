@@ -87,7 +87,7 @@ func (c *call) visibleEvents(events ...workspace.Event) []workspace.Event {
 func (s *Server) namespaces(c *call, kind string) ([]string, error) {
 	names := slices.Clone(c.who.Namespaces)
 	if slices.ContainsFunc(names, func(name string) bool { return strings.ContainsAny(name, "*?") }) {
-		keys, err := s.engine.Keys(c.ctx, kind, "")
+		keys, err := c.reader.Keys(c.ctx, kind, "")
 		if err != nil {
 			return nil, err
 		}
@@ -116,13 +116,13 @@ func (s *Server) getGraph(c *call) error {
 	if err != nil {
 		return err
 	}
-	graph, err := s.engine.Graph(c.ctx)
+	graph, err := c.reader.Graph(c.ctx)
 	if err != nil {
 		return err
 	}
 	nodes := []api.Node{}
 	for _, namespace := range namespaces {
-		set, err := s.engine.List(c.ctx, manifest.KindWorkspace, namespace, manifest.Selector{})
+		set, _, err := c.reader.Page(c.ctx, manifest.KindWorkspace, namespace, manifest.Selector{}, "", 0)
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ func (e *Engine) Find(ctx context.Context, q Query, caller Caller) (*Found, erro
 			return nil, err
 		}
 	}
-	return e.index.Find(ctx, q, func(key manifest.Key) bool { return catalog.Reaches(caller, key) })
+	return e.index.Find(ctx, e.db.Store, q, func(key manifest.Key) bool { return catalog.Reaches(caller, key) })
 }
 
 // RunsSince returns the finished runs of many Workspaces, deleted ones too, newest first: by default

@@ -35,6 +35,7 @@ func (e *Engine) CancelRun(ctx context.Context, key manifest.Key, runID string, 
 		return phrase.Refused("workspace %s has no run in progress", key.Name)
 	}
 	err = e.db.Amend(ctx, key, caller.Name, func(i *records.Desired) { i.Cancel = &records.Cancellation{Run: run.ID, By: caller.Name} })
+	e.db.Mention(ctx, key)
 	for id := run.ID; err == nil && run != nil && run.ID == id; {
 		if err = async.Pause(ctx); err == nil {
 			run, err = e.db.RunInProgress(ctx, key)

@@ -52,7 +52,7 @@ func (e *Engine) Schedule(ctx context.Context, key manifest.Key) (*Schedule, err
 }
 
 // Keys lists the objects of a kind, in one namespace or with none in all, without reading
-// them. So it also has some that are deleted.
+// them. So it may also have some that are deleted.
 func (e *Engine) Keys(ctx context.Context, kind, namespace string) ([]manifest.Key, error) {
 	if kind == manifest.KindNamespace {
 		namespace = ""
@@ -66,7 +66,7 @@ func (e *Engine) StateRecord(key manifest.Key) string { return records.StateReco
 
 // Touch tells schedulers and the index that something else wrote or unlocked a Workspace's state.
 func (e *Engine) Touch(ctx context.Context, key manifest.Key) {
-	e.db.Touch(ctx, key)
+	defer e.db.Touch(ctx, key) // last, or a view would remember the index as it was
 	if err := e.index.Update(context.WithoutCancel(ctx), key); err != nil {
 		e.db.Logger.Warn("the index is behind the state", "workspace", key, "error", err)
 	}
@@ -76,8 +76,8 @@ func (e *Engine) Touch(ctx context.Context, key manifest.Key) {
 // the cursor, or with none, in the last seconds. A Workspace also counts as changed when its
 // status does. Changes can repeat one and miss another, so a scheduler also sweeps.
 func (e *Engine) Changes(ctx context.Context, cursor string) (refs []Ref, next string, err error) {
-	refs, next, newMinute, err := e.db.ReadFeed(ctx, cursor)
-	if newMinute {
+	refs, next, tidy, err := e.db.ReadFeed(ctx, cursor)
+	if tidy {
 		if _, err := e.pruner.PruneNews(ctx); err != nil {
 			e.db.Logger.Warn("the feed is not pruned", "error", err)
 		}

@@ -161,6 +161,7 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	req.URL.RawQuery = r.query.Encode()
 	maps.Copy(req.Header, r.header)
 	req.Header.Set(api.VersionHeader, api.Version)
+	req.Header.Set("Cache-Control", "no-cache") // a program acts on what it reads, so never from the server's view
 	req.Header.Set("User-Agent", cmp.Or(c.options.UserAgent, "nigari-client"))
 	if body != nil {
 		req.Header.Set("Content-Type", contentType)

@@ -172,7 +172,7 @@ func TestAnUnfitWorkerTakesNoWork(t *testing.T) {
 
 	markers, _ := filepath.Glob(filepath.Join(dir, "store", "*"))
 	for _, marker := range markers {
-		h.write(strings.TrimPrefix(marker, h.dir), strings.Replace(string(must(os.ReadFile(marker))), "nigari/2 ", "nigari/9 ", 1))
+		h.write(strings.TrimPrefix(marker, h.dir), strings.Replace(string(must(os.ReadFile(marker))), "nigari/3 ", "nigari/9 ", 1))
 	}
 	contains(t, h.nigari(1, worker("--key", keyURL("b"))...), "newer release")
 }

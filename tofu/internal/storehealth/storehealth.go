@@ -15,7 +15,7 @@ const (
 	// The store is asked this often, and sooner when somebody wants to know.
 	healthInterval, healthSoonest = 10 * time.Second, time.Second
 	healthTimeout                 = 10 * time.Second
-	// healthKey is never written. To read a record that is missing, a store makes sure that it
+	// healthKey is never written. To read a blob that is missing, a store makes sure that it
 	// is itself still there, and under a key that this process has.
 	healthKey = "health"
 )
@@ -67,7 +67,10 @@ func (h *Health) Watch(ctx context.Context) {
 func (h *Health) ask(ctx context.Context) {
 	attempt, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
-	_, err := h.store.Get(attempt, healthKey)
+	r, err := h.store.OpenBlob(attempt, healthKey)
+	if err == nil {
+		r.Close()
+	}
 	var verdict error
 	switch {
 	case ctx.Err() != nil:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/internal/modsource"
+	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
@@ -20,8 +21,8 @@ import (
 // maxQuery bounds each text of a query.
 const maxQuery = 2048
 
-// Find answers a query from the Workspaces that reaches allows.
-func (x *Index) Find(ctx context.Context, q model.Query, reaches func(manifest.Key) bool) (*model.Found, error) {
+// Find answers a query from the Workspaces that reaches allows. It lists the index through from, which may be a view.
+func (x *Index) Find(ctx context.Context, from *state.Store, q model.Query, reaches func(manifest.Key) bool) (*model.Found, error) {
 	ofUses := q.Module != "" || q.Provider != "" || q.OpenTofu || q.Version != ""
 	if ofUses && (q.Text != "" || q.Type != "" || q.Contested) {
 		return nil, phrase.Refused("ask either for resources, or for the users of a module, a provider or OpenTofu")
@@ -36,7 +37,7 @@ func (x *Index) Find(ctx context.Context, q model.Query, reaches func(manifest.K
 			return nil, phrase.Refused(`%.80q is not a version constraint, such as "< 5" or "~> 1.4"`, q.Version)
 		}
 	}
-	entries, err := x.current(ctx)
+	entries, err := x.current(ctx, from)
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ type unwritten struct{ error }
 
 // Repair updates every Workspace's entry. It reads a state only if that is not indexed yet.
 func (x *Index) Repair(ctx context.Context) error {
-	blobs, err := x.list(ctx)
+	blobs, err := list(ctx, x.DB.Store)
 	if err != nil {
 		return err
 	}
@@ -118,8 +118,8 @@ func (x *Index) Repair(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (x *Index) list(ctx context.Context) (map[manifest.Key][]state.BlobInfo, error) {
-	blobs, err := x.DB.Store.Blobs(ctx, folder+"/", "", 0)
+func list(ctx context.Context, from *state.Store) (map[manifest.Key][]state.BlobInfo, error) {
+	blobs, err := from.Blobs(ctx, folder+"/", "", 0)
 	byKey := map[manifest.Key][]state.BlobInfo{}
 	for _, blob := range blobs {
 		if parts := strings.Split(blob.Name, "/"); len(parts) == 4 {
@@ -131,7 +131,7 @@ func (x *Index) list(ctx context.Context) (map[manifest.Key][]state.BlobInfo, er
 }
 
 // current returns every Workspace's entry. The first call repairs the index.
-func (x *Index) current(ctx context.Context) (map[manifest.Key]*entry, error) {
+func (x *Index) current(ctx context.Context, from *state.Store) (map[manifest.Key]*entry, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if !x.repaired {
@@ -141,15 +141,16 @@ func (x *Index) current(ctx context.Context) (map[manifest.Key]*entry, error) {
 		x.repaired = true
 	}
 	for attempt := 1; ; attempt++ {
-		entries, err := x.load(ctx)
+		entries, err := x.load(ctx, from)
 		if !errors.Is(err, state.ErrNotFound) || attempt == 5 { // a run has replaced a blob since the listing
 			return entries, err
 		}
+		from = x.DB.Store
 	}
 }
 
-func (x *Index) load(ctx context.Context) (map[manifest.Key]*entry, error) {
-	blobs, err := x.list(ctx)
+func (x *Index) load(ctx context.Context, from *state.Store) (map[manifest.Key]*entry, error) {
+	blobs, err := list(ctx, from)
 	if err != nil {
 		return nil, err
 	}

@@ -22,13 +22,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
 )
 
 const (
-	folder = "journal/"
 	// countdown is what a batch's number is taken from for its name, so that the newest is listed first.
 	countdown = 999_999_999_999_999
 	// headTrusted is how long the end of the log is believed. It is far below any retention, so no
@@ -40,6 +40,7 @@ const (
 
 // Entry is a value on its way into the log, or in it.
 type Entry[T any] struct {
+	// ID is empty for an entry that no record holds, and that is therefore published only once.
 	ID string `json:"id"`
 	// After is a batch that existed before the entry did.
 	After int64 `json:"after"`
@@ -56,8 +57,12 @@ type Batch[T any] struct {
 // Log is one process's access to the log. It is safe for concurrent use.
 type Log[T any] struct {
 	store  *state.Store
+	folder string
 	now    func() time.Time
 	mirror func(context.Context, Batch[T]) error
+
+	// pruned is a number below which no batch is left.
+	pruned atomic.Int64
 
 	mu       sync.Mutex
 	waiting  []*request[T]
@@ -76,26 +81,26 @@ type request[T any] struct {
 	err     error
 }
 
-// New makes no request. mirror is given each batch at least once, and succeeds for it before the
-// next batch is added. It must do no harm when it is repeated.
-func New[T any](store *state.Store, now func() time.Time, mirror func(context.Context, Batch[T]) error) *Log[T] {
-	return &Log[T]{store: store, now: now, mirror: mirror, ids: map[int64][]string{}}
+// New makes no request. The folder ends with a slash. mirror, if not nil, is given each batch at least
+// once, and succeeds for it before the next batch is added. It must do no harm when it is repeated.
+func New[T any](store *state.Store, folder string, now func() time.Time, mirror func(context.Context, Batch[T]) error) *Log[T] {
+	return &Log[T]{store: store, folder: folder, now: now, mirror: mirror, ids: map[int64][]string{}}
 }
 
-func name(number int64) string {
+func (l *Log[T]) name(number int64) string {
 	digits := fmt.Sprintf("%015d", countdown-number)
-	return folder + digits[:9] + "/" + digits[9:12] + "/" + digits[12:]
+	return l.folder + digits[:9] + "/" + digits[9:12] + "/" + digits[12:]
 }
 
 // Head returns the number of the newest batch, or 0.
 func (l *Log[T]) Head(ctx context.Context) (int64, error) {
-	newest, err := l.store.Blobs(ctx, folder, "", 1)
+	newest, err := l.store.Blobs(ctx, l.folder, "", 1)
 	if err != nil {
 		return 0, err
 	}
 	var head int64
 	if len(newest) > 0 {
-		left, err := strconv.ParseInt(strings.ReplaceAll(strings.TrimPrefix(newest[0].Name, folder), "/", ""), 10, 64)
+		left, err := strconv.ParseInt(strings.ReplaceAll(strings.TrimPrefix(newest[0].Name, l.folder), "/", ""), 10, 64)
 		if err != nil {
 			return 0, fmt.Errorf("%s is no part of the journal", newest[0].Name)
 		}
@@ -109,6 +114,13 @@ func (l *Log[T]) saw(head int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.head, l.headTime = max(l.head, head), l.now()
+}
+
+// Known returns the newest batch that this process has heard of, with no request.
+func (l *Log[T]) Known() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.head
 }
 
 // recentHead is Head, but may lag.
@@ -190,6 +202,10 @@ func (l *Log[T]) add(ctx context.Context, entries []Entry[T]) error {
 func (l *Log[T]) unpublished(ctx context.Context, entries []Entry[T], head int64) (missing []Entry[T], err error) {
 	asked := map[string]bool{}
 	for _, e := range entries {
+		if e.ID == "" {
+			missing = append(missing, e)
+			continue
+		}
 		found := asked[e.ID]
 		asked[e.ID] = true
 		for number := e.After + 1; !found && number <= head; number++ {
@@ -234,10 +250,13 @@ func (l *Log[T]) create(ctx context.Context, batch Batch[T]) error {
 	if err != nil {
 		return err
 	}
-	if err := l.store.PutBlob(ctx, name(batch.Number), bytes.NewReader(data)); err != nil {
+	if err := l.store.PutBlob(ctx, l.name(batch.Number), bytes.NewReader(data)); err != nil {
 		return err
 	}
 	l.saw(batch.Number)
+	if l.mirror == nil {
+		return nil
+	}
 	l.remember(batch)
 	if err := l.mirror(ctx, batch); err != nil {
 		return err
@@ -248,7 +267,7 @@ func (l *Log[T]) create(ctx context.Context, batch Batch[T]) error {
 
 // mirrorBatch makes up for a writer that may have died between a batch and its mirror.
 func (l *Log[T]) mirrorBatch(ctx context.Context, number int64) error {
-	if number <= l.mirrored {
+	if number <= l.mirrored || l.mirror == nil {
 		return nil
 	}
 	batch, err := l.Read(ctx, number)
@@ -275,9 +294,24 @@ func (l *Log[T]) MirrorHead(ctx context.Context) error {
 // Read returns a batch, or [state.ErrNotFound] for one that is pruned or is yet to come. A damaged
 // batch reads as empty, so that it stops no writer; the store's check reports it.
 func (l *Log[T]) Read(ctx context.Context, number int64) (Batch[T], error) {
+	return l.read(ctx, number, l.store.OpenBlob)
+}
+
+// Poll is [Log.Read] for a batch that is probably yet to come, and then costs one read.
+func (l *Log[T]) Poll(ctx context.Context, number int64) (Batch[T], error) {
+	batch, err := l.read(ctx, number, l.store.PollBlob)
+	if err == nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.head = max(l.head, number)
+	}
+	return batch, err
+}
+
+func (l *Log[T]) read(ctx context.Context, number int64, open func(context.Context, string) (io.ReadCloser, error)) (Batch[T], error) {
 	batch := Batch[T]{Number: number}
 	var data []byte
-	r, err := l.store.OpenBlob(ctx, name(number))
+	r, err := open(ctx, l.name(number))
 	if err == nil {
 		defer r.Close()
 		data, err = io.ReadAll(r)
@@ -292,8 +326,15 @@ func (l *Log[T]) Read(ctx context.Context, number int64) (Batch[T], error) {
 
 // Oldest returns the number of the oldest batch that is kept, or 1 if there is none.
 func (l *Log[T]) Oldest(ctx context.Context) (int64, error) {
-	high, err := l.Head(ctx)
-	low := int64(1)
+	head, err := l.Head(ctx)
+	if err != nil {
+		return 1, err
+	}
+	return l.oldest(ctx, head)
+}
+
+func (l *Log[T]) oldest(ctx context.Context, high int64) (low int64, err error) {
+	low = max(l.pruned.Load(), 1)
 	for err == nil && low < high {
 		middle := (low + high) / 2
 		if _, err = l.Read(ctx, middle); errors.Is(err, state.ErrNotFound) {
@@ -312,7 +353,8 @@ func (l *Log[T]) Prune(ctx context.Context, before time.Time) (removed int, err 
 	if err != nil {
 		return 0, err
 	}
-	number, err := l.Oldest(ctx)
+	number, err := l.oldest(ctx, head)
+	defer func() { l.pruned.Store(min(number, head)) }()
 	for ; err == nil && number < head; number++ {
 		batch, err := l.Read(ctx, number)
 		if errors.Is(err, state.ErrNotFound) { // another prune is ahead
@@ -320,7 +362,7 @@ func (l *Log[T]) Prune(ctx context.Context, before time.Time) (removed int, err 
 		} else if err != nil || !batch.Time.Before(before) {
 			return removed, err
 		}
-		if err := l.store.DeleteBlob(ctx, name(number)); err != nil {
+		if err := l.store.DeleteBlob(ctx, l.name(number)); err != nil {
 			return removed, err
 		}
 		removed++

@@ -29,6 +29,7 @@ type journalEntries = []journal.Entry[model.Transition]
 
 // CommitWith makes a change to a record, which may be nil, together with its transitions.
 func (db *DB) CommitWith(ctx context.Context, record *state.Record, change state.Change, about model.Ref, transitions []model.Transition, write func(state.Change) error) error {
+	defer db.feed.tell(note{Ref: about, Minor: true})
 	if len(transitions) == 0 {
 		return write(change)
 	}
@@ -118,12 +119,15 @@ func (db *DB) CatchUp(ctx context.Context) error {
 		folders = append(folders, manifest.Plural(kind))
 	}
 	for _, name := range folders {
-		keys, err := db.Store.Keys(ctx, name+"/", "", 0)
+		keys, err := db.Store.LiveKeys(ctx, name+"/", "", 0)
 		if err != nil {
 			return err
 		}
 		err = async.All(ctx, keys, func(ctx context.Context, key string) error {
 			record, err := GetRecord(ctx, db.Store, key)
+			if err == nil {
+				db.view.verify(ctx, key, record)
+			}
 			switch {
 			case record == nil:
 				return err
@@ -136,6 +140,7 @@ func (db *DB) CatchUp(ctx context.Context) error {
 			return err
 		}
 	}
+	db.view.verified()
 	return db.journal.MirrorHead(ctx)
 }
 

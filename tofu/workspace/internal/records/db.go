@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/coalesce"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/journal"
@@ -27,12 +28,20 @@ type DB struct {
 	journal   *journal.Log[model.Transition]
 	auditLog  *access.Audit
 	listeners listeners
+	// awaited shares, between watchers, the question whether the journal has a batch yet.
+	awaited coalesce.Group[int64, bool]
+	feed    *feed
+	view    *view
+	// sawLease, which only a view has, is told of each Workspace that is read while it has a leased lock.
+	sawLease func(manifest.Key)
 }
 
 // New returns the records of a store.
 func New(store *state.Store, clock func() time.Time, lease time.Duration, logger *slog.Logger) *DB {
 	db := &DB{Store: store, Lease: lease, Logger: logger, clock: clock, auditLog: access.NewAudit(store, access.Options{Now: clock})}
-	db.journal = journal.New(store, db.Now, db.audit)
+	db.journal = journal.New(store, "journal/", db.Now, db.audit)
+	db.feed = newFeed(db)
+	db.view = newView(db)
 	return db
 }
 
@@ -62,7 +71,11 @@ func (db *DB) StateOf(ctx context.Context, key manifest.Key) (*state.Record, err
 	if !key.Valid() {
 		return nil, db.Missing(ctx, WorkspaceRef(key))
 	}
-	return GetRecord(ctx, db.Store, StateRecord(key))
+	record, err := GetRecord(ctx, db.Store, StateRecord(key))
+	if db.sawLease != nil && record != nil && record.Lock != nil && record.Lock.Lease > 0 {
+		db.sawLease(key)
+	}
+	return record, err
 }
 
 // ReadLedger returns a Workspace's record, which is nil if it has none, and its ledger.
@@ -93,7 +106,7 @@ func (db *DB) KeysAfter(ctx context.Context, folder, namespace, after string, li
 	if after != "" {
 		after = folder + "/" + after
 	}
-	names, err := db.Store.Keys(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/", after, limit)
+	names, err := db.lister(folder)(ctx, strings.TrimSuffix(folder+"/"+namespace, "/")+"/", after, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +116,14 @@ func (db *DB) KeysAfter(ctx context.Context, folder, namespace, after string, li
 		keys[i] = manifest.Key{Namespace: strings.TrimSuffix(dir, "/"), Name: base}
 	}
 	return keys, nil
+}
+
+// lister leaves out deleted objects. It keeps deleted states, since their runs and history remain.
+func (db *DB) lister(folder string) func(ctx context.Context, prefix, after string, limit int) ([]string, error) {
+	if folder == "states" {
+		return db.Store.Keys
+	}
+	return db.Store.LiveKeys
 }
 
 // Missing is the error for an object that does not exist, with the nearest that does.

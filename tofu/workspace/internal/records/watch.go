@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
@@ -55,17 +56,40 @@ func (db *DB) awaitBatch(ctx context.Context, number int64) (journalEntries, err
 	}
 	// A batch that is missing although the head has reached it was pruned.
 	head, err := db.journal.Head(ctx)
-	for err == nil {
-		batch, err = db.journal.Read(ctx, number)
-		switch {
-		case !errors.Is(err, state.ErrNotFound):
-			return batch.Entries, err
-		case number <= head:
-			return nil, model.ErrCursorExpired
+	for err == nil && head < number {
+		if err = async.Pause(ctx); err == nil {
+			head, err = db.lookFor(ctx, number)
 		}
-		err = async.Pause(ctx)
 	}
-	return nil, err
+	if err == nil {
+		batch, err = db.journal.Read(ctx, number)
+	}
+	if errors.Is(err, state.ErrNotFound) {
+		return nil, model.ErrCursorExpired
+	}
+	return batch.Entries, err
+}
+
+// quietInterval is how often the journal is asked for its next batch while the feed has no news.
+const quietInterval = 5 * time.Second
+
+// lookFor returns the newest batch that is known of. Nearly every transition is followed by a note in
+// the feed, so it asks the store often just after one, and less and less often from then on.
+func (db *DB) lookFor(ctx context.Context, number int64) (head int64, err error) {
+	if head = db.journal.Known(); head >= number {
+		return head, nil
+	}
+	if err := db.feed.read(ctx, feedLag); err != nil {
+		return 0, err
+	}
+	_, err = db.awaited.Do(ctx, number, min(db.feed.quietFor()/2, quietInterval), func() (bool, error) {
+		_, err := db.journal.Poll(ctx, number)
+		if errors.Is(err, state.ErrNotFound) {
+			return false, nil
+		}
+		return err == nil, err
+	})
+	return db.journal.Known(), err
 }
 
 // Listen carries out the engine's method of that name, whose comment has the contract.

@@ -53,11 +53,16 @@ func (p *Pruner) Prune(ctx context.Context) (removed int, err error) {
 	if err != nil {
 		return sum(counts), err
 	}
-	for _, kind := range sets.Filter(manifest.Kinds(), func(kind string) bool { return kind != manifest.KindWorkspace }) {
+	pruned := map[string]bool{}
+	for _, key := range keys {
+		pruned[records.ObjectRecord(records.WorkspaceRef(key))] = true
+	}
+	for _, kind := range manifest.Kinds() {
 		records, err := p.DB.Store.Keys(ctx, manifest.Plural(kind)+"/", "", 0)
 		if err != nil {
 			return sum(counts), err
 		}
+		records = sets.Filter(records, func(key string) bool { return !pruned[key] })
 		if err := async.All(ctx, records, p.pruneRecord); err != nil {
 			return sum(counts), err
 		}
@@ -67,28 +72,33 @@ func (p *Pruner) Prune(ctx context.Context) (removed int, err error) {
 		return sum(counts), err
 	}
 	news, err := p.PruneNews(ctx)
+	former, formerErr := p.pruneBefore(ctx, "feed/", "~") // the feed of format 2
 	transitions, journalErr := p.DB.PruneJournal(ctx)
-	return sum(counts) + snapshots + news + transitions, errors.Join(err, journalErr)
+	return sum(counts) + snapshots + news + former + transitions, errors.Join(err, formerErr, journalErr)
 }
 
 // operationsKept is how long the progress of an operation can be asked for, and how long its
 // requests wait for a scheduler.
 const operationsKept = 7 * 24 * time.Hour
 
-// PruneNews removes the old entries of the feed, and old operations. Their names start with the time.
+// PruneNews removes the old notes of the feed, and old operations, whose names start with the time.
 func (p *Pruner) PruneNews(ctx context.Context) (removed int, err error) {
-	for folder, limit := range map[string]string{
-		records.FeedFolder: records.FeedName(p.DB.Now().Add(-records.FeedKept)),
-		"operations/":      "operations/" + p.DB.Now().Add(-operationsKept).Format(records.RunLayout),
-	} {
-		for page, full := 1, true; full; page = 1000 {
-			blobs, err := p.DB.Store.Blobs(ctx, folder, "", page)
-			blobs = slices.DeleteFunc(blobs, func(b state.BlobInfo) bool { return b.Name >= limit })
-			if err := cmp.Or(err, p.deleteBlobs(ctx, blobs)); err != nil {
-				return removed, err
-			}
-			removed, full = removed+len(blobs), len(blobs) == page
+	if removed, err = p.DB.PruneFeed(ctx); err != nil {
+		return removed, err
+	}
+	operations, err := p.pruneBefore(ctx, "operations/", p.DB.Now().Add(-operationsKept).Format(records.RunLayout))
+	return removed + operations, err
+}
+
+// pruneBefore removes the blobs of a folder whose names there sort before limit.
+func (p *Pruner) pruneBefore(ctx context.Context, folder, limit string) (removed int, err error) {
+	for page, full := 1, true; full; page = 1000 {
+		blobs, err := p.DB.Store.Blobs(ctx, folder, "", page)
+		blobs = slices.DeleteFunc(blobs, func(b state.BlobInfo) bool { return b.Name >= folder+limit })
+		if err := cmp.Or(err, p.deleteBlobs(ctx, blobs)); err != nil {
+			return removed, err
 		}
+		removed, full = removed+len(blobs), len(blobs) == page
 	}
 	return removed, nil
 }

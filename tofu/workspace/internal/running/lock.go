@@ -182,7 +182,7 @@ func (h *heldLock) close() {
 		}
 	}
 	h.site.Release()
-	h.db.Touch(h.leased, h.key)
+	defer h.db.Touch(h.leased, h.key) // last, or a view would remember the index as it was
 	if h.ledger != nil && index.Stamp(h.lock.Record(), h.ledger) != h.indexed {
 		ctx, cancel := h.writing()
 		defer cancel()

@@ -17,8 +17,12 @@ var (
 	errTimeout   = errors.New("it reached its timeout")
 )
 
-// cancelInterval is how often a run looks for a request to cancel it.
-const cancelInterval = 2 * async.PollInterval
+const (
+	// cancelInterval is how often a run asks the feed whether it may have been cancelled.
+	cancelInterval = 2 * async.PollInterval
+	// rereadInterval is how often it reads its own records whatever the feed says, since a note can be lost.
+	rereadInterval = 15 * time.Second
+)
 
 // supervise returns a context that also ends when the lock is lost, the timeout passes or
 // somebody cancels the run.
@@ -29,7 +33,16 @@ func (r *run) supervise(ctx context.Context) (context.Context, func()) {
 		r.deadline.resume()
 	}
 	h := r.heldLock
+	changed, stopNoticing := h.db.Noticing(h.key)
+	var read time.Time
 	stop := async.Every(cancelInterval, func() {
+		if read.IsZero() { // a run that is over sooner is not worth showing in other processes' views
+			h.db.Mention(ctx, h.key)
+		}
+		if !changed(ctx) && time.Since(read) < rereadInterval {
+			return
+		}
+		read = time.Now()
 		// A renewal would notice a broken lock too, but only much later.
 		if _, err := h.db.Store.Held(ctx, records.StateRecord(h.key), h.lock.Info().ID); errors.Is(err, state.ErrLockLost) {
 			cancel(err)
@@ -44,6 +57,7 @@ func (r *run) supervise(ctx context.Context) (context.Context, func()) {
 		r.deadline.pause()
 		cancel(nil)
 		stop()
+		stopNoticing()
 	}
 }
 

@@ -10,7 +10,7 @@ import { href, setTitle, workspaceHref } from "./routes.js";
 import { outcome, words } from "./standing.js";
 import { namespacePicker } from "./tenants.js";
 import { exactly } from "./time.js";
-import { watch } from "./watch.js";
+import { follow } from "./watch.js";
 import { badge, changes, headline, select, table, workspaceLink } from "./widgets.js";
 
 const periods = [["1", "Last hour"], ["24", "Last 24 hours"], ["168", "Last 7 days"], ["720", "Last 30 days"]];
@@ -24,7 +24,7 @@ export function activityPage({ query }, signal) {
   /** @param {Record<string, string>} change */
   const show = (change) => (location.hash = href("activity", { hours, namespace, all, ...change }));
   const frame = h("div", { class: "card", hidden: true });
-  const { element } = watch(signal, 5000, async () => {
+  const { element } = follow(signal, 5000, async () => {
     const since = new Date(Date.now() - Number(hours) * 3_600_000).toISOString();
     const { items } = /** @type {Page<FleetRun>} */ (await get(withQuery("runs", { since, namespace, all, limit: String(limit) }), signal));
     frame.hidden = false;

@@ -49,6 +49,7 @@ export function withQuery(path, query) {
  */
 export async function request(method, path, { body, signal, token } = {}) {
   const headers = new Headers({ "Nigari-API-Version": "1" });
+  if (method === "GET") headers.set("Cache-Control", "max-stale"); // lets the server answer from its view
   if (method !== "GET") headers.set("Nigari-CSRF-Token", csrfToken);
   if (body) headers.set("Content-Type", "application/json");
   if (token) headers.set("Authorization", "Bearer " + token);

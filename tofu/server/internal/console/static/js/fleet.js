@@ -9,7 +9,7 @@ import { loadMembers } from "./members.js";
 import { setTitle, workspaceHref } from "./routes.js";
 import { openPlan } from "./standing.js";
 import { ago } from "./time.js";
-import { watch } from "./watch.js";
+import { follow } from "./watch.js";
 import { badges, button, changes, count, headline, table, workspaceLink } from "./widgets.js";
 
 const pageSize = 50;
@@ -40,7 +40,7 @@ export function fleetPage(route, signal) {
     ]);
   }
 
-  const { element } = watch(signal, 3000, async () => {
+  const { element } = follow(signal, 3000, async () => {
     members = (await loadMembers(signal)).sort((a, b) => a.rank - b.rank);
     total.textContent = members.length ? `${members.length.toLocaleString("en")} in ${count(new Set(members.map((m) => m.key.namespace)).size, "namespace")}` : "";
     draw();

@@ -11,7 +11,7 @@ import { layout, nodeWidth } from "./layout.js";
 import { lineage, loadMembers, needsPerson } from "./members.js";
 import { nameOf, setTitle } from "./routes.js";
 import { Viewport } from "./viewport.js";
-import { watch } from "./watch.js";
+import { follow } from "./watch.js";
 import { button, count } from "./widgets.js";
 
 const maxNodes = 500;
@@ -70,7 +70,7 @@ export function graphPage(route, signal) {
     show(around || pressing[0]);
   }
 
-  const { element } = watch(signal, 3000, async () => {
+  const { element } = follow(signal, 3000, async () => {
     members = await loadMembers(signal);
     draw();
   });

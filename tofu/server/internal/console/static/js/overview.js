@@ -14,14 +14,14 @@ import { loadMembers } from "./members.js";
 import { href, nameOf, workspaceHref } from "./routes.js";
 import { failedApply, groupOf, hint, holds, openPlan, words } from "./standing.js";
 import { ago } from "./time.js";
-import { watch } from "./watch.js";
+import { follow } from "./watch.js";
 import { badges, card, changes, count, prose, workspaceLink } from "./widgets.js";
 
 /** @type {Tab} */
 export function overviewTab({ key, signal }, first) {
   const conditions = h("ul", { class: "conditions" }), facts = h("dl"), relatives = h("div", { class: "relatives" });
   const warnings = h("div", { class: "stack" });
-  const { element } = watch(signal, 10_000, async () => {
+  const { element } = follow(signal, 10_000, async () => {
     const members = await loadMembers(signal), id = nameOf(key);
     const wanted = new Set(members.find((m) => m.id === id)?.parents.map(nameOf));
     const parents = members.filter((m) => wanted.has(m.id)), children = members.filter((m) => m.parents.some((parent) => nameOf(parent) === id));

@@ -13,7 +13,7 @@ import { planTab } from "./plan.js";
 import { href, setTitle, workspaceHref } from "./routes.js";
 import { openPlan } from "./standing.js";
 import { namespacePicker } from "./tenants.js";
-import { watch } from "./watch.js";
+import { follow, watch } from "./watch.js";
 import { badges, button, count, workspaceLink } from "./widgets.js";
 
 const pageSize = 20;
@@ -32,7 +32,7 @@ export function plansPage({ query }, signal) {
     again();
   }
 
-  const { element, again } = watch(signal, 3000, async () => {
+  const { element, again } = follow(signal, 3000, async () => {
     const members = await loadMembers(signal), byID = new Map(members.map((m) => [m.id, m]));
     const waiting = inOrder(members, members.filter((m) => openPlan(m.status) && (!namespace || m.key.namespace === namespace)));
     waiting.slice(0, limit).forEach(({ member }, i) => {

@@ -12,7 +12,7 @@ import { note, workspaceHref } from "./routes.js";
 import { may } from "./session.js";
 import { isActive, outcome, words } from "./standing.js";
 import { ago, duration, exactly } from "./time.js";
-import { watch } from "./watch.js";
+import { follow } from "./watch.js";
 import { badge, button, changes, headline, prose } from "./widgets.js";
 
 const pageSize = 20, maxRuns = 1000;
@@ -63,7 +63,7 @@ export function runsTab({ key, signal, runID = "", reload }) {
   /** @type {(n: number) => Promise<Page<Run>>} */
   const newest = (n) => get(`${pathOf(key)}/runs?limit=${n}`, signal);
 
-  const { element, again } = watch(signal, 5000, async () => {
+  const { element, again } = follow(signal, 5000, async () => {
     const { items, next } = await newest(limit);
     const wanted = aliases.get(runID);
     if (wanted && items.length) {

@@ -2,6 +2,7 @@
 // Keeps a page current.
 
 import { Problem } from "./api.js";
+import { onChange, pushed } from "./changes.js";
 import { h, redraw } from "./dom.js";
 import { failure, loading } from "./feedback.js";
 import { button } from "./widgets.js";
@@ -15,9 +16,38 @@ import { button } from "./widgets.js";
  * @param {number} every In milliseconds. With Infinity, only a failure or again repeats it.
  * @param {(connected: () => void) => Promise<unknown>} update One that streams calls connected when it begins to.
  */
-export function watch(signal, every, update) {
+export const watch = (signal, every, update) => repeat(signal, every, update, false);
+
+/**
+ * Is watch for what depends on Workspaces alone. It calls update when the server tells of a change,
+ * and every so often only while the server cannot.
+ * @type {typeof watch}
+ */
+export const follow = (signal, every, update) => repeat(signal, every, update, true);
+
+/**
+ * @param {AbortSignal} signal
+ * @param {number} every
+ * @param {(connected: () => void) => Promise<unknown>} update
+ * @param {boolean} follows
+ */
+function repeat(signal, every, update, follows) {
   const element = h("div", { class: "watch" }, loading());
   let timer = 0, busy = false, wanted = false, succeeded = false;
+  /** Whether what is shown may be out of date, and the time before which it is not asked for even so. */
+  let stale = false, rested = 0;
+
+  function due() {
+    if (follows && pushed()) timer = setTimeout(due, every);
+    else again();
+  }
+
+  function changed() {
+    stale = true;
+    if (busy || rested === Infinity) return;
+    clearTimeout(timer);
+    timer = setTimeout(again, rested - performance.now());
+  }
 
   function connected() {
     succeeded = true;
@@ -28,9 +58,9 @@ export function watch(signal, every, update) {
     clearTimeout(timer);
     wanted = busy || (document.hidden && succeeded);
     if (wanted || signal.aborted) return;
-    busy = true;
+    [busy, stale] = [true, false];
     const start = performance.now();
-    let pause = every;
+    let pause = 0;
     try {
       await update(connected);
       connected();
@@ -39,14 +69,19 @@ export function watch(signal, every, update) {
       const lasting = error instanceof Problem && [400, 403, 404].includes(error.status);
       const title = succeeded && !lasting ? "This page is out of date" : "This cannot be shown";
       redraw(element, String(error), () => failure(title, error, button("Try again", null, { click: again })));
+      stale = true;
       pause = lasting ? Infinity : 5000; // each refusal would be audited
     } finally {
       busy = false;
     }
+    pause = Math.max(pause, Math.min(10 * (performance.now() - start), 30_000));
+    rested = performance.now() + pause;
     if (wanted) again();
-    else if (pause < Infinity) timer = setTimeout(again, Math.min(Math.max(pause, 10 * (performance.now() - start)), Math.max(pause, 30_000)));
+    else if (stale) changed();
+    else if (every < Infinity) timer = setTimeout(due, Math.max(every, pause));
   }
 
+  if (follows) onChange(signal, changed);
   document.addEventListener("visibilitychange", () => wanted && again(), { signal });
   queueMicrotask(again);
   return { element, again };

@@ -17,7 +17,7 @@ import { href, nameOf, setTitle, workspaceHref } from "./routes.js";
 import { runsTab } from "./runs.js";
 import { me } from "./session.js";
 import { openPlan, standings } from "./standing.js";
-import { watch } from "./watch.js";
+import { follow } from "./watch.js";
 import { badges } from "./widgets.js";
 
 /**
@@ -52,7 +52,7 @@ export function workspacePage({ path: [, namespace = "", name = "", tabPath, run
   const nav = h("nav", { class: "tabs", "aria-label": "Workspace" }, tabs.map(([path, text]) =>
     h("a", { href: path ? workspaceHref(key, path) : workspaceHref(key), "aria-current": path === active && "page" }, text, path === "plan" && waits)));
 
-  const { element, again } = watch(signal, 2000, async () => {
+  const { element, again } = follow(signal, 2000, async () => {
     if (deleted) return;
     const ws = await read(key, signal);
     if (!ws) return drawDeleted();

@@ -1,0 +1,351 @@
+package server_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/nigari-dev/nigari/auth"
+	"github.com/nigari-dev/nigari/auth/access"
+	"github.com/nigari-dev/nigari/internal/test/testbill"
+	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/gitops"
+	"github.com/nigari-dev/nigari/tofu/manifest"
+	"github.com/nigari-dev/nigari/tofu/notify"
+	"github.com/nigari-dev/nigari/tofu/schedule"
+	"github.com/nigari-dev/nigari/tofu/server"
+	"github.com/nigari-dev/nigari/tofu/workspace"
+	"github.com/nigari-dev/nigari/tofu/workspace/workspacetest"
+)
+
+// metered is a server whose requests to the store are counted. It is for a synctest bubble, whose
+// clock moves only when all is at rest.
+type metered struct {
+	*testing.T
+	meter  *testbill.Meter
+	tofu   *workspacetest.Tofu
+	engine *workspace.Engine
+	tokens *access.Tokens
+	server *server.Server
+	wg     sync.WaitGroup
+}
+
+func meter(t *testing.T, test func(*metered)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		m := &metered{T: t, meter: &testbill.Meter{Backend: state.NewMemory()}, tofu: &workspacetest.Tofu{}}
+		t.Cleanup(m.wg.Wait)
+		m.engine = m.open(m.meter)
+		m.tokens = access.NewTokens(m.engine.Store(), access.Options{})
+		m.server = must(server.New(server.Options{
+			Engine: m.engine, Tokens: m.tokens, Authenticator: must(access.NewAuthenticator(m.tokens, access.AuthenticatorOptions{AdminToken: adminToken})),
+		}))
+		test(m)
+	})
+}
+
+func (m *metered) open(b state.Backend) *workspace.Engine {
+	return workspace.New(workspace.Options{Store: must(state.Open(m.Context(), b, state.Options{Create: true})), Executor: m.tofu, Modules: m.tofu})
+}
+
+// other is another process on the same store. Its requests are not counted.
+func (m *metered) other() *workspace.Engine { return m.open(m.meter.Backend) }
+
+// serve starts all else that `nigari serve` does.
+func (m *metered) serve() {
+	sender := must(notify.New(notify.Options{}))
+	m.Cleanup(must(sender.Start(m.Context(), m.engine)))
+	m.wg.Go(func() { schedule.New(m.engine, schedule.Options{}).Run(m.Context()) })
+	m.wg.Go(func() { gitops.New(m.engine, gitops.Options{Dir: m.TempDir()}).Run(m.Context()) })
+}
+
+// during returns the bill of some time, in which the test does nothing.
+func (m *metered) during(period time.Duration) testbill.Bill {
+	m.meter.Take()
+	time.Sleep(period)
+	return m.meter.Take()
+}
+
+func fleetOf(namespace string, n int, version string) *workspace.Bundle {
+	set := &manifest.Set{}
+	for i := range n {
+		w := &manifest.Workspace{Metadata: manifest.Metadata{Namespace: namespace, Name: fmt.Sprint("w", i)}}
+		w.Spec.Module.Source = "oci://registry.test/m"
+		w.Spec.Module.Tag = version
+		set.Add(w)
+	}
+	return &workspace.Bundle{Set: set}
+}
+
+func (m *metered) apply(e *workspace.Engine, b *workspace.Bundle) {
+	m.Helper()
+	if report := must(e.Apply(m.Context(), b, workspace.ApplyOptions{})); report.Failed() {
+		m.Error(report)
+	}
+}
+
+func (m *metered) ask(w http.ResponseWriter, method, path, token, cacheControl string) {
+	r := httptest.NewRequestWithContext(m.Context(), method, "/api/v1/"+path, nil)
+	r.Header.Set("Authorization", "Bearer "+token)
+	r.Header.Set("Cache-Control", cacheControl)
+	m.server.ServeHTTP(w, r)
+}
+
+// get asks as the console does.
+func (m *metered) get(path, token string) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	m.ask(w, http.MethodGet, path, token, "max-stale")
+	return w
+}
+
+func (m *metered) shows(path, text string) bool {
+	return strings.Contains(m.get(path, adminToken).Body.String(), text)
+}
+
+// tab follows the changes, as an open page does.
+type tab struct {
+	*httptest.ResponseRecorder
+	mu      sync.Mutex
+	changes int
+	ended   bool
+}
+
+func (t *tab) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.changes += strings.Count(string(p), `"changed":true`)
+	return len(p), nil
+}
+
+// look lets two seconds pass, and says what the tab has heard since the last call.
+func (t *tab) look() (changes int, ended bool) {
+	time.Sleep(2 * time.Second)
+	synctest.Wait()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	changes, t.changes = t.changes, 0
+	return changes, t.ended
+}
+
+func (m *metered) openTab(name, namespace string) (*tab, string) {
+	grant := auth.Grant{Role: auth.Viewer, Namespaces: []string{namespace}}
+	_, secret, err := m.tokens.Issue(m.Context(), auth.Root("root"), access.Request{Name: name, Grant: grant, Lifetime: time.Hour})
+	t := &tab{ResponseRecorder: httptest.NewRecorder()}
+	m.wg.Go(func() {
+		m.ask(t, http.MethodGet, "changes", secret, "")
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.ended = true
+	})
+	if changes, _ := t.look(); err != nil || changes == 0 {
+		m.Fatalf("no first line: %v, %d", err, t.Code)
+	}
+	t.look()
+	return t, secret
+}
+
+func TestAnIdleServerCostsUnderTwoDollarsAMonth(t *testing.T) {
+	meter(t, func(m *metered) {
+		m.apply(m.other(), fleetOf("shop", 1, "1"))
+		m.serve()
+		m.during(30 * time.Minute)
+		const period = 12 * time.Hour // of the rarest chore
+		bill := m.during(period)
+		m.Logf("%+v in %s: $%.2f a month", bill, period, bill.Monthly(period))
+		if bill.Monthly(period) >= 2 {
+			m.Fail()
+		}
+	})
+}
+
+func TestATabOnUnchangedWorkspacesAsksNothingOfTheStore(t *testing.T) {
+	meter(t, func(m *metered) {
+		m.apply(m.other(), fleetOf("shop", 3, "1"))
+		if err := m.other().Put(m.Context(), fleetOf("shop", 1000, "1"), workspace.Caller{}); err != nil {
+			m.Fatal(err)
+		}
+		m.wg.Go(func() { // as a scheduler does
+			for cursor, err := "", error(nil); err == nil; time.Sleep(time.Second) {
+				_, cursor, err = m.engine.Changes(m.Context(), cursor)
+			}
+		})
+		m.Cleanup(func() { time.Sleep(time.Second) })
+		pages := func() {
+			for _, path := range []string{"graph", "workspaces", "tenants", "find?text=x", "runs"} {
+				if w := m.get(path, adminToken); w.Code != http.StatusOK {
+					m.Fatal(path, w.Code, w.Body)
+				}
+			}
+		}
+		time.Sleep(25*time.Minute + time.Second/4) // by which the notes of the setup are pruned
+		pages()
+		m.meter.Take()
+		if pages(); m.meter.Take() != (testbill.Bill{}) {
+			m.Error("a page that is loaded again reads the store")
+		}
+		without := m.during(10 * time.Minute)
+		open, _ := m.openTab("ann", "shop")
+		with := m.during(10 * time.Minute)
+		if changes, ended := open.look(); with.Lists > without.Lists || with.Gets > without.Gets+2 || changes > 0 || ended {
+			m.Errorf("%+v with a tab and %+v without; it heard of %d changes, and ended: %t", with, without, changes, ended)
+		}
+	})
+}
+
+func TestTheViewFollowsEveryProcess(t *testing.T) {
+	meter(t, func(m *metered) {
+		ctx, other := m.Context(), m.other()
+		m.apply(other, fleetOf("shop", 50, "1"))
+		shop, _ := m.openTab("ann", "shop")
+		rival, _ := m.openTab("bob", "rival")
+		m.get("graph", adminToken)
+
+		if err := m.engine.Suspend(ctx, key("shop/w0"), "mine", workspace.Caller{}); err != nil || !m.shows("graph", "mine") {
+			m.Errorf("the server's own change is not there at once: %v", err)
+		}
+		shop.look()
+		m.get("graph", adminToken)
+		m.meter.Take()
+		err := other.Suspend(ctx, key("shop/w1"), "theirs", workspace.Caller{})
+		if changes, _ := shop.look(); err != nil || changes == 0 || !m.shows("graph", "theirs") || m.meter.Take().Lists > 5 {
+			m.Errorf("another's change is not pushed, not shown, or has all read again: %v, %d", err, changes)
+		}
+		if changes, _ := rival.look(); changes > 0 {
+			m.Error("another tenant hears of it")
+		}
+
+		_ = other.Suspend(ctx, key("shop/w2"), "just now", workspace.Caller{})
+		for path, wish := range map[string]string{"graph": "no-cache", "workspaces": ""} {
+			w := httptest.NewRecorder()
+			if m.ask(w, http.MethodGet, path, adminToken, wish); !strings.Contains(w.Body.String(), "just now") {
+				m.Errorf("%s with %q comes from the view", path, wish)
+			}
+		}
+	})
+}
+
+func TestTheViewShowsALongRunOfAnotherProcess(t *testing.T) {
+	meter(t, func(m *metered) {
+		m.apply(m.other(), fleetOf("shop", 1, "1"))
+		m.tofu.OnPlan = func(context.Context, workspace.Job) error { time.Sleep(5 * time.Minute); return nil }
+		m.get("graph", adminToken)
+		m.wg.Go(func() {
+			must(m.other().Reconcile(m.Context(), key("shop/w0"), workspace.Request{Replan: true}))
+		})
+		for minute, want := range []bool{true, true, true, true, true, false} {
+			time.Sleep(4 * time.Second)
+			if m.shows("graph", `"lock"`) != want {
+				m.Errorf("in minute %d, that it runs is not %t", minute, want)
+			}
+			time.Sleep(56 * time.Second)
+		}
+	})
+}
+
+// mute stands for a process that dies between each change and its note.
+type mute struct{ state.Backend }
+
+func (b mute) Create(ctx context.Context, name string, content io.Reader) error {
+	if strings.HasPrefix(name, "blobs/changes/") {
+		return errors.New("killed")
+	}
+	return b.Backend.Create(ctx, name, content)
+}
+
+func TestTheViewMakesUpForALostNote(t *testing.T) {
+	meter(t, func(m *metered) {
+		ctx, dying := m.Context(), m.open(mute{m.meter.Backend})
+		m.apply(m.other(), fleetOf("shop", 1, "1"))
+		for reason, mend := range map[string]func(){
+			"by a sweep": func() { _ = m.engine.CatchUp(ctx) },
+			"by its age": func() { time.Sleep(2*time.Hour + time.Second) },
+		} {
+			m.get("graph", adminToken)
+			m.apply(dying, fleetOf(strings.ReplaceAll(reason, " ", "-"), 1, "1"))
+			if err := dying.Suspend(ctx, key("shop/w0"), reason, workspace.Caller{}); err != nil || m.shows("graph", reason) {
+				m.Fatalf("the note was not lost: %v", err)
+			}
+			if mend(); !m.shows("graph", reason) || !m.shows("graph", strings.ReplaceAll(reason, " ", "-")) {
+				m.Errorf("it is not mended %s", reason)
+			}
+		}
+	})
+}
+
+func TestATabLearnsNothingOnceItsAccessHasEnded(t *testing.T) {
+	for name, end := range map[string]func(*metered){
+		"revoked here": func(m *metered) { m.ask(httptest.NewRecorder(), http.MethodDelete, "tokens/ann", adminToken, "") },
+		"expired":      func(*metered) { time.Sleep(time.Hour) },
+		"revoked elsewhere": func(m *metered) {
+			_ = access.NewTokens(m.other().Store(), access.Options{}).Revoke(m.Context(), auth.Root("root"), "ann")
+			m.apply(m.other(), fleetOf("shop", 1, "1"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			meter(t, func(m *metered) {
+				open, secret := m.openTab("ann", "shop")
+				end(m)
+				if changes, ended := open.look(); changes > 0 || !ended || m.get("graph", secret).Code != http.StatusUnauthorized {
+					m.Errorf("it heard of %d changes, and ended: %t", changes, ended)
+				}
+			})
+		})
+	}
+}
+
+func TestAChangedApplyMakesFewListings(t *testing.T) {
+	meter(t, func(m *metered) {
+		m.apply(m.other(), fleetOf("shop", 1, "1"))
+		m.meter.Take()
+		m.apply(m.open(m.meter), fleetOf("shop", 1, "2"))
+		bill := m.meter.Take()
+		m.Logf("%+v", bill)
+		if bill.Lists > 24 {
+			m.Fail()
+		}
+	})
+}
+
+func TestARunHardlyListsAndIsStillCancelledAtOnce(t *testing.T) {
+	meter(t, func(m *metered) {
+		m.tofu.OnApply = func(ctx context.Context, _ workspace.Job) error { <-ctx.Done(); return ctx.Err() }
+		m.wg.Go(func() { _, _ = m.engine.Apply(m.Context(), fleetOf("shop", 4, "1"), workspace.ApplyOptions{}) })
+		m.during(3 * time.Second)
+		bill := m.during(time.Minute)
+		m.Logf("a minute of four runs: %+v", bill)
+		if bill.Lists > 4*12 || bill.Gets > 70 {
+			m.Fail()
+		}
+		began := time.Now()
+		if err := m.other().Cancel(m.Context(), key("shop/w0"), workspace.Caller{}); err != nil || time.Since(began) > 2*time.Second {
+			m.Errorf("after %s: %v", time.Since(began), err)
+		}
+	})
+}
+
+func TestDeletedWorkspacesAreNotReadAgain(t *testing.T) {
+	meter(t, func(m *metered) {
+		ctx, other := m.Context(), m.other()
+		getAndApply := func() testbill.Bill {
+			m.meter.Take()
+			must(m.open(m.meter).List(ctx, manifest.KindWorkspace, "", manifest.Selector{}))
+			m.apply(m.open(m.meter), fleetOf("shop", 1, "1"))
+			return m.meter.Take()
+		}
+		m.apply(other, fleetOf("shop", 1, "1"))
+		before, previews := getAndApply(), fleetOf("previews", 50, "1")
+		m.apply(other, previews)
+		must(other.Delete(ctx, previews.Refs(), workspace.Caller{}))
+		if after := getAndApply(); after != before {
+			m.Errorf("%+v before, and %+v after", before, after)
+		}
+	})
+}
