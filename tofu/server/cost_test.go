@@ -149,6 +149,7 @@ func (m *metered) openTab(name, namespace string) (*tab, string) {
 		m.Fatalf("no first line: %v, %d", err, t.Code)
 	}
 	t.look()
+	t.look()
 	return t, secret
 }
 
@@ -285,6 +286,10 @@ func TestATabLearnsNothingOnceItsAccessHasEnded(t *testing.T) {
 		"revoked here": func(m *metered) { m.ask(httptest.NewRecorder(), http.MethodDelete, "tokens/ann", adminToken, "") },
 		"expired":      func(*metered) { time.Sleep(time.Hour) },
 		"revoked elsewhere": func(m *metered) {
+			_ = access.NewTokens(m.other().Store(), access.Options{}).Revoke(m.Context(), auth.Root("root"), "ann")
+			m.other().WakeFollowers(m.Context())
+		},
+		"revoked with no word to anyone": func(m *metered) {
 			_ = access.NewTokens(m.other().Store(), access.Options{}).Revoke(m.Context(), auth.Root("root"), "ann")
 			m.apply(m.other(), fleetOf("shop", 1, "1"))
 		},

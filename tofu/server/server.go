@@ -41,8 +41,6 @@ type Server struct {
 	// followed holds, for each operation that had not ended, when it was last asked after.
 	followed  sync.Map
 	published published
-
-	revocations broadcast
 }
 
 // New returns a server. It makes no request to the store.
@@ -152,6 +150,9 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	}
 	if err == nil {
 		err = route.handle(c)
+	}
+	if err == nil && strings.HasPrefix(route.ID, "revoke") {
+		s.engine.WakeFollowers(c.ctx) // so that an open page learns of it
 	}
 	if c.leave != nil {
 		c.leave()

@@ -31,6 +31,5 @@ func (s *Server) getToken(c *call) error {
 }
 
 func (s *Server) revokeToken(c *call) error {
-	defer s.revocations.send()
 	return c.done(s.options.Tokens.Revoke(c.ctx, c.who, c.r.PathValue("name")))
 }

@@ -50,7 +50,7 @@ func (c *call) checksOwnAccess() bool {
 }
 
 // followChanges tells a page when to ask again. The caller is authenticated again before each change that
-// it is told of, when its access expires, and when this server revokes a token.
+// it is told of, and a revocation counts as one. It is once more soon after, when no cache can hide that.
 func (s *Server) followChanges(c *call) error {
 	ctx, cancel := context.WithCancel(c.ctx)
 	var wg sync.WaitGroup
@@ -76,7 +76,7 @@ func (s *Server) followChanges(c *call) error {
 	}
 	ticker := time.NewTicker(keepAlive)
 	defer ticker.Stop()
-	revoked := s.revocations.next()
+	var settled <-chan time.Time
 	for {
 		var line struct {
 			Changed bool `json:"changed,omitempty"`
@@ -84,9 +84,8 @@ func (s *Server) followChanges(c *call) error {
 		doubted := true
 		select {
 		case <-changes:
-			line.Changed = true
-		case <-revoked:
-			revoked = s.revocations.next()
+			line.Changed, settled = true, time.After(recheckInterval+recheckInterval/10)
+		case <-settled:
 		case <-ticker.C:
 			doubted = false
 		case <-expired:
@@ -108,30 +107,5 @@ func (s *Server) followChanges(c *call) error {
 		if json.NewEncoder(c.w).Encode(line) == nil { // a client that is gone ends the context
 			_ = c.w.flush()
 		}
-	}
-}
-
-// broadcast wakes any number of waiters. The zero value is ready.
-type broadcast struct {
-	mu      sync.Mutex
-	pending chan struct{}
-}
-
-// next returns a channel that the next call of send closes.
-func (b *broadcast) next() <-chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.pending == nil {
-		b.pending = make(chan struct{})
-	}
-	return b.pending
-}
-
-func (b *broadcast) send() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.pending != nil {
-		close(b.pending)
-		b.pending = nil
 	}
 }

@@ -34,6 +34,10 @@ func (e *Engine) FollowView(ctx context.Context, caller Caller, changed func() e
 	return e.db.FollowView(ctx, func(namespace string) bool { return catalog.Reaches(caller, manifest.Key{Namespace: namespace}) }, changed)
 }
 
+// WakeFollowers has every [Engine.FollowView] on the store call its function, in any process. Call it after
+// revoking somebody's access, so that servers look at once at whom they are still telling of changes.
+func (e *Engine) WakeFollowers(ctx context.Context) { e.db.WakeFollowers(ctx) }
+
 // Keys is [Engine.Keys].
 func (v *View) Keys(ctx context.Context, kind, namespace string) ([]manifest.Key, error) {
 	return v.reader.Keys(ctx, kind, namespace)

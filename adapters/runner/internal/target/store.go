@@ -146,6 +146,7 @@ func (s store) Tokens(ctx context.Context) ([]access.Token, error) {
 }
 
 func (s store) RevokeToken(ctx context.Context, name string) error {
+	defer s.WakeFollowers(ctx)
 	return s.audited(ctx, s.tokenEntry("revokeToken", name, ""), s.tokens().Revoke(ctx, auth.Root(s.caller.Name), name))
 }
 

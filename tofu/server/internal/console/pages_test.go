@@ -252,6 +252,10 @@ func TestSessionHoldsWhatItsTokenDoes(t *testing.T) {
 	b.visit("/workspaces/default/absent")
 	b.see("[role=alert]", "absent")
 	b.visit("/")
+	// While changes are pushed the page does not poll, so what follows reaches it in no other way.
+	b.await(`async () => (await import("./js/changes.js")).pushed()`)
+	s.nigari(0, "suspend", "gated")
+	b.see(".fleet", "Suspended")
 	s.nigari(0, "token", "revoke", "victor")
 	b.see(".signin", "Your session has ended")
 

@@ -27,7 +27,8 @@ const (
 	feedRemembered = 1000
 )
 
-// A note says that an object has changed. One that names no object says that any may have.
+// A note says that an object has changed. One that names no object says that any may have, or, if it
+// is minor, that none has and those who follow a view should wake all the same.
 type note struct {
 	Ref model.Ref `json:"ref"`
 	// Minor tells that it matters to views and to a run in progress, and not to schedulers.
@@ -152,6 +153,9 @@ func (db *DB) Mention(ctx context.Context, key manifest.Key) {
 	db.addNotes(ctx, note{Ref: WorkspaceRef(key), Minor: true})
 }
 
+// WakeFollowers carries out the engine's method of that name, whose comment has the contract.
+func (db *DB) WakeFollowers(ctx context.Context) { db.addNotes(ctx, note{Minor: true}) }
+
 func (db *DB) addNotes(ctx context.Context, notes ...note) {
 	entries := make([]journal.Entry[note], len(notes))
 	for i, n := range notes {
@@ -171,7 +175,7 @@ func (db *DB) Noticing(key manifest.Key) (changed func(context.Context) bool, st
 	var heard atomic.Bool
 	heard.Store(true)
 	stop = db.feed.follow(func(n note) {
-		if n.Ref == WorkspaceRef(key) || n.Ref.Kind == "" {
+		if n.Ref == WorkspaceRef(key) || n == (note{}) {
 			heard.Store(true)
 		}
 	})

@@ -45,8 +45,9 @@ func newView(source *DB) *view {
 
 func (v *view) hear(n note) {
 	switch {
-	case n.Ref.Kind == "":
+	case n == note{}:
 		v.memo.ForgetAll()
+	case n.Ref.Kind == "":
 	case n.Minor:
 		v.memo.Forget(path.Join(n.Ref.Key.Namespace, n.Ref.Key.Name))
 	default:
