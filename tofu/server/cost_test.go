@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -63,7 +64,7 @@ func (m *metered) other() *workspace.Engine { return m.open(m.meter.Backend) }
 func (m *metered) serve() {
 	sender := must(notify.New(notify.Options{}))
 	m.Cleanup(must(sender.Start(m.Context(), m.engine)))
-	m.wg.Go(func() { schedule.New(m.engine, schedule.Options{}).Run(m.Context()) })
+	m.wg.Go(func() { schedule.New(m.engine, schedule.Options{Sweep: *idleSweep}).Run(m.Context()) })
 	m.wg.Go(func() { gitops.New(m.engine, gitops.Options{Dir: m.TempDir()}).Run(m.Context()) })
 }
 
@@ -153,15 +154,20 @@ func (m *metered) openTab(name, namespace string) (*tab, string) {
 	return t, secret
 }
 
+var (
+	idleFleet = flag.Int("fleet", 1, "the Workspaces of the idle server")
+	idleSweep = flag.Duration("sweep", time.Hour, "its sweep interval")
+)
+
 func TestAnIdleServerCostsUnderTwoDollarsAMonth(t *testing.T) {
 	meter(t, func(m *metered) {
-		m.apply(m.other(), fleetOf("shop", 1, "1"))
+		m.apply(m.other(), fleetOf("shop", *idleFleet, "1"))
 		m.serve()
-		m.during(30 * time.Minute)
-		const period = 12 * time.Hour // of the rarest chore
+		m.during(*idleSweep)
+		period := max(12*time.Hour, 3**idleSweep) // a prune is due every twelve hours
 		bill := m.during(period)
 		m.Logf("%+v in %s: $%.2f a month", bill, period, bill.Monthly(period))
-		if bill.Monthly(period) >= 2 {
+		if bill.Monthly(period) >= 2+0.06*float64(*idleFleet-1) {
 			m.Fail()
 		}
 	})
@@ -314,6 +320,21 @@ func TestAChangedApplyMakesFewListings(t *testing.T) {
 		bill := m.meter.Take()
 		m.Logf("%+v", bill)
 		if bill.Lists > 24 {
+			m.Fail()
+		}
+	})
+}
+
+func TestAQuietCheckMakesFewListings(t *testing.T) {
+	meter(t, func(m *metered) {
+		m.apply(m.engine, fleetOf("shop", 1, "1"))
+		m.meter.Take()
+		for range 200 {
+			must(m.engine.Reconcile(m.Context(), key("shop/w0"), workspace.Request{Replan: true}))
+		}
+		bill := m.meter.Take()
+		m.Logf("200 checks: %+v", bill)
+		if bill.Lists > 200*10 {
 			m.Fail()
 		}
 	})
