@@ -93,7 +93,7 @@ func TestABranchIsFollowedAndNotTrusted(test *testing.T) {
 
 	// A faulty commit changes nothing, whatever else is in it.
 	for file, c := range map[string]struct{ content, fault string }{
-		"a": {unit("a", "approvals: auto"), `envs/a.yaml:1: workspace a: unknown field "approvals"`},
+		"a": {unit("a", "colour: auto"), `envs/a.yaml:1: workspace a: unknown field "colour"`},
 		"b": {"{apiVersion: nigari.dev/v1alpha1, kind: Namespace, metadata: {name: default}}", "cannot hold a Namespace"},
 		"c": {unit("c, namespace: other", ""), "may not write in the namespace other"},
 		"d": {"{apiVersion: v1, kind: Secret, metadata: {name: d}, from: {k: {env: HOME}}}", "HOME is empty or not set"},
@@ -147,8 +147,8 @@ func TestABranchIsFollowedAndNotTrusted(test *testing.T) {
 	number := done(eve.OpenPullRequest(t.repo, "eve:idea", "An idea"))
 	command := t.awaitComment(number, "comment `(nigari plan \\w+)`")[1]
 	t.check(eve.Comment(t.repo, number, command))
-	t.check(t.bob.Comment(t.repo, number, "nigari plan 0123456789abcdef"))
-	if comment := t.awaitComment(number, ".*named another commit.*")[0]; strings.Contains(comment, "### Plan") {
+	t.check(t.bob.Comment(t.repo, number, command[:len("nigari plan ")+16])) // two commits can be made to share that much
+	if comment := t.awaitComment(number, ".*did not name the last commit.*")[0]; strings.Contains(comment, "### Plan") {
 		t.Errorf("it was planned:\n%s", comment)
 	}
 	t.check(t.bob.Comment(t.repo, number, command))

@@ -125,12 +125,21 @@ func (b *Backend) Delete(ctx context.Context, name string) error {
 	return err
 }
 
-// onObject makes a request, and returns [state.ErrNotFound] only if a listing agrees. Drivers also
-// say "not found" of a missing bucket, an unknown host and a denied request.
+// s3Error is an error of the AWS SDK, which this package does not link.
+type s3Error interface {
+	error
+	ErrorCode() string
+}
+
+// onObject makes a request, and returns [state.ErrNotFound] only if S3 has said just that or a listing
+// agrees. Drivers also say "not found" of a missing bucket, an unknown host and a denied request.
 func (b *Backend) onObject(ctx context.Context, name string, request func() error) (err error) {
 	for range 3 { // it may have been created since the request
 		if err = request(); gcerrors.Code(err) != gcerrors.NotFound {
 			return err
+		}
+		if coded, ok := errors.AsType[s3Error](err); ok && coded.ErrorCode() == "NoSuchKey" {
+			return state.ErrNotFound
 		}
 		found, err := b.List(ctx, name, "", 1)
 		if err != nil {

@@ -28,6 +28,7 @@ var mayImport = map[string][]string{
 	"auth/oidc":       {"auth"},
 	"auth/access":     {"auth", "state"},
 	"auth/issuer":     {"state"},
+	"auth/sso":        {"auth/access"},
 	"tofu":            nil,
 	"tofu/install":    {"oci"},
 	"tofu/broker":     {"tofu", "tofu/install"},
@@ -56,9 +57,9 @@ var mayImport = map[string][]string{
 	"tofu/gitops":   {"tofu/gitops/forge", "tofu/local", "tofu/review", "tofu/server/api"},
 	"tofu/review":   {"tofu/workspace"},
 	"tofu/gateway":  {"tofu", "tofu/install", "auth/access", "outputs", "tofu/manifest"},
-	"tofu/server":   {"tofu/server/api", "auth/oidc", "auth/issuer", "state/httpstate"},
+	"tofu/server":   {"tofu/server/api", "auth/oidc", "auth/sso", "auth/issuer", "state/httpstate"},
 
-	"adapters/runner/client": {"tofu/server/api", "auth/oidc", "auth/access", "auth/issuer"},
+	"adapters/runner/client": {"tofu/server/api", "auth/oidc", "auth/sso", "auth/issuer"},
 	"adapters/provider":      {"outputs/tftypes", "tofu/module", "adapters/runner/client"},
 }
 
