@@ -126,6 +126,16 @@ func TestSeaweedFS(t *testing.T) {
 			t.Errorf("Lock: %v; want the refusal", err)
 		}
 	})
+	t.Run("AMissingObjectCostsOneRead", func(t *testing.T) {
+		var requests atomic.Int64
+		counted := testenv.S3{Endpoint: proxy(t, s3.Endpoint, func(http.ResponseWriter, *http.Request) bool {
+			requests.Add(1)
+			return false
+		})}
+		if _, _, err := backend(t, counted.URL("empty")).Open(ctx, "a"); !errors.Is(err, state.ErrNotFound) || requests.Load() != 1 {
+			t.Errorf("got %v after %d requests", err, requests.Load())
+		}
+	})
 	t.Run("RequestsOnTheWire", func(t *testing.T) {
 		seed(t, s3.URL("counted"))
 		var requests atomic.Int64
