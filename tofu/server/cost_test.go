@@ -107,8 +107,8 @@ func (m *metered) get(path, token string) *httptest.ResponseRecorder {
 	return w
 }
 
-func (m *metered) shows(path, text string) bool {
-	return strings.Contains(m.get(path, adminToken).Body.String(), text)
+func (m *metered) shows(text string) bool {
+	return strings.Contains(m.get("graph", adminToken).Body.String(), text)
 }
 
 // tab follows the changes, as an open page does.
@@ -215,14 +215,14 @@ func TestTheViewFollowsEveryProcess(t *testing.T) {
 		rival, _ := m.openTab("bob", "rival")
 		m.get("graph", adminToken)
 
-		if err := m.engine.Suspend(ctx, key("shop/w0"), "mine", workspace.Caller{}); err != nil || !m.shows("graph", "mine") {
+		if err := m.engine.Suspend(ctx, key("shop/w0"), "mine", workspace.Caller{}); err != nil || !m.shows("mine") {
 			m.Errorf("the server's own change is not there at once: %v", err)
 		}
 		shop.look()
 		m.get("graph", adminToken)
 		m.meter.Take()
 		err := other.Suspend(ctx, key("shop/w1"), "theirs", workspace.Caller{})
-		if changes, _ := shop.look(); err != nil || changes == 0 || !m.shows("graph", "theirs") || m.meter.Take().Lists > 5 {
+		if changes, _ := shop.look(); err != nil || changes == 0 || !m.shows("theirs") || m.meter.Take().Lists > 5 {
 			m.Errorf("another's change is not pushed, not shown, or has all read again: %v, %d", err, changes)
 		}
 		if changes, _ := rival.look(); changes > 0 {
@@ -249,7 +249,7 @@ func TestTheViewShowsALongRunOfAnotherProcess(t *testing.T) {
 		})
 		for minute, want := range []bool{true, true, true, true, true, false} {
 			time.Sleep(4 * time.Second)
-			if m.shows("graph", `"lock"`) != want {
+			if m.shows(`"lock"`) != want {
 				m.Errorf("in minute %d, that it runs is not %t", minute, want)
 			}
 			time.Sleep(56 * time.Second)
@@ -277,10 +277,10 @@ func TestTheViewMakesUpForALostNote(t *testing.T) {
 		} {
 			m.get("graph", adminToken)
 			m.apply(dying, fleetOf(strings.ReplaceAll(reason, " ", "-"), 1, "1"))
-			if err := dying.Suspend(ctx, key("shop/w0"), reason, workspace.Caller{}); err != nil || m.shows("graph", reason) {
+			if err := dying.Suspend(ctx, key("shop/w0"), reason, workspace.Caller{}); err != nil || m.shows(reason) {
 				m.Fatalf("the note was not lost: %v", err)
 			}
-			if mend(); !m.shows("graph", reason) || !m.shows("graph", strings.ReplaceAll(reason, " ", "-")) {
+			if mend(); !m.shows(reason) || !m.shows(strings.ReplaceAll(reason, " ", "-")) {
 				m.Errorf("it is not mended %s", reason)
 			}
 		}

@@ -97,7 +97,7 @@ func (s *Server) followChanges(c *call) error {
 			return err
 		}
 		if doubted && c.w.status != 0 && c.checksOwnAccess() && s.builtin.Recheck(ctx, who) != nil {
-			return nil //nolint:nilerr // as above
+			return nil // as above
 		}
 		if c.w.status == 0 {
 			c.w.Header().Set("Content-Type", "application/x-ndjson")
