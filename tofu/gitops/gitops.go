@@ -85,7 +85,7 @@ func (f *Follower) Run(ctx context.Context) {
 			err = f.lead(ctx, cursor)
 		}
 		if !errors.Is(err, state.ErrConflict) && ctx.Err() == nil {
-			f.options.Logger.Warn("repositories are not followed", "error", err)
+			f.options.Logger.Error("repositories are not followed", "error", err)
 		}
 	}
 }
