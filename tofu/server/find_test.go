@@ -49,12 +49,12 @@ func TestAViewerFindsWithinTheirNamespaces(t *testing.T) {
 		{s.admin, workspace.Query{Contested: true, Namespace: "rival"}, "c sg-1, a sg-1, "},
 		{s.admin, workspace.Query{Text: "planted"}, ""},
 	} {
-		got := ""
+		var got strings.Builder
 		for _, r := range must(c.who.Find(ctx, c.q)).Resources {
-			got += r.Workspace.Name + " " + r.ID + ", "
+			fmt.Fprintf(&got, "%s %s, ", r.Workspace.Name, r.ID)
 		}
-		if got != c.want {
-			t.Errorf("%+v finds %q, want %q", c.q, got, c.want)
+		if got.String() != c.want {
+			t.Errorf("%+v finds %q, want %q", c.q, &got, c.want)
 		}
 	}
 	s.refused(errOf(viewer.Find(ctx, workspace.Query{Namespace: "rival"})), client.CodeNamespaceDenied)
