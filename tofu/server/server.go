@@ -103,7 +103,7 @@ func (s *Server) handlers() map[string]handler {
 		"listSessions": s.withSSO(listSessions), "revokeSession": s.withSSO(revokeSession),
 		"listTenants": s.listTenants, "listWorkers": s.listWorkers(), "getGraph": s.getGraph, "getSnapshot": s.getSnapshot, "putSnapshot": s.putSnapshot,
 		"apply": s.apply, "plan": s.plan, "refresh": s.refresh, "delete": s.delete, "approve": s.approve, "startRun": s.startRun,
-		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns,
+		"planDeletion": s.planDeletion, "find": s.find, "listAllRuns": s.listAllRuns, "followChanges": s.followChanges,
 		"getDiscovery": s.getDiscovery, "getKeys": s.getKeys, "getIssuer": s.getIssuer,
 		"sync": s.sync, "webhook": s.webhook, "getPullRequestPlan": s.getPullRequestPlan,
 		"getOperation": s.getOperation, "withdrawOperation": s.withdrawOperation, "answer": s.answer,
@@ -147,11 +147,17 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	c := &call{ctx: r.Context(), w: paced, route: route, server: s}
 	c.r = c.w.paceBody(r)
 	err := s.admit(c)
-	if err == nil && c.who.Name != "" {
+	if err == nil && c.who.Name != "" && !c.checksOwnAccess() {
 		defer s.watchAccess(c)()
 	}
 	if err == nil {
+		err = c.chooseReader()
+	}
+	if err == nil {
 		err = route.handle(c)
+	}
+	if err == nil && strings.HasPrefix(route.ID, "revoke") {
+		s.engine.WakeFollowers(c.ctx) // so that an open page learns of it
 	}
 	if c.leave != nil {
 		c.leave()
