@@ -72,6 +72,8 @@ const (
 	Create    Verb = "create"
 	Update    Verb = "update"
 	Delete    Verb = "delete"
+	Forget    Verb = "forget"    // drop a record, and leave the object
+	Untaint   Verb = "untaint"   // accept an object whose creation failed part of the way
 	Sensitive Verb = "sensitive" // see sensitive attributes in any answer
 	AnyVerb   Verb = "*"         // each of the others but Sensitive
 )
@@ -93,7 +95,7 @@ func (p Permission) gateway() (provider, typeName string, verb Verb, ok bool) {
 	provider, rest, _ = strings.Cut(rest, ":")
 	typeName, last, _ := strings.Cut(rest, ":")
 	switch verb = Verb(last); verb {
-	case List, Read, Create, Update, Delete, Sensitive, AnyVerb:
+	case List, Read, Create, Update, Delete, Forget, Untaint, Sensitive, AnyVerb:
 		return provider, typeName, verb, ok
 	}
 	return "", "", "", false
@@ -106,7 +108,7 @@ func (p Permission) Validate() error {
 	}
 	if strings.HasPrefix(string(p), gatewayPrefix) {
 		if provider, typeName, _, ok := p.gateway(); !ok || !validPattern(strings.ToLower(provider)) || !validPattern(strings.ToLower(typeName)) {
-			return fmt.Errorf("permission %q is not gateway:PROVIDER:TYPE:VERB, with the verb list, read, create, update, delete, sensitive or *", p)
+			return fmt.Errorf("permission %q is not gateway:PROVIDER:TYPE:VERB, with the verb list, read, create, update, delete, forget, untaint, sensitive or *", p)
 		}
 		return nil
 	}
