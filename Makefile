@@ -10,7 +10,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 # The linter's cache holds absolute paths, so one shared between checkouts reports on the wrong files.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-.PHONY: build demo demo-cluster test test-race test-server lint fuzz soak soak-cluster
+.PHONY: build demo demo-cluster test test-race test-server test-clients lint fuzz soak soak-cluster
 .PHONY: bench bench-large bench-cluster docs baseline cross rehearse vulncheck tools azurite
 
 build:
@@ -37,6 +37,14 @@ test-race: tools
 # `make test` runs a part of the transcripts through a server, and this all of them.
 test-server: tools
 	NIGARI_TEST_ALL_SCRIPTS=1 go test -timeout 30m ./adapters/runner -run TestScriptsThroughServer
+
+# Generates a TypeScript and a Go client of the gateway, and runs both. It needs Node.js.
+CLIENTS := $(TOOLS)/clients
+test-clients:
+	npm install --prefix $(CLIENTS) --no-audit --no-fund --ignore-scripts openapi-typescript@7 openapi-fetch@0 typescript@5
+	GOBIN=$(CLIENTS) go install github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen@v2.5.0
+	cd $(CLIENTS) && { test -f go.mod || go mod init clients; } && go get github.com/oapi-codegen/runtime@v1.1.2 github.com/oapi-codegen/nullable@v1.1.0
+	go test ./adapters/gateway -count 1 -v -run GeneratedClients -generators $(CLIENTS)
 
 lint: tools
 	go vet ./...

@@ -36,7 +36,7 @@ func TestContractSaysWhatTheSchemaDoes(t *testing.T) {
 	spec, state := schemas["sample_thing-spec"].Value, schemas["sample_thing"].Value
 	for claim, ok := range map[string]bool{
 		"required":   strings.Join(spec.Required, ",") == "name",
-		"computed":   spec.Properties["revision"] == nil && state.Properties["revision"].Value.ReadOnly,
+		"computed":   spec.Properties["revision"].Value.ReadOnly && state.Properties["revision"].Value.ReadOnly,
 		"sensitive":  state.Properties["secret"].Value.Format == "password",
 		"write-only": spec.Properties["seed"].Value.WriteOnly && state.Properties["seed"] == nil,
 		"deprecated": spec.Properties["legacy"].Value.Deprecated,
@@ -78,7 +78,9 @@ func TestMistakesInAFileStopTheStart(t *testing.T) {
 		"resorces: {}": {`:5: unknown field "resorces"; did you mean "resources"?`},
 		"resources:\n  sample_thing:\n    attributes:\n      name: {maxlength: 3}": {":8:", `did you mean "maxLength"?`},
 		"  timeout: soon\n" + plainSample:                                          {":5:", "duration"},
-		plainSample + "auth: {url: https://auth.example}":                          {":7: auth:", "--oidc"},
+		plainSample + "auth: {url: https://auth.example}":                          {":7: auth:", "--oidc", "--permission 'gateway:sample:TYPE:VERB'"},
+		plainSample + "auth: {authorize: false}":                                   {"-n '*' --permission 'gateway:sample:*:*'"},
+		plainSample + "api: {single_blocks: object}":                               {":7: api.single_blocks: must be arrays or objects"},
 		plainSample + "api: {base_path: /v1}":                                      {":7: api.base_path"},
 		plainSample + "errors: [{match: '(', code: x, status: 409}]":               {":7:", "missing closing )"},
 		plainSample + "namespaces: {vault: {address: x, token: y, path: shared}}":  {":7: namespaces.vault.path", "{namespace}"},

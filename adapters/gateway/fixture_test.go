@@ -81,14 +81,22 @@ type server struct {
 	interrupt, finish func()
 }
 
+// A program runs the gateway, as [gateway.Run] does.
+type program func(context.Context, gateway.Process) int
+
 func start(t testing.TB, env []string, args ...string) *server {
+	t.Helper()
+	return program(gateway.Run).start(t, env, args...)
+}
+
+func (run program) start(t testing.TB, env []string, args ...string) *server {
 	t.Helper()
 	s := &server{t: t, store: filepath.Join(t.TempDir(), "store"), stdout: &output{}, log: &output{}}
 	env = append([]string{"NIGARI_ADMIN_TOKEN=" + adminToken, "NIGARI_STORE=" + s.store, "NIGARI_LISTEN=127.0.0.1:0", "NIGARI_CACHE_DIR=" + t.TempDir()}, env...)
 	ctx, cancel := context.WithCancel(context.Background())
 	exit := make(chan int, 1)
 	go func() {
-		exit <- gateway.Run(ctx, gateway.Process{Args: append([]string{"serve"}, args...), Env: env, Stdout: s.stdout, Stderr: s.log})
+		exit <- run(ctx, gateway.Process{Args: append([]string{"serve"}, args...), Env: env, Stdout: s.stdout, Stderr: s.log})
 	}()
 	s.interrupt, s.finish = cancel, sync.OnceFunc(func() {
 		http.DefaultClient.CloseIdleConnections()
@@ -141,6 +149,13 @@ func startSample(t testing.TB, rest string, args ...string) *server {
 	s := start(t, nil, append(args, "--config", sampleFile(t, things, rest))...)
 	s.things = things
 	return s
+}
+
+// in returns the server for use in a subtest.
+func (s *server) in(t testing.TB) *server {
+	own := *s
+	own.t = t
+	return &own
 }
 
 func (s *server) exists(thing string) bool {
@@ -207,7 +222,7 @@ func (s *server) send(ctx context.Context, method, path, body string, headers ..
 func (s *server) conforms(request *http.Request, body string, a answer) error {
 	var operation *openapi3.Operation
 	for template, item := range s.contract.Paths.Map() {
-		if matchesTemplate(template, request.URL.EscapedPath()) {
+		if matchesTemplate(template, request.URL.EscapedPath()) && item.GetOperation(request.Method) != nil {
 			operation = item.GetOperation(request.Method)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -20,7 +21,7 @@ func (h withHeader) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (s *server) agent(authorization string) *mcp.ClientSession {
 	s.t.Helper()
-	transport := &mcp.StreamableClientTransport{Endpoint: s.url + "/sample/v1/-/mcp", HTTPClient: &http.Client{Transport: withHeader(authorization)}}
+	transport := &mcp.StreamableClientTransport{Endpoint: s.url + strings.TrimSuffix(s.base, "namespaces/") + "-/mcp", HTTPClient: &http.Client{Transport: withHeader(authorization)}}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(s.t.Context(), transport, nil)
 	if err != nil {
 		s.t.Fatal(err)
@@ -83,4 +84,53 @@ func TestMCPChangesNothingUnlessTheFileSaysSo(t *testing.T) {
 		names.WriteString(" " + tool.Name)
 	}
 	holds(t, "the tools", names.String(), " get_thing", " plan_create_thing", " read_things", "! create_", "! update_", "! patch_", "! delete_")
+}
+
+func TestGeneralToolsAreFewAndKeepToTheirSchemas(t *testing.T) {
+	t.Parallel()
+	s := startSample(t, plainSample+"mcp: {tools: general, writes: true}")
+	agent := s.agent(s.token("o", "-n", "a", "--role", "operator"))
+	tools, err := agent.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A list that names no type is of one size for all providers.
+	listed, _ := json.Marshal(tools.Tools)
+	if holds(t, "the tools", string(listed), "!sample", "!_thing"); len(listed) > 20_000 {
+		t.Errorf("the list has %d bytes", len(listed))
+	}
+	t.Logf("%d tools in %d bytes", len(tools.Tools), len(listed))
+	outputs := map[string]*openapi3.SchemaRef{}
+	for _, tool := range tools.Tools {
+		text, _ := json.Marshal(tool.OutputSchema)
+		outputs[tool.Name] = &openapi3.SchemaRef{}
+		if err := json.Unmarshal(text, outputs[tool.Name]); err != nil || tool.OutputSchema == nil {
+			t.Fatalf("%s has the output schema %s: %v", tool.Name, text, err)
+		}
+	}
+	const thing = `"namespace":"a","type":"thing"`
+	for _, step := range [][3]string{
+		{"list_types", `"filter":"THING"`, `{"dataSources":["things"],"resources":["thing"]}`},
+		{"describe_type", `"type":"thing"`, "Changing it replaces the thing."},
+		{"describe_type", `"type":"things"`, `"prefix"`},
+		{"describe_type", `"type":"thinng"`, `did you mean \"thing\"`},
+		{"describe_type", `"type":1`, "must be of type string"},
+		{"plan_create", thing + `,"body":{"name":"x"}`, `"action":"create"`},
+		{"create", thing + `,"body":{"name":"x"}`, `"id":"x"`},
+		{"get", `"namespace":"b","type":"thing","id":"x"`, "namespace_denied"},
+		{"patch", thing + `,"id":"x","body":{"size":9007199254740993}`, "9007199254740993"},
+		{"list", thing, `"id":"x"`},
+		{"read", `"namespace":"a","type":"things"`, `["x"]`},
+		{"delete", thing + `,"id":"x"`, "{}"},
+	} {
+		result, err := agent.CallTool(t.Context(), &mcp.CallToolParams{Name: step[0], Arguments: json.RawMessage("{" + step[1] + "}")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		holds(t, step[0], result.Content[0].(*mcp.TextContent).Text, step[2])
+		structured, _ := json.Marshal(result.StructuredContent)
+		if err := visit(outputs[step[0]], string(structured)); err != nil && !result.IsError {
+			t.Errorf("%s: %v", step[0], err)
+		}
+	}
 }

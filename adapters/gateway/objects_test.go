@@ -134,6 +134,7 @@ func TestObjects(t *testing.T) {
 		},
 		"adoption": func(_ *testing.T, s *server) {
 			s.do("POST", "old/thing", `{"name":"heir","size":7,"rules":[{"key":"k"}]}`).want(201)
+			s.do("DELETE", "old/thing/heir?forget=true", "").want(204)
 			s.do("GET", "new/thing/heir", "").want(404, "adopt")
 			s.do("POST", "new/thing?adopt=heir&dryRun=true", "").want(200, `"action":"adopt"`)
 			s.do("POST", "new/thing?adopt=heir", "").want(201, `"size":7`)
@@ -178,11 +179,7 @@ func TestObjects(t *testing.T) {
 		},
 	}
 	for name, check := range behaviours {
-		t.Run(name, func(t *testing.T) {
-			own := *s
-			own.t = t
-			check(t, &own)
-		})
+		t.Run(name, func(t *testing.T) { check(t, s.in(t)) })
 	}
 }
 
@@ -224,8 +221,8 @@ func TestDriftCanBeIgnored(t *testing.T) {
 	t.Parallel()
 	s := startSample(t, "resources: {sample_thing: {attributes: {size: {ignore_drift: true}}}}")
 	s.do("POST", "a/thing", `{"name":"x","size":1,"note":"ours"}`).want(201)
-	s.do("POST", "elsewhere/thing?adopt=x", "").want(201)
-	s.do("PATCH", "elsewhere/thing/x", `{"size":5,"note":"theirs"}`).want(200)
+	elsewhere := start(t, nil, "--store", "none", "--config", sampleFile(t, s.things, plainSample))
+	elsewhere.do("PATCH", "a/thing/x", `{"size":5,"note":"theirs"}`).want(200)
 	s.do("PATCH", "a/thing/x", `{}`).want(200, `"size":5`, `"note":"ours"`)
 	s.do("PATCH", "a/thing/x", `{"size":2}`).want(200, `"size":2`)
 }

@@ -2,6 +2,10 @@
 #
 #   vault kv put secret/postgresql/shop username=shop password=...
 #   nigari-gateway serve --config postgresql.yaml
+api:
+  single_blocks: objects
+  dry_runs: operations
+
 provider:
   source: cyrilgdn/postgresql
   version: "~> 1.26"
@@ -34,6 +38,9 @@ resources:
 
 data_sources:
   postgresql_schemas: {}
+
+mcp:
+  tools: general
 
 errors:
   - {match: already exists, code: already_exists, status: 409}

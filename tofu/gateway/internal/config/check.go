@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nigari-dev/nigari/internal/yamlfile"
@@ -32,7 +33,12 @@ func (f *File) check() error {
 	must(p.Parallelism > 0, "provider.parallelism", "must be positive")
 	must(p.Config.Type().IsObjectType(), "provider.config", "must be a map")
 	must(basePath.MatchString(f.API.BasePath), "api.base_path", "must be a path with {namespace} as one whole segment, such as /{provider}/v1/namespaces/{namespace}")
-	must(f.Auth == nil, "auth", "an outside authentication service is not supported; remove this section, and use `nigari-gateway token create` or --oidc")
+	must(slices.Contains([]string{"", "arrays", AsObjects}, f.API.SingleBlocks), "api.single_blocks", "must be arrays or objects")
+	must(slices.Contains([]string{"", "parameter", AsOperations}, f.API.DryRuns), "api.dry_runs", "must be parameter or operations")
+	must(slices.Contains([]string{"", "per_type", GeneralTools}, f.MCP.Tools), "mcp.tools", "must be per_type or general")
+	if f.Auth != nil {
+		errs = append(errs, f.Errorf("auth", "%s", f.authEquivalent()))
+	}
 	must(f.every || len(f.Resources)+len(f.DataSources) > 0, "resources", "name at least one resource type or data source")
 	must(n.MaxCalls > 0, "namespaces.max_calls", "must be positive")
 	must(n.MaxProviders > 0, "namespaces.max_providers", "must be positive")

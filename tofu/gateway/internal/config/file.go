@@ -37,7 +37,18 @@ type File struct {
 type API struct {
 	BasePath         string  `json:"base_path"`
 	NamespacePattern Pattern `json:"namespace_pattern"`
+	// SingleBlocks is [AsObjects] if callers see a block that occurs at most once as an object.
+	SingleBlocks string `json:"single_blocks"`
+	// DryRuns is [AsOperations] if the contract gives dry runs operations of their own.
+	DryRuns string `json:"dry_runs"`
 }
+
+// The choices that are not the default.
+const (
+	AsObjects    = "objects"
+	AsOperations = "operations"
+	GeneralTools = "general"
+)
 
 // Provider says which program runs, and with what.
 type Provider struct {
@@ -110,7 +121,9 @@ type ErrorRule struct {
 
 // MCP adjusts what agents are offered.
 type MCP struct {
-	Enabled      *bool      `json:"enabled"`
+	Enabled *bool `json:"enabled"`
+	// Tools is [GeneralTools] for a few tools that take the type as an argument.
+	Tools        string     `json:"tools"`
 	Writes       bool       `json:"writes"`
 	Instructions string     `json:"instructions"`
 	Documents    []Document `json:"documents"`

@@ -4,6 +4,16 @@ import "github.com/nigari-dev/nigari/tofu/gateway/internal/model"
 
 // Arguments returns the JSON Schema of an MCP tool that takes a namespace and the named arguments.
 func Arguments(api *model.API, t *model.Type, names []string, patch, stateless bool) *Schema {
+	return arguments(api, names, stateless, func(named map[string]*Schema) *Schema {
+		body := newDescriber(true, "#/$defs/", named).object(t.Public(t.Inputs), t.Route)
+		if patch {
+			return patchOf(body, named)
+		}
+		return body
+	})
+}
+
+func arguments(api *model.API, names []string, stateless bool, body func(named map[string]*Schema) *Schema) *Schema {
 	s := objectOf(map[string]*Schema{})
 	s.Definitions = map[string]*Schema{}
 	common := commonParameters(api)
@@ -19,11 +29,7 @@ func Arguments(api *model.API, t *model.Type, names []string, patch, stateless b
 		case name == "async":
 			s.Properties[name] = &Schema{Type: "boolean", Description: "Answer at once, with an operation to follow."}
 		case name == "body":
-			body := newDescriber(true, "#/$defs/", s.Definitions).object(t.Inputs, t.Route)
-			if patch {
-				body = patchOf(body, s.Definitions)
-			}
-			s.Properties[name] = body
+			s.Properties[name] = body(s.Definitions)
 		default:
 			s.Properties[name] = common[parameter].Schema
 			s.Properties[name].Description = common[parameter].Description

@@ -9,7 +9,7 @@ import (
 )
 
 func needsRecords(parameter string) bool {
-	return slices.Contains([]string{"adopt", "If-Match", "Idempotency-Key", "Prefer"}, parameter)
+	return slices.Contains([]string{"adopt", "forget", "If-Match", "Idempotency-Key", "Prefer"}, parameter)
 }
 
 func commonParameters(api *model.API) map[string]parameter {
@@ -20,10 +20,12 @@ func commonParameters(api *model.API) map[string]parameter {
 	}
 	add("namespace", "path", "string", "The tenant.").Pattern = api.File.API.NamespacePattern.String()
 	add("id", "path", "string", "The object's id.")
-	add("operation", "path", "string", "The operation's id.")
+	// Generators name a type after each key, and the schema Operation has the parameter's own name.
+	all["operationId"] = parameter{Name: "operation", In: "path", Required: true, Description: "The operation's id.", Schema: &Schema{Type: "string"}}
 	add("dryRun", "query", "boolean", "Answer with the plan, and change nothing.")
 	add("allowReplace", "query", "boolean", "If the change needs it, delete the object and create another.")
 	add("adopt", "query", "string", "Record the existing object with this import ID, and create nothing.")
+	add("forget", "query", "boolean", "Drop the record, and leave the object as it is.")
 	add("limit", "query", "integer", "The most items, from 1 to 1000; 100 by default.")
 	add("after", "query", "string", "The next of the page before.")
 	add("If-Match", "header", "string", "Go on only if the object has this ETag.")
@@ -43,7 +45,7 @@ func commonSchemas() map[string]*Schema {
 			"errors": listOf(objectOf(map[string]*Schema{"path": text(""), "message": text("")}, "path", "message")),
 		}, "title", "status", "code", "detail", "retryable"),
 		"Plan": objectOf(map[string]*Schema{
-			"action": oneOf("none", "create", "update", "replace", "delete", "adopt"), "replace": paths, "unknown": paths,
+			"action": oneOf("none", "create", "update", "replace", "delete", "adopt", "forget"), "replace": paths, "unknown": paths,
 			"current": object, "planned": object,
 			"changes": listOf(objectOf(map[string]*Schema{"path": text(""), "current": anything, "planned": anything, "sensitive": flag, "unknown": flag}, "path")),
 		}, "action", "changes", "replace", "unknown"),

@@ -8,8 +8,10 @@ package contract
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
+	"github.com/nigari-dev/nigari/tofu/gateway/internal/config"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/model"
 )
 
@@ -115,40 +117,83 @@ func (d *document) add(t *model.Type, method, suffix, verb, summary string, para
 	return op
 }
 
-func (d *document) resource(t *model.Type) {
+// describe adds the schemas of a resource type: what is answered, what is sent, and a patch.
+func (d *document) describe(t *model.Type) {
 	schemas := d.Components.Schemas
-	spec := newDescriber(true, schemaPrefix, schemas).object(t.Inputs, t.Name+"-spec")
-	state := newDescriber(false, schemaPrefix, schemas).object(t.Outputs, t.Name)
-	state.Properties["id"] = &Schema{Type: "string", ReadOnly: true, Nullable: true, Description: "Names the object in its URL."}
-	state.Required, state.Description = []string{"id"}, strings.TrimSpace(t.Block.Description)
+	requests := newDescriber(true, schemaPrefix, schemas)
+	requests.resent = true
+	spec := requests.object(t.Public(slices.Concat(t.Inputs, t.ReadOnly())), t.Name+"-spec")
+	state := stateOf(t, schemaPrefix, schemas)
+	if spec.Properties["id"] == nil {
+		spec.Properties["id"] = state.Properties["id"]
+	}
 	schemas[t.Name], schemas[t.Name+"-spec"], schemas[t.Name+"-patch"] = state, spec, patchOf(spec, schemas)
 	schemas[t.Name+"-patch"].Nullable = false
+}
 
+func stateOf(t *model.Type, prefix string, schemas map[string]*Schema) *Schema {
+	state := newDescriber(false, prefix, schemas).object(t.Public(t.Outputs), t.Name)
+	if !t.Data {
+		state.Properties["id"] = &Schema{Type: "string", ReadOnly: true, Nullable: true, Description: "Names the object in its URL."}
+		state.Required = []string{"id"}
+	}
+	state.Description = strings.TrimSpace(t.Block.Description)
+	return state
+}
+
+// A change is an operation that has a dry run.
+type change struct {
+	method, suffix, verb, summary string
+	body                          *body
+	status                        string
+	answer                        response
+	parameters                    []string
+}
+
+// change describes a change with its dry run: as a parameter, or as an operation of its own so
+// that each operation has one type of answer.
+func (d *document) change(t *model.Type, c change) *operation {
+	parameters := slices.Concat(c.parameters, []string{"Idempotency-Key", "Prefer"})
+	if d.api.File.API.DryRuns == config.AsOperations {
+		isDryRun := func(name string) bool { return name == "dryRun" }
+		plan := d.add(t, c.method, c.suffix+"/-/plan", "plan_"+c.verb, "Show what this would do: "+c.summary, slices.DeleteFunc(c.parameters, isDryRun)...)
+		plan.Body, plan.Responses["200"] = c.body, response{Description: "The plan.", Content: asJSON(named("Plan"))}
+		op := d.add(t, c.method, c.suffix, c.verb, c.summary, slices.DeleteFunc(parameters, func(name string) bool { return isDryRun(name) || name == "Prefer" })...)
+		op.Body, op.Responses[c.status] = c.body, c.answer
+		return op
+	}
+	op := d.add(t, c.method, c.suffix, c.verb, c.summary, parameters...)
+	op.Body, op.Responses[c.status] = c.body, c.answer
+	op.Responses["200"] = response{Description: "With dryRun, the plan.", Content: asJSON(named("Plan"))}
+	if c.status == "200" {
+		op.Responses["200"] = response{
+			Description: "The object or, with dryRun, the plan.", Headers: c.answer.Headers, Content: asJSON(&Schema{AnyOf: []*Schema{named(t.Name), named("Plan")}}),
+		}
+	}
+	if !d.options.Stateless {
+		op.Responses["202"] = response{Description: "With Prefer: respond-async, the operation.", Content: asJSON(named("Operation"))}
+	}
+	return op
+}
+
+func (d *document) resource(t *model.Type) {
+	d.describe(t)
 	headers := map[string]parameter{"Location": {Schema: &Schema{Type: "string"}}}
 	if !d.options.Stateless {
 		headers["ETag"] = parameter{Schema: &Schema{Type: "string"}}
 	}
 	object := response{Description: "The object.", Headers: headers, Content: asJSON(named(t.Name))}
-	plan := response{Description: "With dryRun, the plan.", Content: asJSON(named("Plan"))}
-	either := response{Description: "The object or, with dryRun, the plan.", Headers: headers, Content: asJSON(&Schema{AnyOf: []*Schema{named(t.Name), named("Plan")}})}
+	spec, patch := &body{asJSON(named(t.Name + "-spec"))}, &body{content{"application/merge-patch+json": {named(t.Name + "-patch")}}}
 
-	create := d.add(t, "post", "", "create", "Create an object", "dryRun", "adopt", "Idempotency-Key", "Prefer")
-	create.Description, create.Body = state.Description, &body{asJSON(named(t.Name + "-spec"))}
-	create.Responses["201"], create.Responses["200"] = object, plan
+	d.change(t, change{"post", "", "create", "Create an object", spec, "201", object, []string{"dryRun", "adopt"}}).Description = strings.TrimSpace(t.Block.Description)
 	d.add(t, "get", "/{id}", "get", "Read an object", "id").Responses["200"] = object
-	changing := []string{"id", "dryRun", "allowReplace", "If-Match", "Idempotency-Key", "Prefer"}
-	put := d.add(t, "put", "/{id}", "update", "Set all of an object's attributes", changing...)
-	put.Body, put.Responses["200"] = create.Body, either
-	patch := d.add(t, "patch", "/{id}", "patch", "Change some attributes; null removes one", changing...)
-	patch.Body, patch.Responses["200"] = &body{content{"application/merge-patch+json": {named(t.Name + "-patch")}}}, either
-	remove := d.add(t, "delete", "/{id}", "delete", "Delete an object", "id", "dryRun", "If-Match", "Idempotency-Key", "Prefer")
-	remove.Responses["204"], remove.Responses["200"] = response{Description: "It is deleted."}, plan
+	d.change(t, change{"put", "/{id}", "update", "Set all of an object's attributes", spec, "200", object, []string{"id", "dryRun", "allowReplace", "If-Match"}})
+	d.change(t, change{"patch", "/{id}", "patch", "Change some attributes; null removes one", patch, "200", object, []string{"id", "dryRun", "allowReplace", "If-Match"}})
+	d.change(t, change{"delete", "/{id}", "delete", "Delete an object", nil, "204", response{Description: "It is deleted."}, []string{"id", "dryRun", "forget", "If-Match"}})
 	if d.options.Stateless {
 		return
 	}
-	for _, op := range []*operation{create, put, patch, remove} {
-		op.Responses["202"] = response{Description: "With Prefer: respond-async, the operation.", Content: asJSON(named("Operation"))}
-	}
+	d.add(t, "post", "/{id}/-/untaint", "untaint", "Accept an object whose creation failed part of the way", "id", "If-Match").Responses["200"] = object
 	suffix := ""
 	if d.api.DataSources[t.Route] != nil {
 		suffix = "/-/list"
@@ -160,18 +205,18 @@ func (d *document) resource(t *model.Type) {
 			"tainted": listOf(text("The ID of an item whose creation failed part of the way.")),
 		}, "items")),
 	}
-	d.add(t, "get", "/-/operations/{operation}", "operation", "Follow an operation", "operation").Responses["200"] =
+	d.add(t, "get", "/-/operations/{operation}", "operation", "Follow an operation", "operationId").Responses["200"] =
 		response{Description: "The operation.", Content: asJSON(named("Operation"))}
 }
 
 func (d *document) dataSource(t *model.Type) {
 	name, schemas := t.Name+"-data", d.Components.Schemas
-	schemas[name] = newDescriber(false, schemaPrefix, schemas).object(t.Outputs, name)
+	schemas[name] = newDescriber(false, schemaPrefix, schemas).object(t.Public(t.Outputs), name)
 	op := d.add(t, "get", "", "read", "Read the data source")
 	op.Description = strings.TrimSpace(t.Block.Description)
 	op.Responses["200"] = response{Description: "What it read.", Content: asJSON(named(name))}
 	arguments := newDescriber(true, schemaPrefix, schemas)
-	for _, f := range t.Inputs {
+	for _, f := range t.Public(t.Inputs) {
 		s := arguments.field(f, t.Name+"-query."+f.Name)
 		p := parameter{Name: f.Name, In: "query", Required: f.Required, Description: s.Description, Schema: s}
 		s.Description = ""

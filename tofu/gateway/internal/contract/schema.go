@@ -44,9 +44,11 @@ type Schema struct {
 // get names, and equal ones share a name: some types nest the same blocks thousands of times.
 type describer struct {
 	request bool
-	prefix  string // of a reference
-	named   map[string]*Schema
-	seen    map[string]string // name by content
+	// resent adds to a request what only an answer holds, since an answer may be sent back.
+	resent bool
+	prefix string // of a reference
+	named  map[string]*Schema
+	seen   map[string]string // name by content
 }
 
 func newDescriber(request bool, prefix string, named map[string]*Schema) *describer {
@@ -97,7 +99,9 @@ func (d *describer) field(f model.Field, name string) *Schema {
 
 func (d *describer) nested(f model.Field, name string) *Schema {
 	fields := model.OutputsOf(f.Nested.Block)
-	if d.request {
+	if d.resent {
+		fields = model.FieldsOf(f.Nested.Block)
+	} else if d.request {
 		fields = model.InputsOf(f.Nested.Block)
 	}
 	object := d.object(fields, name)
@@ -175,7 +179,9 @@ func patchOf(s *Schema, named map[string]*Schema) *Schema {
 		patch.Enum = append(s.Enum[:len(s.Enum):len(s.Enum)], json.RawMessage("null"))
 	}
 	for name, property := range s.Properties {
-		patch.Properties[name] = patchOf(property, named)
+		if !property.ReadOnly {
+			patch.Properties[name] = patchOf(property, named)
+		}
 	}
 	if element, ok := s.Additional.(*Schema); ok {
 		patch.Additional = patchOf(element, named)

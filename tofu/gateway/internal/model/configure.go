@@ -144,7 +144,7 @@ func (t *Type) Remembered(spec cty.Value) cty.Value {
 	return plainObject(t.Inputs, spec)
 }
 
-// SpecOf guesses the spec of an imported object. It leaves out deprecated attributes,
+// SpecOf returns all that a caller could have set in an imported object. It leaves out deprecated attributes,
 // which tend to conflict with their successors.
 func (t *Type) SpecOf(object cty.Value) (cty.Value, error) {
 	fields := slices.DeleteFunc(slices.Clone(t.Inputs), func(f Field) bool { return f.Deprecated && !f.Required })
@@ -198,4 +198,10 @@ func same(a, b cty.Value) bool {
 	x, errX := ctyjson.Marshal(a)
 	y, errY := ctyjson.Marshal(b)
 	return errX == nil && errY == nil && string(x) == string(y)
+}
+
+// asText returns a value as JSON, for use as a key.
+func asText(v cty.Value) string {
+	text, _ := ctyjson.Marshal(v) // it is wholly known
+	return string(text)
 }

@@ -61,6 +61,8 @@ func (f Field) Single() bool {
 	return f.Nested.Nesting == tofu.NestingSingle || f.Nested.Nesting == tofu.NestingGroup
 }
 
+func (f Field) ordered() bool { return f.Nested == nil || f.Nested.Nesting != tofu.NestingSet }
+
 // Scalar returns the type of a primitive, or of the primitives in a list or a set.
 func (f Field) Scalar() (cty.Type, bool) {
 	if f.Nested != nil {

@@ -34,6 +34,8 @@ type Type struct {
 	Inputs, Outputs []Field
 
 	rules map[string]*Rule
+	// folded is Block as callers see it, or nil if they see it as it is.
+	folded *tofu.Block
 }
 
 // Build checks a file against the schema. Its error lists every mistake, with its line.
@@ -64,6 +66,9 @@ func buildTypes(f *config.File, section string, chosen map[string]config.Type, s
 			continue
 		}
 		t := &Type{Name: name, Route: name, Data: section == "data_sources", Block: schemas[name].Block}
+		if f.API.SingleBlocks == config.AsObjects {
+			t.folded = foldedBlock(t.Block)
+		}
 		if _, rest, ok := strings.Cut(name, "_"); ok && built[rest] == nil {
 			t.Route = rest
 		}

@@ -21,7 +21,11 @@ func thing(t testing.TB) *model.Type {
 			"objects": optional(cty.Map(cty.Object(map[string]cty.Type{"x": cty.Number, "y": cty.List(cty.Bool)}))),
 			"pair":    optional(cty.Tuple([]cty.Type{cty.String, cty.Number})),
 		},
-		Blocks: map[string]*tofu.Nested{"list": {Block: inner, Nesting: tofu.NestingList, MaxItems: 2}, "one": {Block: inner, Nesting: tofu.NestingSingle}},
+		Blocks: map[string]*tofu.Nested{
+			"list": {Block: inner, Nesting: tofu.NestingList, MaxItems: 2},
+			"one":  {Block: inner, Nesting: tofu.NestingSingle},
+			"once": {Block: inner, Nesting: tofu.NestingList, MaxItems: 1}, "some": {Block: inner, Nesting: tofu.NestingSet}, "named": {Block: inner, Nesting: tofu.NestingMap},
+		},
 	}
 	file, err := config.ForProvider("p")
 	if err != nil {
@@ -60,6 +64,39 @@ func FuzzRequest(f *testing.F) {
 		}
 		if err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+// An answer that is sent back stands for what was last sent, and no body makes a resend or a patch panic.
+func FuzzResend(f *testing.F) {
+	f.Add(`{"n":0,"list":[{"k":"v","s":"x"}],"once":{"k":"v"},"some":[{"k":"b"},{"k":"a","s":"x"}],"named":{"a":{"k":""}}}`, `{"once":[null],"some":[1,null],"list":{"a":1},"named":[{}],"one":[]}`)
+	thing := thing(f)
+	f.Fuzz(func(t *testing.T, first, second string) {
+		spec, err := model.ParseBody([]byte(first))
+		if err != nil || thing.Validate(thing.Unfold(spec)) != nil {
+			return
+		}
+		spec = thing.Remembered(thing.Unfold(spec))
+		config, _ := thing.Configure("a", spec, model.Prior{})
+		object, err := thing.Block.Conform(config)
+		if err != nil {
+			return
+		}
+		prior := model.Prior{Value: object, Spec: spec}
+		for _, sensitive := range []bool{true, false} {
+			answer, _ := thing.Render("id", object, sensitive)
+			body, err := model.ParseBody(answer)
+			if err != nil {
+				return // it nests too deeply
+			}
+			if got, err := thing.Resend(body, prior, object); err != nil || !got.RawEquals(spec) {
+				t.Errorf("%s is taken for %#v, %v", answer, got, err)
+			}
+		}
+		if body, err := model.ParseBody([]byte(second)); err == nil {
+			resent, _ := thing.Resend(body, prior, object)
+			_, _ = thing.Validate(resent), thing.Validate(thing.Patch(spec, body))
 		}
 	})
 }

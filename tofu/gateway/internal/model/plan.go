@@ -50,7 +50,7 @@ func (t *Type) RenderPlan(id string, plan *tofu.Plan, sensitive bool) (_ []byte,
 		if view.Planned, err = t.Render(id, plan.After, sensitive); err != nil {
 			return nil, err
 		}
-		view.object(t.Outputs, plan.Before, plan.After, "")
+		view.object(t.Public(t.Outputs), t.public(t.Outputs, plan.Before), t.public(t.Outputs, plan.After), "")
 	}
 	if view.err != nil {
 		return nil, view.err
@@ -76,11 +76,11 @@ func (t *Type) FormatPath(path cty.Path) string {
 		if index, ok := step.(cty.IndexStep); ok {
 			a := t.Block.AttributeAt(path[:i])
 			if !index.Key.Type().IsPrimitiveType() || a != nil && (a.Sensitive || a.WriteOnly) {
-				return tofu.FormatPath(path[:i])
+				return tofu.FormatPath(t.publicPath(path[:i]))
 			}
 		}
 	}
-	return tofu.FormatPath(path)
+	return tofu.FormatPath(t.publicPath(path))
 }
 
 func (p *planView) object(fields []Field, before, after cty.Value, path string) {
@@ -135,7 +135,7 @@ func (p *planView) descend(f Field, before, after cty.Value, path string) bool {
 		}
 		return true
 	}
-	if after.Type().IsSetType() || before.LengthInt() != after.LengthInt() {
+	if after.Type().IsSetType() || !f.ordered() || before.LengthInt() != after.LengthInt() {
 		return false
 	}
 	was := before.AsValueSlice()

@@ -9,7 +9,7 @@ import (
 // Render writes what a caller sees of an object, as JSON. A resource's id is the one given,
 // or null if that is empty. Unknown values are null. The object may be of an earlier schema.
 func (t *Type) Render(id string, object cty.Value, sensitive bool) ([]byte, error) {
-	result := members(shown(t.Outputs, object, sensitive))
+	result := members(t.public(t.Outputs, shown(t.Outputs, object, sensitive)))
 	if !t.Data {
 		result["id"] = null()
 		if id != "" {

@@ -20,7 +20,7 @@ const (
 // Validate holds a whole spec to the contract. The error is a [*problem.Problem] that quotes no value.
 func (t *Type) Validate(spec cty.Value) error {
 	var c checker
-	c.object(t.Inputs, spec, "")
+	c.object(t.Public(t.Inputs), t.public(t.Inputs, spec), "")
 	return c.err()
 }
 

@@ -28,20 +28,31 @@ type Held struct {
 
 // Hold locks an existing record, and waits up to 30 seconds to do so.
 func (c Collection) Hold(ctx context.Context, id, who string) (*Held, error) {
+	h, err := c.lock(ctx, c.key(id), who, func() error {
+		_, err := c.Get(ctx, id) // locking writes, so an ID that was made up must not get that far
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if h.Record, err = decode(ctx, h.lock.Record()); err != nil {
+		h.Release(ctx)
+		return nil, err
+	}
+	return h, nil
+}
+
+// lock waits for a key for as long as wanted returns no error.
+func (c Collection) lock(ctx context.Context, key, who string, wanted func() error) (*Held, error) {
 	info, giveUp := state.LockInfo{ID: Nonce(), Who: who, Operation: "gateway", Lease: lease}, time.Now().Add(maxWait)
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		// Locking writes, so an ID that was made up must not get that far.
-		if _, err := c.Get(ctx, id); err != nil {
+		if err := wanted(); err != nil {
 			return nil, err
 		}
-		lock, err := c.store.Lock(ctx, c.key(id), info)
+		lock, err := c.store.Lock(ctx, key, info)
 		if err == nil {
 			h := &Held{collection: c, lock: lock}
 			_, h.stop = lock.Keep(ctx)
-			if h.Record, err = decode(ctx, lock.Record()); err != nil {
-				h.Release(ctx)
-				return nil, err
-			}
 			return h, nil
 		}
 		if _, locked := errors.AsType[*state.LockedError](err); !locked {
@@ -69,6 +80,7 @@ func (h *Held) Remove(ctx context.Context) error {
 		return err
 	}
 	_ = h.collection.store.DeleteBlob(ctx, indexPrefix+h.collection.path+h.Index) // one that stays is passed over
+	h.collection.leave(ctx, h.Record)
 	return nil
 }
 

@@ -2,6 +2,7 @@
 //
 //	gateway/objects/PROVIDER/NAMESPACE/TYPE/MAC        a record for each object, by its ID
 //	gateway/index/PROVIDER/NAMESPACE/TYPE/TIME-…-MAC   a blob for each, in the order of lists
+//	gateway/names/PROVIDER/TYPE/MAC/MAC                a blob for each ID and name, which leads to a record in any namespace
 //	gateway/operations/ID.begin, ID.end                blobs for each keyed or asynchronous request
 //	gateway/touched/HOUR/MAC                           a blob for each record that is due for pruning
 package records
@@ -16,6 +17,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
@@ -25,21 +27,26 @@ import (
 const (
 	objectsPrefix    = "gateway/objects/"
 	indexPrefix      = "gateway/index/"
+	namesPrefix      = "gateway/names/"
 	operationsPrefix = "gateway/operations/"
 	touchedPrefix    = "gateway/touched/"
 	part             = "object"
 )
 
 // Records is safe for concurrent use.
-type Records struct{ store *state.Store }
+type Records struct {
+	store    *state.Store
+	complete sync.Map // the types whose records are known to be entered under their names
+}
 
 // New makes no request.
-func New(store *state.Store) *Records { return &Records{store} }
+func New(store *state.Store) *Records { return &Records{store: store} }
 
 // A Collection is the objects of one type in one namespace.
 type Collection struct {
 	*Records
-	path string
+	path, provider, typeName string
+	names                    func(*tofu.Object) []string // nil unless it is Named
 }
 
 // A Record is all that is kept of an object.
@@ -58,13 +65,14 @@ var plainSegment = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,99}$`)
 
 // Collection makes no request.
 func (r *Records) Collection(provider, namespace, typeName string) Collection {
-	c := Collection{Records: r}
-	for _, segment := range []string{provider, namespace, typeName} {
-		if !plainSegment.MatchString(segment) {
-			segment = "_" + r.Digest(segment)
+	segment := func(name string) string {
+		if !plainSegment.MatchString(name) {
+			return "_" + r.Digest(name)
 		}
-		c.path += segment + "/"
+		return name
 	}
+	c := Collection{Records: r, provider: segment(provider), typeName: segment(typeName)}
+	c.path = c.provider + "/" + segment(namespace) + "/" + c.typeName + "/"
 	return c
 }
 
@@ -130,6 +138,9 @@ func (c Collection) Insert(ctx context.Context, record *Record) error {
 	if err := c.store.PutBlob(ctx, index, strings.NewReader("")); err != nil && !errors.Is(err, state.ErrExists) {
 		return err
 	}
+	if err := c.enter(ctx, c.key(record.ID), record); err != nil {
+		return err
+	}
 	write.IfVersion = new(int64)
 	_, err = c.store.Put(ctx, c.key(record.ID), write)
 	if _, locked := errors.AsType[*state.LockedError](err); !locked && !errors.Is(err, state.ErrConflict) {
@@ -141,6 +152,7 @@ func (c Collection) Insert(ctx context.Context, record *Record) error {
 		return err
 	}
 	_ = c.store.DeleteBlob(ctx, index) // one that stays is passed over
+	c.leave(ctx, record)
 	return state.ErrExists
 }
 

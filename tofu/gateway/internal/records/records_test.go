@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/nigari-dev/nigari/state"
@@ -113,4 +114,30 @@ func TestPruneForgetsDeletedObjectsAndOldOperations(t *testing.T) {
 		_, err = things.Get(ctx, "kept")
 		must(t, err)
 	})
+}
+
+func TestFindSeesEveryNamespaceAndRecordsWrittenWithoutNames(t *testing.T) {
+	ctx := t.Context()
+	_, earlier := open(t)
+	byContent := func(o *tofu.Object) []string { return []string{o.Value.GetAttr("c").AsString()} }
+	must(t, earlier.Insert(ctx, record("old", "name")))
+	must(t, earlier.Collection("p", "b", "p_other").Insert(ctx, record("of another type", "name")))
+	things := earlier.Collection("p", "b", "p_thing").Named(byContent)
+	for _, id := range []string{"new", "removed"} {
+		must(t, things.Insert(ctx, record(id, "name")))
+	}
+	held, err := things.Hold(ctx, "removed", "test")
+	must(t, err)
+	must(t, held.Remove(ctx))
+	held.Release(ctx)
+
+	matches, err := things.Find(ctx, "name", "no one's")
+	must(t, err)
+	foreign := map[string]bool{}
+	for _, match := range matches {
+		foreign[match.ID] = match.Foreign
+	}
+	if diff := cmp.Diff(map[string]bool{"old": true, "new": false}, foreign); diff != "" {
+		t.Error(diff)
+	}
 }

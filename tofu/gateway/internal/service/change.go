@@ -58,6 +58,12 @@ func (c *call) change(ctx context.Context, left <-chan struct{}) (result records
 	if c.IfMatch != "" && !matches(c.IfMatch, etag(record.Revision)) {
 		return result, problem.New(http.StatusPreconditionFailed, "precondition_failed", "the object has changed since that ETag").WithHint("read it again")
 	}
+	if c.amends() {
+		return c.amend(ctx, record, held)
+	}
+	if err := c.checkRecord(ctx, record); err != nil {
+		return result, err
+	}
 	err = c.withProvider(ctx, func(lease *pool.Lease) (err error) {
 		result, err = c.alter(ctx, lease, record, held)
 		return err
@@ -89,6 +95,9 @@ func (c *call) create(ctx context.Context, lease *pool.Lease, left <-chan struct
 		return records.Result{}, err
 	}
 	plan, err := lease.Provider.Plan(ctx, c.Type.Name, nil, config)
+	if err == nil {
+		err = c.checkPlan(ctx, lease.Provider, plan, config, nil)
+	}
 	if err != nil {
 		return records.Result{}, err
 	} else if c.DryRun {
@@ -125,7 +134,7 @@ func (c *call) adopt(ctx context.Context, lease *pool.Lease) (result records.Res
 	}
 	spec := c.input
 	if spec.LengthInt() == 0 {
-		if spec, err = c.Type.SpecOf(object.Value); err != nil {
+		if spec, err = c.guessSpec(ctx, lease.Provider, object); err != nil {
 			return result, err
 		}
 	}
@@ -138,9 +147,16 @@ func (c *call) adopt(ctx context.Context, lease *pool.Lease) (result records.Res
 		err = state.ErrExists
 	} else if errors.Is(err, state.ErrNotFound) {
 		if c.DryRun {
+			if err := c.checkUnowned(ctx, object); err != nil {
+				return result, err
+			}
 			return c.planned(&tofu.Plan{Action: "adopt", Before: object.Value, After: object.Value})
 		}
-		err = c.objects.Insert(ctx, record)
+		var done func()
+		if done, err = c.own(ctx, object); err == nil {
+			defer done()
+			err = c.objects.Insert(ctx, record)
+		}
 	}
 	if errors.Is(err, state.ErrExists) {
 		return records.Result{ID: record.ID}, problem.New(http.StatusConflict, "already_exists", "the object is recorded already")
@@ -204,41 +220,6 @@ func (c *call) alter(ctx context.Context, lease *pool.Lease, record *records.Rec
 		return result, err
 	}
 	return c.stored(http.StatusOK, record, failure)
-}
-
-func (c *call) planUpdate(ctx context.Context, provider *tofu.Provider, record *records.Record, object *tofu.Object) (_ *tofu.Plan, spec cty.Value, err error) {
-	prior := model.Prior{Value: object.Value}
-	if record != nil {
-		if prior.Spec, err = ctyjson.Unmarshal(record.Spec); err != nil {
-			return nil, spec, err
-		}
-	}
-	spec = c.input
-	if c.Action == Patch {
-		base := prior.Spec
-		if record == nil {
-			if base, err = c.Type.SpecOf(object.Value); err != nil {
-				return nil, spec, err
-			}
-		}
-		spec = model.Merge(c.Type.Remembered(base), c.input)
-		if err := c.Type.Validate(spec); err != nil {
-			return nil, spec, err
-		}
-	}
-	config, err := c.configure(spec, prior)
-	if err != nil {
-		return nil, spec, err
-	}
-	plan, err := provider.Plan(ctx, c.Type.Name, object, config)
-	if err == nil && record == nil && (c.DryRun || plan.Action == tofu.Replace) {
-		if value, differs := c.Type.Unimported(object.Value, config); differs {
-			assumed := *object
-			assumed.Value = value
-			plan, err = provider.Plan(ctx, c.Type.Name, &assumed, config)
-		}
-	}
-	return plan, spec, err
 }
 
 // announce audits the intent to apply. So nothing changes while the store cannot be written,

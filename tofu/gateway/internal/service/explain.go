@@ -116,6 +116,9 @@ func (c *call) refused(refusal *tofu.Error) *problem.Problem {
 	if !upstream(refusal) || refusal.Step == tofu.StepPlan && len(refusal.Diagnostics[0].Path) > 0 {
 		p = problem.New(http.StatusUnprocessableEntity, "invalid_configuration", "the provider refuses this %s", c.Type.Route)
 	}
+	if c.Action == Delete && c.Records != nil {
+		p.Hint = "if the provider can no longer reach the object, DELETE with forget=true drops its record"
+	}
 	secrets := c.Type.Secrets(c.values...)
 	secrets.Add(c.secrets...)
 	var said, shown []string

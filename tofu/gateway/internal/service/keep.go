@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,7 +32,7 @@ func (c *call) persist(ctx context.Context, write func(context.Context) error) e
 	defer cancel()
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		err := write(ctx)
-		if err == nil || errors.Is(err, state.ErrExists) || errors.Is(err, state.ErrLockLost) || errors.Is(err, state.ErrTooLarge) {
+		if err == nil || errors.Is(err, state.ErrExists) || errors.Is(err, state.ErrLockLost) || errors.Is(err, state.ErrTooLarge) || isOwnedElsewhere(err) {
 			return err
 		}
 		c.Log.Warn("a change is not recorded yet", "type", c.Type.Name, "namespace", c.Namespace, "error", err)
@@ -64,6 +65,23 @@ func (c *call) insert(ctx context.Context, lease *pool.Lease, object *tofu.Objec
 	if err != nil {
 		return nil, err
 	}
+	var done func()
+	err = c.persist(ctx, func(limited context.Context) (err error) {
+		// The lock outlives this attempt, so it takes the attempt's deadline but not its end.
+		deadline, _ := limited.Deadline()
+		holding, cancel := context.WithDeadline(context.WithoutCancel(limited), deadline)
+		unlock, err := c.own(holding, object)
+		if err != nil {
+			cancel()
+			return err
+		}
+		done = func() { unlock(); cancel() }
+		return nil
+	})
+	if err != nil {
+		return nil, &doubtError{err}
+	}
+	defer done()
 	try := func(id string) (*records.Record, error) {
 		record := &records.Record{ID: id, Object: object, Spec: remembered}
 		return record, c.persist(ctx, func(ctx context.Context) error { return c.objects.Insert(ctx, record) })
@@ -83,10 +101,9 @@ func (c *call) insert(ctx context.Context, lease *pool.Lease, object *tofu.Objec
 }
 
 // supersede removes the record under id if it stands for an object that was deleted elsewhere,
-// and that the new one has taken the place of. A provider with no settings has no elsewhere:
-// two of its objects may be alike in everything.
+// and that the new one has taken the place of.
 func (c *call) supersede(ctx context.Context, lease *pool.Lease, id string, object *tofu.Object) bool {
-	if settings := c.API.Schema.Provider; len(settings.Attributes) == 0 || id == c.ID {
+	if !c.remote() || id == c.ID {
 		return false
 	}
 	held, err := c.objects.Hold(ctx, id, c.Who.Name)
@@ -118,7 +135,9 @@ func (c *call) save(ctx context.Context, lease *pool.Lease, held *records.Held, 
 		}
 	}
 	record, err := c.insert(ctx, lease, object, spec)
-	if err != nil && replaced {
+	if isOwnedElsewhere(err) && replaced {
+		return nil, cmp.Or(c.persist(ctx, held.Remove), err)
+	} else if err != nil && replaced {
 		return nil, c.undo(ctx, lease, object, err)
 	} else if err != nil {
 		c.Log.Error("an object has a new ID that could not be recorded; adopt it", "type", c.Type.Name, "namespace", c.Namespace, "id", c.providerID(object))
@@ -130,13 +149,24 @@ func (c *call) save(ctx context.Context, lease *pool.Lease, held *records.Held, 
 	return record, nil
 }
 
-// undo deletes a new object that no one would know of.
+// A doubtError means that an object was not recorded because it is, or may be, another namespace's.
+type doubtError struct{ error }
+
+func (e *doubtError) Unwrap() error { return e.error }
+
+// undo deletes a new object that no one would know of, unless it may be another namespace's.
 func (c *call) undo(ctx context.Context, lease *pool.Lease, object *tofu.Object, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, lease.Abandon)()
 	id := c.providerID(object)
 	log := c.Log.With("type", c.Type.Name, "namespace", c.Namespace, "id", id, "cause", cause)
+	if isOwnedElsewhere(cause) {
+		return cause
+	} else if _, doubt := errors.AsType[*doubtError](cause); doubt {
+		log.Error("a new object could not be recorded, and may be another namespace's; adopt it or delete it by hand")
+		return uncertain("the object could not be recorded, and was not deleted since its owner is not known; the provider's ID for it is %q", id)
+	}
 	if err := lease.Provider.Delete(ctx, object); err != nil {
 		log.Error("a new object could be neither recorded nor deleted; adopt it or delete it by hand", "error", c.masked(err.Error()))
 		return uncertain("the object was created, and could be neither recorded nor deleted; the provider's ID for it is %q", id)

@@ -39,6 +39,8 @@ const (
 	Update    Action = "update"
 	Patch     Action = "patch"
 	Delete    Action = "delete"
+	Forget    Action = "forget"
+	Untaint   Action = "untaint"
 	Read      Action = "read" // a data source
 	Operation Action = "operation"
 )
@@ -164,8 +166,11 @@ func (c *call) do(ctx context.Context) (Answer, error) {
 }
 
 func (c *call) writes() bool {
-	return !c.DryRun && (c.Action == Create || c.Action == Update || c.Action == Patch || c.Action == Delete)
+	return !c.DryRun && (c.Action == Create || c.Action == Update || c.Action == Patch || c.Action == Delete || c.amends())
 }
+
+// amends reports whether the request concerns only the record.
+func (c *call) amends() bool { return c.Action == Forget || c.Action == Untaint }
 
 // verbs returns the permissions that the request takes. A dry run takes those of the change,
 // since a plan tells whether a guess at a secret is right.
@@ -183,6 +188,10 @@ func (c *call) verbs() []auth.Verb {
 		return []auth.Verb{auth.Update}
 	case Delete:
 		return []auth.Verb{auth.Delete}
+	case Forget:
+		return []auth.Verb{auth.Forget}
+	case Untaint:
+		return []auth.Verb{auth.Untaint}
 	case List:
 		return []auth.Verb{auth.List}
 	case Operation:
@@ -222,8 +231,11 @@ func (c *call) admit(ctx context.Context) (err error) {
 		return problem.At("Idempotency-Key", "must have at most 255 bytes")
 	case c.Records != nil:
 		c.objects = c.Records.Collection(c.API.Name, c.Namespace, c.Type.Name)
-	case c.Action == List || c.Action == Operation || c.Adopt+c.IfMatch+c.IdempotencyKey != "":
-		return problem.New(http.StatusNotImplemented, "needs_store", "this gateway keeps no records, so it has no lists, operations, adoption, If-Match or Idempotency-Key")
+		if c.remote() {
+			c.objects = c.objects.Named(c.namesOf)
+		}
+	case c.Action == List || c.Action == Operation || c.amends() || c.Adopt+c.IfMatch+c.IdempotencyKey != "":
+		return problem.New(http.StatusNotImplemented, "needs_store", "this gateway keeps no records, so it has no lists, operations, adoption, forget, untaint, If-Match or Idempotency-Key")
 	}
 	return c.readInput()
 }
@@ -236,13 +248,16 @@ func (c *call) readInput() (err error) {
 	if c.input, err = c.Input(); err != nil {
 		return err
 	}
-	c.values = append(c.values, c.input)
+	c.values = append(c.values, c.Type.Unfold(c.input))
 	switch {
 	case c.Action == Patch:
 		return c.Type.ValidatePatch(c.input)
+	case c.buildsOnBase():
+		return nil // it is validated once the object is read
 	case c.Adopt != "" && c.input.LengthInt() == 0:
 		return nil
 	}
+	c.input = c.Type.Unfold(c.Type.WithoutComputed(c.input, c.Action == Update))
 	return c.Type.Validate(c.input)
 }
 

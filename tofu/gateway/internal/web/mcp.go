@@ -1,11 +1,13 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/internal/nearest"
+	"github.com/nigari-dev/nigari/tofu/gateway/internal/config"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/contract"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/model"
 	"github.com/nigari-dev/nigari/tofu/gateway/internal/problem"
@@ -58,7 +61,22 @@ func resourceTools() []tool {
 		{"update", "Set all attributes of a %s.", service.Update, false, []string{"id", "body", "allowReplace", "ifMatch", "idempotencyKey", "async"}},
 		{"patch", "Change some attributes of a %s; null removes one.", service.Patch, false, []string{"id", "body", "allowReplace", "ifMatch", "idempotencyKey", "async"}},
 		{"delete", "Delete a %s.", service.Delete, false, []string{"id", "ifMatch", "idempotencyKey", "async"}},
+		{"forget", "Drop the record of a %s, and leave the object.", service.Forget, false, []string{"id", "ifMatch"}},
+		{"untaint", "Accept a %s whose creation failed part of the way.", service.Untaint, false, []string{"id", "ifMatch"}},
 	}
+}
+
+func readTool() tool {
+	return tool{"read", "Read the data source %s.", service.Read, false, []string{"body"}}
+}
+
+func (m *mount) offers(t tool) bool {
+	needsRecords := slices.Contains([]service.Action{service.List, service.Operation, service.Forget, service.Untaint}, t.action)
+	return (m.API.File.MCP.Writes || !t.writes() && t.action != service.Operation) && (m.Records != nil || !needsRecords)
+}
+
+func (t tool) annotations() *mcp.ToolAnnotations {
+	return &mcp.ToolAnnotations{ReadOnlyHint: !t.writes(), DestructiveHint: new(t.writes() && t.action != service.Create)}
 }
 
 func (m *mount) tools() *mcp.Server {
@@ -70,16 +88,10 @@ func (m *mount) tools() *mcp.Server {
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "nigari-gateway-" + m.API.Name, Version: m.API.Version},
 		&mcp.ServerOptions{Instructions: strings.TrimSpace(instructions + "\n\n" + settings.Instructions)})
-	for _, t := range m.API.Resources {
-		for _, tool := range resourceTools() {
-			needsRecords := tool.action == service.List || tool.action == service.Operation
-			if (settings.Writes || !tool.writes() && tool.action != service.Operation) && (m.Records != nil || !needsRecords) {
-				m.addTool(server, tool, t)
-			}
-		}
-	}
-	for _, t := range m.API.DataSources {
-		m.addTool(server, tool{"read", "Read the data source %s.", service.Read, false, []string{"body"}}, t)
+	if settings.Tools == config.GeneralTools {
+		m.addGeneralTools(server)
+	} else {
+		m.addToolsPerType(server)
 	}
 	for _, d := range settings.Documents {
 		uri := "doc://" + d.Name
@@ -96,29 +108,52 @@ func (m *mount) tools() *mcp.Server {
 	return server
 }
 
+func (m *mount) addToolsPerType(server *mcp.Server) {
+	for _, t := range m.API.Resources {
+		for _, tool := range resourceTools() {
+			if m.offers(tool) {
+				m.addTool(server, tool, t)
+			}
+		}
+	}
+	for _, t := range m.API.DataSources {
+		m.addTool(server, readTool(), t)
+	}
+}
+
 func (m *mount) addTool(server *mcp.Server, tool tool, t *model.Type) {
 	schema := contract.Arguments(m.API, t, tool.arguments, tool.action == service.Patch, m.Records == nil)
 	server.AddTool(&mcp.Tool{
 		Name: tool.prefix + "_" + t.Route, Description: strings.TrimSpace(fmt.Sprintf(tool.description, t.Name) + " " + t.Block.Description),
 		InputSchema: json.RawMessage(encode(schema)),
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !tool.writes(), DestructiveHint: new(tool.writes() && tool.action != service.Create)},
+		Annotations: tool.annotations(),
 	}, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		who, _ := ctx.Value(principalKey{}).(auth.Principal)
-		request := service.Request{Who: who, Action: tool.action, Type: t, DryRun: tool.dryRun, Limit: defaultLimit}
-		if err := readArguments(call.Params.Arguments, schema, &request); err != nil {
-			p, _ := errors.AsType[*problem.Problem](err)
-			return toolResult(service.Answer{Problem: p}), nil
-		}
-		return toolResult(m.Do(ctx, request)), nil
+		return toolResult(tool.answer(ctx, call, schema, func(ctx context.Context, request service.Request, _ cty.Value) service.Answer {
+			request.Type = t
+			return m.Do(ctx, request)
+		})), nil
 	})
 }
 
-// readArguments reads the JSON as it was sent, so numbers keep their digits. Its errors are problems.
-func readArguments(raw []byte, schema *contract.Schema, r *service.Request) error {
-	arguments, err := model.ParseBody(raw)
-	if err != nil {
-		return err
+// A toolFunc carries out a call whose arguments match the tool's schema. The request has no type yet.
+type toolFunc func(ctx context.Context, request service.Request, arguments cty.Value) service.Answer
+
+// answer reads the JSON as it was sent, so numbers keep their digits.
+func (t tool) answer(ctx context.Context, call *mcp.CallToolRequest, schema *contract.Schema, do toolFunc) service.Answer {
+	who, _ := ctx.Value(principalKey{}).(auth.Principal)
+	request := service.Request{Who: who, Action: t.action, DryRun: t.dryRun, Limit: defaultLimit}
+	arguments, err := model.ParseBody(call.Params.Arguments)
+	if err == nil {
+		err = readArguments(arguments, schema, &request)
 	}
+	if err != nil {
+		p, _ := errors.AsType[*problem.Problem](err) // both return nothing else
+		return service.Answer{Problem: p}
+	}
+	return do(ctx, request, arguments)
+}
+
+func readArguments(arguments cty.Value, schema *contract.Schema, r *service.Request) error {
 	body := cty.EmptyObjectVal
 	r.Input = func() (cty.Value, error) { return body, nil }
 	texts := map[string]*string{"namespace": &r.Namespace, "id": &r.ID, "adopt": &r.Adopt, "after": &r.After, "ifMatch": &r.IfMatch, "idempotencyKey": &r.IdempotencyKey}
@@ -142,6 +177,8 @@ func readArguments(raw []byte, schema *contract.Schema, r *service.Request) erro
 			r.Limit = int(max(0, min(limit, 1<<20)))
 		case name == "body" && v.Type().IsObjectType():
 			body = v
+		case (name == "type" || name == "filter") && v.Type() == cty.String, name == "dataSource" && v.Type() == cty.Bool:
+			// A general tool reads these itself.
 		default:
 			return problem.At(name, "must be of type %s", schema.Properties[name].Type)
 		}
@@ -149,15 +186,16 @@ func readArguments(raw []byte, schema *contract.Schema, r *service.Request) erro
 	return nil
 }
 
-// toolResult holds the answer as text alone, which no client rounds on its way to the model.
-func toolResult(answer service.Answer) *mcp.CallToolResult {
-	text := string(answer.Body)
+func answerText(answer service.Answer) string {
 	if answer.Problem != nil {
-		text = string(encode(answer.Problem))
-	} else if text == "" {
-		text = "{}"
+		return string(encode(answer.Problem))
 	}
-	result := &mcp.CallToolResult{IsError: answer.Problem != nil, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	return cmp.Or(string(answer.Body), "{}")
+}
+
+// toolResult holds the answer as text, which no client rounds on its way to the model.
+func toolResult(answer service.Answer) *mcp.CallToolResult {
+	result := &mcp.CallToolResult{IsError: answer.Problem != nil, Content: []mcp.Content{&mcp.TextContent{Text: answerText(answer)}}}
 	if answer.ETag != "" {
 		result.Content = append(result.Content, &mcp.TextContent{Text: "ETag: " + answer.ETag})
 	}

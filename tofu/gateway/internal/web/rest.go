@@ -68,8 +68,15 @@ func (m *mount) route(w http.ResponseWriter, method string, rest []string, reque
 		}
 	case len(rest) == 3 && rest[1] == "-" && rest[2] == "list":
 		actions = map[string]service.Action{http.MethodGet: service.List}
+	case len(rest) == 3 && rest[1] == "-" && rest[2] == "plan":
+		request.DryRun, actions = true, map[string]service.Action{http.MethodPost: service.Create}
 	case len(rest) == 4 && rest[1] == "-" && rest[2] == "operations":
 		request.ID, actions = rest[3], map[string]service.Action{http.MethodGet: service.Operation}
+	case len(rest) == 4 && rest[2] == "-" && rest[3] == "plan":
+		request.ID, request.DryRun = rest[1], true
+		actions = map[string]service.Action{http.MethodPut: service.Update, http.MethodPatch: service.Patch, http.MethodDelete: service.Delete}
+	case len(rest) == 4 && rest[2] == "-" && rest[3] == "untaint":
+		request.ID, actions = rest[1], map[string]service.Action{http.MethodPost: service.Untaint}
 	}
 	if actions == nil {
 		return problem.NotFound("there is no such route").WithHint("write a / in an ID as %2F")
@@ -97,7 +104,7 @@ func parametersOf(action service.Action) []string {
 	case service.Update, service.Patch:
 		return []string{"dryRun", "allowReplace"}
 	case service.Delete:
-		return []string{"dryRun"}
+		return []string{"dryRun", "forget"}
 	case service.List:
 		return []string{"limit", "after"}
 	}
@@ -116,6 +123,9 @@ func readOptions(r *http.Request, request *service.Request) *problem.Problem {
 	}
 	request.Input = func() (cty.Value, error) { return readBody(r, request.Action) }
 	known := parametersOf(request.Action)
+	if request.DryRun {
+		known = slices.DeleteFunc(known, func(name string) bool { return name == "dryRun" }) // the route says so
+	}
 	for _, name := range model.Sorted(query) {
 		if !slices.Contains(known, name) {
 			return problem.At(fmt.Sprintf("%.100s", name), "is not a parameter of this route%s", nearest.Hint(name, known))
@@ -145,14 +155,18 @@ func readOptions(r *http.Request, request *service.Request) *problem.Problem {
 
 func setOption(request *service.Request, name, value string) *problem.Problem {
 	switch name {
-	case "dryRun", "allowReplace":
+	case "dryRun", "allowReplace", "forget":
 		if value != "true" && value != "false" {
 			return problem.At(name, "must be true or false")
 		}
-		if name == "dryRun" {
-			request.DryRun = value == "true"
-		} else {
-			request.AllowReplace = value == "true"
+		switch {
+		case value == "false":
+		case name == "dryRun":
+			request.DryRun = true
+		case name == "allowReplace":
+			request.AllowReplace = true
+		default:
+			request.Action = service.Forget
 		}
 	case "adopt":
 		request.Adopt = value

@@ -15,15 +15,19 @@
  * @typedef {Operation & {method: string, path: string, verb: string}} Route
  */
 
-const verbs = ["create", "list", "get", "update", "patch", "delete", "operation", "read"];
+const verbs = ["create", "list", "get", "update", "patch", "delete", "untaint", "plan_create", "plan_update", "plan_patch", "plan_delete", "operation", "read"];
 const provider = /** @type {HTMLSelectElement} */ (document.getElementById("provider"));
 const token = /** @type {HTMLInputElement} */ (document.getElementById("token"));
 const filter = /** @type {HTMLInputElement} */ (document.getElementById("filter"));
 const types = /** @type {HTMLElement} */ (document.getElementById("types"));
 const main = /** @type {HTMLElement} */ (document.getElementById("main"));
 
+// Session storage outlives a reload and ends with the tab. Gateways may share an origin, so the key has the path.
+const tokenKey = `token ${location.pathname}`;
+
 /** @type {Contract} */
 let contract;
+let loaded = ""; // the address of that contract
 /** @type {Map<string, Route[]>} by type */
 let routes = new Map();
 /** @type {Map<string, string>} the last namespace, and the last ID of each type */
@@ -80,10 +84,10 @@ function sample(schema) {
   return Object.fromEntries((schema.required ?? []).map((name) => [name, sample(resolve(schema.properties?.[name] ?? {}))]));
 }
 
-/** @param {Schema} object @returns {HTMLElement[]} */
-function describe(object) {
+/** @param {Schema} object @param {boolean} isBody @returns {HTMLElement[]} */
+function describe(object, isBody) {
   const required = object.required ?? [];
-  const entries = Object.entries(object.properties ?? {});
+  const entries = Object.entries(object.properties ?? {}).filter(([, property]) => !(isBody && property.readOnly));
   entries.sort(([a], [b]) => Number(required.includes(b)) - Number(required.includes(a)));
   return entries.map(([name, property]) => {
     const schema = resolve(property);
@@ -100,7 +104,7 @@ function describe(object) {
       prose(schema.description ?? ""));
     if (rules.properties) {
       const nested = element("details", {}, element("summary", {}, "attributes"));
-      nested.addEventListener("toggle", () => nested.append(...describe(rules)), { once: true });
+      nested.addEventListener("toggle", () => nested.append(...describe(rules, isBody)), { once: true });
       row.append(nested);
     }
     return row;
@@ -193,25 +197,33 @@ function formFor(route, spec) {
 const failure = (error) => element("p", { className: "failed" }, String(error));
 
 /** @param {string} target @param {string} text @param {boolean} current */
-const link = (target, text, current) => element("a", { href: `#${target}`, ariaCurrent: current ? "page" : null }, text);
+const link = (target, text, current) => element("a", { href: `#${providerName()}:${target}`, ariaCurrent: current ? "page" : null }, text);
 
-/** @returns {Route | undefined} the one that the URL names, or else the first */
+const providerName = () => provider.selectedOptions[0].text;
+
+/** Reads a link of the form #PROVIDER:TYPE/VERB, in which each part may be left out. */
+function linked() {
+  const [, name = "", type = "", verb = ""] = /^#(?:([^:/]*):)?([^/]*)\/?(.*)$/.exec(location.hash.toLowerCase()) ?? [];
+  return { name, type, verb };
+}
+
+/** @returns {Route | undefined} the one that the URL names, by its route or the type's full name; the first if it names none */
 function chosen() {
-  const [type, verb] = location.hash.slice(1).split("/");
-  const all = routes.get(type) ?? routes.values().next().value;
+  const { type, verb } = linked();
+  const all = type ? (routes.get(type) ?? routes.get(type.replace(`${providerName()}_`, ""))) : routes.values().next().value;
   return all?.find((route) => route.verb === verb) ?? all?.[0];
 }
 
 function showTypes() {
   const current = chosen()?.tags[0];
-  const names = [...routes.keys()].filter((name) => name.includes(filter.value.trim()));
+  const names = [...routes.keys()].filter((name) => `${providerName()}_${name}`.toLowerCase().includes(filter.value.trim().toLowerCase()));
   types.replaceChildren(...names.map((name) => element("li", {}, link(name, name, name === current))));
 }
 
 function show() {
   showTypes();
   const route = chosen();
-  if (!route) return main.replaceChildren("This provider has no types.");
+  if (!route) return main.replaceChildren(routes.size ? `There is no type "${linked().type}" in ${providerName()}.` : "This provider has no types.");
   /** @param {Content | undefined} content */
   const schemaOf = (content) => content && resolve(Object.values(content)[0].schema);
   const [type] = route.tags;
@@ -219,8 +231,8 @@ function show() {
   const result = route.verb === "delete" ? undefined : schemaOf((route.responses[201] ?? route.responses[200]).content);
   const reference = element("section");
   if (route.description) reference.append(element("h2", {}, "About"), prose(route.description));
-  if (spec) reference.append(element("h2", {}, "Body"), ...describe(spec));
-  if (result) reference.append(element("h2", {}, "Answer"), ...describe({ ...result, required: [] }));
+  if (spec) reference.append(element("h2", {}, "Body"), ...describe(spec, true));
+  if (result) reference.append(element("h2", {}, "Answer"), ...describe({ ...result, required: [] }, false));
   main.replaceChildren(
     element("h1", {}, type),
     element("div", { className: "operations" }, ...(routes.get(type) ?? []).map((other) => link(`${type}/${other.verb}`, other.verb, other === route))),
@@ -231,22 +243,40 @@ function show() {
 
 async function load() {
   /** @type {HTMLAnchorElement} */ (document.getElementById("contract")).href = provider.value;
-  contract = await (await fetch(provider.value)).json();
+  const address = provider.value;
+  const fetched = await (await fetch(address)).json();
+  if (address !== provider.value) return; // another was chosen in the meantime
+  [contract, loaded] = [fetched, address];
   const all = Object.entries(contract.paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, op]) => ({ ...op, path, method: method.toUpperCase(), verb: op.operationId.split("_")[0] })));
+    Object.entries(methods).map(([method, op]) => ({ ...op, path, method: method.toUpperCase(), verb: op.operationId.slice(0, -op.tags[0].length - 1) })));
   all.sort((a, b) => a.tags[0].localeCompare(b.tags[0]) || verbs.indexOf(a.verb) - verbs.indexOf(b.verb));
   routes = new Map();
   for (const route of all) routes.set(route.tags[0], [...(routes.get(route.tags[0]) ?? []), route]);
+}
+
+/** Shows what the URL names. For a link that names no provider, it looks for one that has the type. */
+async function follow() {
+  const { name } = linked();
+  const options = [...provider.options];
+  const candidates = name ? options.filter((option) => option.text === name) : [provider.selectedOptions[0], ...options];
+  if (!candidates.length) return main.replaceChildren(`There is no provider "${name}".`);
+  for (const option of candidates) {
+    option.selected = true;
+    if (loaded !== option.value) await load();
+    if (chosen()) break;
+  }
   show();
 }
 
 /** @param {unknown} error */
 const report = (error) => main.replaceChildren(failure(error));
 
-provider.addEventListener("change", () => load().catch(report));
+token.value = sessionStorage.getItem(tokenKey) ?? "";
+token.addEventListener("input", () => sessionStorage.setItem(tokenKey, token.value));
+provider.addEventListener("change", () => { location.hash = `${providerName()}:`; });
 filter.addEventListener("input", showTypes);
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => follow().catch(report));
 fetch("openapi").then((response) => response.json()).then((/** @type {Record<string, string>} */ contracts) => {
   provider.append(...Object.entries(contracts).map(([name, value]) => element("option", { value }, name)));
-  return load();
+  return follow();
 }).catch(report);
