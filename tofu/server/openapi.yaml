@@ -1265,6 +1265,7 @@ components:
       type: object
       properties:
         interval: {type: string}
+        fullInterval: {type: string}
         mode: {type: string, enum: [plan, apply]}
     Tofu:
       type: object
