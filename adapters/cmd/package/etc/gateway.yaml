@@ -3,8 +3,6 @@
 api:
   single_blocks: objects
   dry_runs: operations
-mcp:
-  tools: general
 provider:
   source: hashicorp/random
 resources:
