@@ -34,7 +34,7 @@ func (b *Broker) Replay(ctx context.Context, o Options, seed, recorded []byte) e
 	packages := o.Packages
 	o.Packages = nil
 	s := b.open(ctx, o, false)
-	defer s.Close() //nolint:errcheck // a crash before its last answer has failed that call
+	defer s.Close() // a crash before its last answer has failed that call
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 

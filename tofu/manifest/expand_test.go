@@ -146,7 +146,7 @@ func TestAFaultOfAnExpansionNamesTheLineThatWasWritten(t *testing.T) {
 	stack := head + "kind: Stack\nmetadata: {name: s}\nspec: {workspaces: %s, instances: %s}"
 	for _, c := range []struct{ file, old, new, want string }{
 		{"nigari.defaults.yaml", "approval: destructive", "approval: sometimes", "nigari.defaults.yaml:8: workspace global: spec.approval must be"},
-		{"nigari.defaults.yaml", "approval:", "aproval:", `nigari.defaults.yaml:8: defaults: unknown field "aproval"; did you mean "approval"?`},
+		{"nigari.defaults.yaml", "approval:", "approvel:", `nigari.defaults.yaml:8: defaults: unknown field "approvel"; did you mean "approval"?`},
 		{"nigari.defaults.yaml", "workspace.name", "workspce.name", `nigari.defaults.yaml:10: workspace prod-dns: spec.expressions.name: there is no "workspce"`},
 		{"prod/shop.yaml", "values.cidr", "values.cider", `shop.yaml:7: workspace shop-dev-network: spec.expressions.cidr: the instance dev has no value "cider"; did`},
 		{"prod/shop.yaml", "approval: manual", "timeout: -1s", "shop.yaml:17: workspace prod-shop-live-app: spec.timeout"},
@@ -188,9 +188,11 @@ func BenchmarkExpand(b *testing.B) {
 	files := estate()
 	for i := range 100 {
 		text := strings.Replace(shop, "name: shop", fmt.Sprint("name: s", i), 1)
+		var instances strings.Builder
 		for j := range 5 {
-			text += fmt.Sprintf("    i%d: {values: {cidr: x}}\n", j)
+			fmt.Fprintf(&instances, "    i%d: {values: {cidr: x}}\n", j)
 		}
+		text += instances.String()
 		files[fmt.Sprintf("prod/stacks/s%d.yaml", i)] = strings.Replace(text, ", movedFrom: {name: old-app}", "", 1)
 	}
 	inRepository(b, files)

@@ -188,7 +188,7 @@ type Provider struct {
 type Import struct{ To, ID string }
 
 // Content returns all that the files hold, wherever they are written.
-func (f *Files) Content() []byte {
-	config, _ := json.Marshal([]configFile{f.primary, f.Override, f.Imports}) // they are written as JSON too
-	return append(config, f.Variables...)
+func (g *Files) Content() []byte {
+	config, _ := json.Marshal([]configFile{g.primary, g.Override, g.Imports}) // they are written as JSON too
+	return append(config, g.Variables...)
 }
