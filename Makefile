@@ -28,7 +28,7 @@ demo-git: build tools
 
 # With the race detector these take minutes longer, to compile large SDKs a second time or to
 # start hundreds of processes. `make test` runs them without it, and `make test-race` with it.
-SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal)|tofu/server/internal/console|examples/.*|internal/drivers|internal/dev/(compat|differential|limits|release|soak|demo/cluster))$$
+SLOW := /(adapters/(cmd/.*|provider|runner|runner/temporal|runner/internal/importer)|tofu/server/internal/console|examples/.*|internal/drivers|internal/dev/(compat|differential|limits|release|soak|demo|demo/cluster))$$
 
 test: tools
 	go test -vet=off -race -timeout 30m $$(go list ./... | grep -Ev '$(SLOW)')
