@@ -44,11 +44,22 @@ type Change struct {
 // Put changes a record that is not locked. If it is, Put returns a [*LockedError]. A lock
 // whose lease has ended is broken.
 func (s *Store) Put(ctx context.Context, key string, c Change) (*Record, error) {
+	return s.put(ctx, key, nil, c)
+}
+
+// Update is [Store.Put] with the record's own version as [Change.IfVersion]. It makes one request
+// fewer if nothing was written since the record was read.
+func (r *Record) Update(ctx context.Context, c Change) (*Record, error) {
+	c.IfVersion = new(r.Version)
+	return r.store.put(ctx, r.Key, r.entry, c)
+}
+
+func (s *Store) put(ctx context.Context, key string, known *entry, c Change) (*Record, error) {
 	d, err := s.draft(key, c)
 	if err != nil {
 		return nil, err
 	}
-	e, err := s.commit(ctx, key, nil, once, func(cur, next *entry) error {
+	e, err := s.commit(ctx, key, known, once, func(cur, next *entry) error {
 		if cur.Lock.live(next.Time) {
 			return &LockedError{key, cur.Lock.info()}
 		}

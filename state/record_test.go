@@ -2,6 +2,7 @@ package state_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,6 +57,21 @@ func TestVersionMovesWithContentAloneAndNeverRepeats(t *testing.T) {
 	again := put(t, s, "a", state.Change{Parts: parts("q", "1"), IfVersion: new(int64(0))})
 	if again.Version <= first || len(again.Parts()) != 1 {
 		t.Errorf("version %d after %d, with parts %v", again.Version, first, again.Parts())
+	}
+}
+
+func TestUpdateNeedsTheContentAsItWasReadAndNoLock(t *testing.T) {
+	s, ctx := newWorld(t).open(), t.Context()
+	read := put(t, s, "a", state.Change{Parts: parts("p", "1")})
+	held := lock(t, s, 0)
+	if _, locked := errors.AsType[*state.LockedError](second(read.Update(ctx, state.Change{Parts: parts("p", "2")}))); !locked {
+		t.Error("it was not told of the lock")
+	}
+	must(t, held.Unlock(ctx))
+	must(t, second(read.Update(ctx, state.Change{Parts: parts("p", "3")})))
+	is(t, second(read.Update(ctx, state.Change{Parts: parts("p", "4")})), state.ErrConflict)
+	if got := part(t, get(t, s, "a"), "p"); got != "3" {
+		t.Errorf("the part is %q", got)
 	}
 }
 

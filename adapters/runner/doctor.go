@@ -55,7 +55,10 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 		return session.NeedsFiles(&files)(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if a.Settings.Server != "" && len(files) > 0 && len(a.examineIdentities(cmd.Context(), files)) == 0 {
+		limited, cancel := context.WithTimeout(cmd.Context(), checkTime)
+		identities := a.examineIdentities(limited, files)
+		cancel()
+		if a.Settings.Server != "" && len(files) > 0 && len(identities) == 0 {
 			return errors.New("a server fetches modules itself, so -f cannot be checked from here; `nigari plan` tries them")
 		}
 		checks := []func(context.Context) []finding{a.examineServer}
@@ -66,7 +69,7 @@ It exits with 1 if a check fails. It writes one small object to the store, and r
 				a.examineIsolation,
 			}
 		}
-		checks = append(checks, func(ctx context.Context) []finding { return a.examineIdentities(ctx, files) }, a.examineReplays)
+		checks = append(checks, func(context.Context) []finding { return identities }, a.examineReplays)
 		count := map[verdict]int{}
 		for _, check := range checks {
 			ctx, cancel := context.WithTimeout(cmd.Context(), checkTime)

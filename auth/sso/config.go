@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -60,37 +59,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d)
 
 // ReadConfig reads and validates a YAML or JSON file. Its errors give file and line.
 func ReadConfig(path string) (Config, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return Config{}, err
-	}
-	defer f.Close()
-	data, err := yamlfile.Read(f)
-	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
-	}
-	var c Config
-	var lines yamlfile.Lines
-	documents, faults := yamlfile.Parse(path, data)
-	if len(faults) == 0 {
-		if len(documents) != 1 {
-			return Config{}, fmt.Errorf("%s: expected one document, with an issuer and its rules, but found %d", path, len(documents))
-		}
-		lines, faults = yamlfile.Decode(documents[0], &c, yamlfile.Options{})
-	}
-	var errs []error
-	for _, fault := range faults {
-		errs = append(errs, fmt.Errorf("%s:%d: %s", path, max(1, fault.Line), fault.Message))
-	}
-	if len(errs) == 0 {
-		c.check(func(field string, err error) {
-			errs = append(errs, fmt.Errorf("%s:%d: %s: %w", path, max(1, lines[field]), field, err))
-		})
-	}
-	if len(errs) > 0 {
-		return Config{}, errors.Join(errs...)
-	}
-	return c, nil
+	return yamlfile.ReadConfig(path, "an issuer and its rules", Config.check)
 }
 
 // ownParameters are those of a request to sign in on which its safety rests.

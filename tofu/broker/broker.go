@@ -120,6 +120,10 @@ func (b *Broker) Proxy(ctx context.Context, o Options) *Session {
 //
 // If this process dies, the providers serve the command until that ends, so it can
 // finish its changes and record them. ctx bounds the start alone.
+//
+// Where an earlier session of the same scope has read a schema, this process answers for
+// that, narrowed by [Options.Uses], and for nothing after it. No call about a blank type is
+// refused then, so Uses should be that of a proxy through which the command's plan was made.
 func (b *Broker) Direct(ctx context.Context, o Options) *Session {
 	return b.open(ctx, o, true)
 }
@@ -170,7 +174,11 @@ func (s *Session) serve(ctx context.Context, p Package) (attachment, error) {
 		if err != nil {
 			return attachment{}, err
 		}
-		return s.attachment(started.protocol, started.socket, started.pid), nil
+		var x *proxy
+		if s.canHandOver(s.broker.schemas.get(s.schemaKey(program))) {
+			x, _ = s.newProxy(ctx, program) // without one, the command reads the whole schema
+		}
+		return s.handOver(x, started), nil
 	}
 	x, err := s.newProxy(ctx, program)
 	if err != nil {
@@ -238,6 +246,7 @@ func (s *Session) Close() error {
 	s.starts.Wait()
 	for _, x := range s.proxies {
 		x.server.Stop()
+		os.Remove(x.socket)
 	}
 	s.tether.Close()
 	s.holder.Close()

@@ -3,6 +3,7 @@
 package broker_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -15,7 +16,9 @@ import (
 
 	"golang.org/x/mod/sumdb/dirhash"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -62,6 +65,11 @@ func call(t *testing.T, s *broker.Session, method string) error {
 
 func callAbout(t *testing.T, s *broker.Session, method, typeName string) error {
 	t.Helper()
+	return connect(t, s).Invoke(t.Context(), "/tfplugin5.Provider/"+method, wrapperspb.String(typeName), new(emptypb.Empty))
+}
+
+func connect(t *testing.T, s *broker.Session) *grpc.ClientConn {
+	t.Helper()
 	cmd := exec.Command("tofu")
 	s.Attach(cmd)
 	_, socket, ok := strings.Cut(strings.Join(cmd.Env, ""), `"String":"`)
@@ -71,8 +79,8 @@ func callAbout(t *testing.T, s *broker.Session, method, typeName string) error {
 	socket, _, _ = strings.Cut(socket, `"`)
 	conn, err := grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	check(t, err)
-	defer conn.Close()
-	return conn.Invoke(t.Context(), "/tfplugin5.Provider/"+method, wrapperspb.String(typeName), new(emptypb.Empty))
+	t.Cleanup(func() { conn.Close() })
+	return conn
 }
 
 func TestProviderThatCannotBeServedIsLeftToOpenTofu(t *testing.T) {
@@ -190,6 +198,32 @@ func TestCallAboutABlankTypeIsRefused(t *testing.T) {
 			}
 		}
 		check(t, s.Close())
+	}
+}
+
+func TestDirectCommandDependsOnThisProcessForItsSchemaAlone(t *testing.T) {
+	var b broker.Broker
+	o := options(t, "exec "+testenv.ProviderPath(t, "random"))
+	o.Scope, o.Uses = "one", func(typeName string) bool { return typeName == "random_id" }
+	plan := b.Proxy(t.Context(), o)
+	check(t, errors.Join(call(t, plan, "GetSchema"), plan.Close()))
+
+	s := b.Direct(t.Context(), o)
+	defer s.Close()
+	conn := connect(t, s)
+	size := func(conn *grpc.ClientConn) int {
+		answer := new(emptypb.Empty)
+		check(t, conn.Invoke(t.Context(), "/tfplugin5.Provider/GetSchema", new(emptypb.Empty), answer))
+		return proto.Size(answer)
+	}
+	narrowed, whole := size(conn), size(connect(t, s))
+	if narrowed*2 > whole {
+		t.Errorf("the first answer has %d bytes, and the provider's own %d", narrowed, whole)
+	}
+	// Even the first connection goes over to the provider.
+	conn.WaitForStateChange(t.Context(), connectivity.Ready)
+	if again := size(conn); again != whole {
+		t.Errorf("it still gets %d bytes, not %d", again, whole)
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *Session) Promote(ctx context.Context) {
 			if err != nil {
 				s.declined[address] = err
 			} else {
-				s.attached[address] = s.attachment(p.protocol, p.socket, p.pid)
+				s.attached[address] = s.handOver(x, p)
 			}
 		})
 	}

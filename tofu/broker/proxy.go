@@ -32,6 +32,7 @@ type proxy struct {
 	schema         atomic.Pointer[schema]
 	told           atomic.Pointer[narrowed] // what OpenTofu has of the schema
 	configurations atomic.Int64
+	successor      atomic.Pointer[successor] // set if the session is direct
 
 	mu     sync.Mutex
 	spare  *starting
@@ -51,7 +52,7 @@ type client struct {
 
 func (s *Session) newProxy(ctx context.Context, prog program) (*proxy, error) {
 	x := &proxy{session: s, program: prog, socket: randomName(s.o.Sockets, "proxy-")}
-	if known := s.broker.schemas.get(x.schemaKey()); known != nil {
+	if known := s.broker.schemas.get(s.schemaKey(prog)); known != nil {
 		x.protocol = known.protocol
 		x.schema.Store(known)
 	} else {
@@ -61,10 +62,11 @@ func (s *Session) newProxy(ctx context.Context, prog program) (*proxy, error) {
 		}
 		x.protocol, x.spare = first.protocol, &starting{func() (*process, error) { return first, nil }}
 	}
-	l, err := net.Listen("unix", x.socket)
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: x.socket})
 	if err != nil {
 		return nil, err
 	}
+	l.SetUnlinkOnClose(false) // its name may have gone to a successor
 	x.server = grpc.NewServer(
 		grpc.UnknownServiceHandler(x.handle), grpc.ForceServerCodec(verbatim{}), grpc.MaxRecvMsgSize(maxMessage),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.WaitForHandlers(true),
@@ -88,6 +90,9 @@ func (x *proxy) start(ctx context.Context) (*process, error) {
 
 // processFor returns the process that serves c. If c is to configure it, no other client gets it again.
 func (x *proxy) processFor(c *client, configure bool) (*process, error) {
+	if next := x.successor.Load(); next != nil {
+		return next.process, nil
+	}
 	x.mu.Lock()
 	chosen := c.own
 	if chosen == nil {
@@ -118,6 +123,11 @@ func (x *proxy) handle(_ any, stream grpc.ServerStream) error {
 	var request []byte
 	if err := stream.RecvMsg(&request); err != nil {
 		return err
+	}
+	if next := x.successor.Load(); next != nil {
+		if err := next.takeOver(); err != nil {
+			return status.Error(codes.Internal, err.Error())
+		}
 	}
 	known, forSchema := x.schema.Load(), method == schemaMethod(x.protocol)
 	if forSchema && known != nil {

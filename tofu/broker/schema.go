@@ -52,7 +52,7 @@ func (x *proxy) remember(answer []byte) (kept bool) {
 	s := &schema{x.protocol, answer, optional != 0, !attributes && !nested}
 	x.schema.Store(s)
 	if x.session.o.Scope != "" {
-		x.session.broker.schemas.put(x.schemaKey(), s)
+		x.session.broker.schemas.put(x.session.schemaKey(x.program), s)
 	}
 	return true
 }
@@ -82,8 +82,8 @@ func field(message []byte, number protowire.Number) (value []byte, found bool) {
 
 type schemaKey struct{ scope, checksum, path string }
 
-func (x *proxy) schemaKey() schemaKey {
-	return schemaKey{x.session.o.Scope, x.program.checksum, x.program.path}
+func (s *Session) schemaKey(prog program) schemaKey {
+	return schemaKey{s.o.Scope, prog.checksum, prog.path}
 }
 
 type schemas struct {

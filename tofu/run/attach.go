@@ -49,8 +49,12 @@ func (r *Run) attached(ctx context.Context, why purpose, command func() error) e
 	defer runner.busy.Add(-1)
 	o, locked, open := r.brokerOptions(commands, config, interrupt), r.Providers(), runner.broker.Proxy
 	o.Record = why == planning && r.spec.Record
+	if why == planning {
+		r.uses = o.Uses
+	}
+	o.Uses = r.uses // a saved plan holds its own configuration, whatever a hook has done to the files since
 	if why == applying {
-		// An apply must outlast this process, so it can have no proxy, nor two configurations at one address.
+		// An apply must outlast this process, so it connects to its providers itself, and cannot have two configurations at one address.
 		open, o.Packages = runner.broker.Direct, slices.DeleteFunc(o.Packages, func(p broker.Package) bool { return !r.single[p.Address] })
 	}
 	s := r.takeKept(why != planning)

@@ -122,6 +122,30 @@ output "dir" { value = data.sample_process.late.working_directory }`)})
 	})
 }
 
+func TestAReplayRunsWhereAPlanWouldAndWithTheCredentialsOfTheMoment(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rig) {
+		// The script notes what each provider is given, and whether it sees a file outside the run.
+		dir := r.path("mirror/registry.opentofu.org/hashicorp/random/1.0.0/" + runtime.GOOS + "_" + runtime.GOARCH)
+		check(r, os.MkdirAll(dir, 0o700))
+		program := testenv.ProviderPath(r, "random")
+		writeProgram(r, filepath.Join(dir, "terraform-provider-random"), fmt.Sprintf(
+			"#!/bin/sh\necho $KEY $(cat %q) >>starts\nexec %q\n", r.path("private"), program))
+		write(r, r.path("private"), "seen")
+		r.options.Expose = append(r.options.Expose, program)
+
+		d, spec := r.claim("app"), run.Spec{Record: true, Credentials: map[string]string{"KEY": "old"}, Module: r.module(`resource "random_pet" "a" {}`)}
+		r.apply(d, spec)
+		started, _ := r.plan(d, spec)
+		recording, err := started.Recording()
+		check(t, err)
+		spec.Credentials = map[string]string{"KEY": "new"}
+		check(t, r.start(d, spec).Replay(t.Context(), recording))
+		if got, want := r.starts(), map[bool]string{false: "new seen", true: "new"}[r.options.Isolate]; got != want || r.providers() != nil {
+			t.Errorf("the provider had %q, not %q; and these are left: %v", got, want, r.providers())
+		}
+	})
+}
+
 func TestAliasesNeverShareAProcess(t *testing.T) {
 	t.Parallel()
 	const main = `

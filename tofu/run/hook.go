@@ -30,6 +30,7 @@ func (r *Run) Hook(ctx context.Context, name string, commands []string) error {
 		return nil
 	}
 	before := r.planDigest()
+	r.hooked = true
 	defer r.carrier.disregard()()
 	var err error
 	for i := 0; i < len(commands) && err == nil; i++ {

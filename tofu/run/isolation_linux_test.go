@@ -19,9 +19,6 @@ import (
 	"github.com/nigari-dev/nigari/tofu/run"
 )
 
-// inModule is where the files of the run named "app" are.
-const inModule = "runs/app/_/work/tree/_/_/_/module/"
-
 func newIsolatedRig(t *testing.T) *rig {
 	t.Parallel()
 	r := newRig(t)

@@ -4,26 +4,37 @@ package run_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
+
+// inModule is where the root module of "app" lies in a rig.
+const inModule = "runs/app/_/work/tree/_/_/_/module/"
 
 // Each case seeds a change that a whole plan finds. The replay must have found no drift before it, and
 // must not after it; or else the module must be refused a recording.
 func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 	const local = `data "local_file" "it" { filename = "DIR/outside" }` + "\n"
 	outside := func(r *rig, _ *run.Spec) { write(r, r.path("outside"), "second") }
+	// upTo is the rig's folder as a module sees it.
+	upTo := strings.Repeat("../", strings.Count(inModule, "/"))
 	remoteState := func(value string) string {
 		return `{"version": 4, "serial": 1, "lineage": "a", "outputs": {"it": {"type": "string", "value": "` + value + `"}}}`
 	}
 	for name, c := range map[string]struct {
 		main    string
+		spec    run.Spec
 		change  func(*rig, *run.Spec)
 		refusal string
 	}{
@@ -43,6 +54,30 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 			main:   `output "it" { value = "first" }`,
 			change: func(r *rig, s *run.Spec) { s.Module = r.module(`output "it" { value = "second" }`) },
 		},
+		"a generated file": {
+			spec:   run.Spec{Generate: map[string]string{"it.tf": `output "it" { value = "first" }`}},
+			change: func(_ *rig, s *run.Spec) { s.Generate = map[string]string{"it.tf": `output "it" { value = "second" }`} },
+		},
+		"what a hook writes": {
+			spec:   run.Spec{BeforeInit: []string{`echo "output it { value = \"$(cat ~/outside)\" }" >it.tf`}},
+			change: outside, refusal: "a hook before its plan",
+		},
+		"a child module outside": {
+			main:    `module "child" { source = "DIR/child" }` + "\n" + `output "it" { value = module.child.it }`,
+			change:  func(r *rig, _ *run.Spec) { write(r, r.path("child/main.tf"), `output "it" { value = "second" }`) },
+			refusal: "lies outside the module's files",
+		},
+		"a provider that OpenTofu starts": {
+			main: local + `output "it" { value = data.local_file.it.content }`, change: outside, refusal: "OpenTofu starts its providers itself",
+			spec: run.Spec{Credentials: map[string]string{"TF_LOG_PROVIDER": "error"}},
+		},
+		"a file above":         {main: `output "it" { value = file("` + upTo + `outside") }`, change: outside, refusal: "calls file with a path"},
+		"a file at home":       {main: `output "it" { value = file("~/outside") }`, change: outside, refusal: "calls file with a path"},
+		"a file by a variable": {main: `variable "it" { default = "DIR/outside" }` + "\n" + `output "it" { value = file(var.it) }`, change: outside, refusal: "calls file with a path"},
+		"a pattern": {
+			main:   `output "it" { value = fileset("pages", "../` + upTo + `out*") }`,
+			change: func(r *rig, _ *run.Spec) { write(r, r.path("outer"), "") }, refusal: "calls fileset with a path",
+		},
 		"an outside file":   {main: `output "it" { value = file("DIR/outside") }`, change: outside, refusal: "main.tf:1 calls file with a path"},
 		"a template's file": {main: `output "it" { value = templatefile("page.tpl", {}) }`, change: outside, refusal: "page.tpl:1 calls file"},
 		"a remote state": {
@@ -56,7 +91,9 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 			r := newRig(t)
 			write(r, r.path("outside"), "first")
 			write(r, r.path("other"), remoteState("first"))
-			d, spec := r.claim("app"), run.Spec{Module: r.module(c.main, "page.tpl", `${file("DIR/outside")}`), Record: true}
+			write(r, r.path("child/main.tf"), `output "it" { value = "first" }`)
+			d, spec := r.claim("app"), c.spec
+			spec.Module, spec.Record = r.module(c.main, "page.tpl", `${file("DIR/outside")}`, "pages/a", ""), true
 			r.apply(d, spec)
 			started, plan := r.plan(d, spec)
 			if plan.HasChanges() {
@@ -80,6 +117,92 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 			} else {
 				wantText(t, err, c.refusal)
 			}
+		})
+	}
+}
+
+// Each module's plan is empty until a moment, and then is not.
+func TestAReplayNeverOutlastsWhatTheClockChanges(t *testing.T) {
+	for name, c := range map[string]struct{ main, refusal string }{
+		"a provider's": {main: `resource "time_rotating" "it" { rotation_rfc3339 = %q }`},
+		"OpenTofu's":   {`output "late" { value = timecmp(plantimestamp(), %q) >= 0 }`, "calls plantimestamp"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			d := r.claim("app")
+			var spec run.Spec
+			var recording []byte
+			var refusal, early error
+			var moment time.Time
+			for lead := 2 * time.Second; !time.Now().Before(moment); lead *= 2 { // until the machine was quick enough
+				moment, r.state.doc = time.Now().Add(lead).Truncate(time.Second), nil
+				spec = run.Spec{Module: r.module(fmt.Sprintf(c.main, moment.UTC().Format(time.RFC3339))), Record: true}
+				r.apply(d, spec)
+				started, _ := r.plan(d, spec)
+				if recording, refusal = started.Recording(); refusal == nil {
+					early = r.start(d, spec).Replay(t.Context(), recording)
+				}
+			}
+			check(t, early)
+			time.Sleep(time.Until(moment))
+			if refusal == nil && r.start(d, spec).Replay(t.Context(), recording) == nil {
+				t.Error("the replay found no drift")
+			}
+			if _, plan := r.plan(d, spec); !plan.HasChanges() {
+				t.Error("the change is none")
+			}
+			wantText(t, fmt.Sprint(refusal), cmp.Or(c.refusal, "<nil>"))
+		})
+	}
+}
+
+func TestAReplayNeverMissesThatTheModuleIsElsewhere(t *testing.T) {
+	for _, place := range []string{"path.cwd", `abspath(".")`} {
+		t.Run(place, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			here, spec := r.claim("app"), run.Spec{Module: r.module(`output "it" { value = ` + place + ` }`), Record: true}
+			r.apply(here, spec)
+			started, _ := r.plan(here, spec)
+			recording, refusal := started.Recording()
+			there := r.claim("moved")
+			if refusal == nil && r.start(there, spec).Replay(t.Context(), recording) == nil {
+				t.Error("the replay found no drift")
+			}
+			if _, plan := r.plan(there, spec); !plan.HasChanges() {
+				t.Error("the change is none")
+			}
+		})
+	}
+}
+
+func TestWhatCannotBeSeenOrRepeatedIsNotRecorded(t *testing.T) {
+	for want, main := range map[string]string{
+		"a block of the type ephemeral": `ephemeral "random_password" "it" { length = 8 }`,
+		"it uses nigari's own provider": "terraform {\n required_providers {\n own = { source = \"acme/own\" }\n}\n}",
+		"OpenTofu encrypts its state": `
+terraform {
+  encryption {
+    key_provider "pbkdf2" "k" {
+      passphrase = "correct horse battery staple"
+      iterations = 200000
+    }
+    method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+    state { method = method.aes_gcm.m }
+  }
+}
+output "it" { value = "first" }`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			d, spec := r.claim("app"), run.Spec{Module: r.module(main), Record: true}
+			spec.Builtin = run.Builtin{Source: "acme/own", Program: testenv.ProviderPath(t, "random")}
+			r.apply(d, spec)
+			started, _ := r.plan(d, spec)
+			_, err := started.Recording()
+			wantText(t, err, want)
 		})
 	}
 }

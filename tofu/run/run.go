@@ -57,9 +57,12 @@ type Run struct {
 	setup     *initcache.Setup // what init left
 	reused    bool             // and it was another run's init
 	concealed bool             // the backend's files may be in concealedDir
+	locked    lockedProviders
+	hooked    bool // a hook has run
 	planned   bool
-	planSize  int             // of its JSON
-	single    map[string]bool // the providers of which the plan had at most one configuration
+	planSize  int                        // of its JSON
+	single    map[string]bool            // the providers of which the plan had at most one configuration
+	uses      func(typeName string) bool // which types the plan was given the schemas of
 	kept      *kept
 	recorded  *broker.Session // that of the last plan
 	adjust    func(*exec.Cmd) // for the command under way
@@ -236,12 +239,21 @@ func (r *Run) LockFile() []byte { return slices.Clone(r.setup.LockFile) }
 
 // Providers returns the providers in the lock file, by address.
 func (r *Run) Providers() []ProviderVersion {
-	entries, _ := lockfile.Parse(r.setup.LockFile) // OpenTofu has accepted it
+	if !bytes.Equal(r.locked.file, r.setup.LockFile) {
+		r.locked.file = r.setup.LockFile
+		r.locked.entries, _ = lockfile.Parse(r.setup.LockFile) // OpenTofu has accepted it
+	}
 	var versions []ProviderVersion
-	for _, e := range entries {
-		versions = append(versions, ProviderVersion{e.Address, e.Version, e.Hashes})
+	for _, e := range r.locked.entries {
+		versions = append(versions, ProviderVersion{e.Address, e.Version, slices.Clone(e.Hashes)})
 	}
 	return versions
+}
+
+// lockedProviders is a lock file as it was last parsed. A run asks for its entries a dozen times.
+type lockedProviders struct {
+	file    []byte
+	entries []lockfile.Entry
 }
 
 // ModulesDigest identifies the content of the child modules that OpenTofu

@@ -44,8 +44,10 @@ func (r *Run) mayReplay() error {
 		return errors.New("it uses nigari's own provider")
 	case r.stored.opaque:
 		return errors.New("OpenTofu encrypts its state")
-	case r.spec.Module.Digest == "":
+	case r.hooked:
 		return errors.New("a hook before its plan may change the configuration")
+	case r.spec.Module.Digest == "":
+		return errors.New("its module has no digest")
 	}
 	return nil
 }

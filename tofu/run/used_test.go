@@ -73,6 +73,27 @@ func TestPlanIsGivenTheSchemasOfTheTypesInUse(t *testing.T) {
 	}
 }
 
+func TestApplyIsGivenTheSchemasThatItsPlanHad(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	// This command takes the narrowed schema for itself, so the apply shows that the provider is then reached directly.
+	writeProgram(r, r.path("tofu"), fmt.Sprintf(
+		"#!/bin/sh\n[ \"$1\" = apply ] && %[1]q providers schema -json >%[2]q\nexec %[1]q \"$@\"\n", r.real, r.path("schemas")))
+	for name, credentials := range map[string]map[string]string{"kept": nil, "started anew": {}} {
+		r.state.doc = nil
+		d := r.claim(name)
+		started, _ := r.plan(d, run.Spec{Module: r.module(`resource "random_pet" "a" {}`), FormerDir: "."})
+		check(t, started.Hook(t.Context(), "beforeApply", []string{"echo 'resource random_id a { byte_length = 1 }' >main.tf"}))
+		if credentials != nil {
+			check(t, started.SetCredentials(credentials))
+		}
+		check(t, started.Apply(t.Context()))
+		if got := r.described(); got != "random_pet" || !strings.Contains(r.state.String(), `"separator"`) {
+			t.Errorf("a provider that was %s gave the schemas of %q, and the state is %s", name, got, r.state)
+		}
+	}
+}
+
 func TestMisspeltTypeStillGetsASuggestion(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/nigari-dev/nigari/auth"
 	"github.com/nigari-dev/nigari/auth/access"
 	"github.com/nigari-dev/nigari/internal/test/testbill"
+	"github.com/nigari-dev/nigari/internal/test/testreplay"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/gitops"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -31,18 +33,21 @@ import (
 // clock moves only when all is at rest.
 type metered struct {
 	*testing.T
-	meter  *testbill.Meter
-	tofu   *workspacetest.Tofu
-	engine *workspace.Engine
-	tokens *access.Tokens
-	server *server.Server
-	wg     sync.WaitGroup
+	meter *testbill.Meter
+	tofu  *workspacetest.Tofu
+	// replays are off until a test gives them an answer.
+	replays testreplay.Executor
+	engine  *workspace.Engine
+	tokens  *access.Tokens
+	server  *server.Server
+	wg      sync.WaitGroup
 }
 
 func meter(t *testing.T, test func(*metered)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		m := &metered{T: t, meter: &testbill.Meter{Backend: state.NewMemory()}, tofu: &workspacetest.Tofu{}}
+		m.replays.Executor = m.tofu
 		t.Cleanup(m.wg.Wait)
 		m.engine = m.open(m.meter)
 		m.tokens = access.NewTokens(m.engine.Store(), access.Options{})
@@ -54,7 +59,7 @@ func meter(t *testing.T, test func(*metered)) {
 }
 
 func (m *metered) open(b state.Backend) *workspace.Engine {
-	return workspace.New(workspace.Options{Store: must(state.Open(m.Context(), b, state.Options{Create: true})), Executor: m.tofu, Modules: m.tofu})
+	return workspace.New(workspace.Options{Store: must(state.Open(m.Context(), b, state.Options{Create: true})), Executor: &m.replays, Modules: m.tofu})
 }
 
 // other is another process on the same store. Its requests are not counted.
@@ -325,17 +330,70 @@ func TestAChangedApplyMakesFewListings(t *testing.T) {
 	})
 }
 
-func TestAQuietCheckMakesFewListings(t *testing.T) {
+// Each of a server's checks is counted with all that its scheduler reads for it, and its share of the prunes.
+func TestACheckThatFindsNothingMakesFewRequests(t *testing.T) {
+	for name, c := range map[string]struct {
+		replayed, scheduled bool
+		most                float64
+	}{
+		"replayed":            {true, false, 6.2},
+		"replayed, scheduled": {true, true, 6},
+		"whole":               {false, false, 11.3},
+		"whole, scheduled":    {false, true, 11},
+	} {
+		t.Run(name, func(t *testing.T) {
+			meter(t, func(m *metered) {
+				var checks atomic.Int64
+				count := func(context.Context, workspace.Job) error { checks.Add(1); return nil }
+				if m.tofu.OnPlan = count; c.replayed {
+					m.replays.OnReplay = count
+				}
+				fleet := fleetOf("shop", 20, "1")
+				for _, w := range fleet.Set.Workspaces {
+					w.Spec.Refresh.Interval = manifest.Duration(time.Minute)
+				}
+				m.apply(m.engine, fleet)
+				round := func() {
+					for _, ref := range fleet.Refs() {
+						must(m.engine.Reconcile(m.Context(), ref.Key, workspace.Request{Refresh: true}))
+					}
+				}
+				if c.scheduled {
+					m.serve()
+					round = func() { time.Sleep(time.Minute) }
+				}
+				for i := range 3 + 128 {
+					if i == 3 {
+						m.meter.Take()
+						checks.Store(0)
+					}
+					round()
+				}
+				bill, n := m.meter.Take(), float64(checks.Load())
+				m.Logf("for each of %.0f checks, %.2f listings, %.2f writes and %.2f reads", n, float64(bill.Lists)/n, float64(bill.Puts)/n, float64(bill.Gets)/n)
+				if n < 20*100 || float64(bill.Lists+bill.Puts) > c.most*n {
+					m.Fail()
+				}
+			})
+		})
+	}
+}
+
+func TestTheViewLearnsOfAnotherSchedulersChecks(t *testing.T) {
 	meter(t, func(m *metered) {
-		m.apply(m.engine, fleetOf("shop", 1, "1"))
-		m.meter.Take()
-		for range 200 {
-			must(m.engine.Reconcile(m.Context(), key("shop/w0"), workspace.Request{Replan: true}))
-		}
-		bill := m.meter.Take()
-		m.Logf("200 checks: %+v", bill)
-		if bill.Lists > 200*10 {
-			m.Fail()
+		m.replays.OnReplay = func(context.Context, workspace.Job) error { return nil }
+		fleet, other := fleetOf("shop", 1, "1"), m.other()
+		fleet.Set.Workspaces[0].Spec.Refresh.Interval = manifest.Duration(time.Minute)
+		m.apply(other, fleet)
+		m.wg.Go(func() { schedule.New(other, schedule.Options{}).Run(m.Context()) })
+		for range 5 {
+			m.get("workspaces", adminToken)
+			next := must(other.Get(m.Context(), key("shop/w0"))).Status.NextRunAt
+			time.Sleep(time.Until(next) + 20*time.Second) // for its jitter and its note
+			next = must(other.Get(m.Context(), key("shop/w0"))).Status.NextRunAt
+			if shown := m.get("workspaces", adminToken).Body.String(); time.Until(next) < 0 || !strings.Contains(shown, next.Format(time.RFC3339Nano)) {
+				m.Fatalf("the next check is at %s, and the view has %s", next, shown)
+			}
 		}
 	})
 }

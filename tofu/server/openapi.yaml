@@ -1773,6 +1773,7 @@ components:
         workspace: {$ref: "#/components/schemas/Key"}
         commit: {$ref: "#/components/schemas/Commit"}
         replayed: {type: integer, description: "How many replayed drift checks this entry stands for. It is absent for a whole plan."}
+        repeats: {type: integer, description: "How many whole drift checks followed this one, and found nothing either."}
     Outputs:
       type: object
       required: [workspace, serial, lineage, outputs, withheld]

@@ -37,6 +37,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/retention"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/running"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/slots"
 )
 
 // Options are the parts of an [Engine]. Store, Modules and Executor are required.
@@ -119,7 +120,7 @@ func New(o Options) *Engine {
 	e.runner = &running.Runner{
 		DB: e.db, Index: e.index, Catalog: e.catalog, Pruner: e.pruner, Machine: e.machine,
 		Executor: o.Executor, Policy: o.Policy, Helpers: o.Helpers, Issuer: o.Issuer,
-		Slots:  running.Slots{Room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}},
+		Slots:  slots.Slots{Room: fairshare.Slots{Common: o.Parallelism, Spare: o.SpareSlots}},
 		Tracer: o.TracerProvider.Tracer("github.com/nigari-dev/nigari"),
 	}
 	e.queue = &queue.Queue{DB: e.db, Catalog: e.catalog, Runner: e.runner}

@@ -17,14 +17,15 @@ func TestRefreshingForEverKeepsTheStoreSmallAndTheAppliesOnRecord(t *testing.T) 
 	w := newWorld(t)
 	e := w.engine(func(o *workspace.Options) { o.Retention.Runs = 5 })
 	applied := apply(t, e, "a:Applied", ws("a", "refresh: {interval: 1m}"))[0].RunID
-	objectsAfter := func(refreshes int) int {
+	mostObjects := func(refreshes int) (most int) {
 		for range refreshes {
 			w.advance(time.Minute)
 			tick(t, e, "a", "NoChanges")
+			most = max(most, len(must(w.backend.List(t.Context(), "", "", 0))))
 		}
-		return len(must(w.backend.List(t.Context(), "", "", 0)))
+		return most
 	}
-	if early, late := objectsAfter(199), objectsAfter(400); late > early*5/4 {
+	if early, late := mostObjects(199), mostObjects(400); late > early*5/4 {
 		t.Errorf("the store grew from %d to %d objects", early, late)
 	}
 	var log strings.Builder

@@ -74,7 +74,8 @@ func (e *Engine) Touch(ctx context.Context, key manifest.Key) {
 
 // Changes returns the objects that any writer of the store changed since the call that gave
 // the cursor, or with none, in the last seconds. A Workspace also counts as changed when its
-// status does. Changes can repeat one and miss another, so a scheduler also sweeps.
+// status does, in more than the times of its checks. Changes can repeat one and miss another, so a
+// scheduler also sweeps.
 func (e *Engine) Changes(ctx context.Context, cursor string) (refs []Ref, next string, err error) {
 	refs, next, tidy, err := e.db.ReadFeed(ctx, cursor)
 	if tidy {

@@ -127,6 +127,25 @@ func TestAFleetMovesToTemporalAndBack(t *testing.T) {
 	contains(t, h.nigari(0, "output", "parent", "word"), "second")
 }
 
+func TestAWorkerReplaysWhatAnotherMachineRecorded(t *testing.T) {
+	t.Parallel()
+	h := newHost(t)
+	if err := nigari.CheckIsolation(t.Context(), h.env); err != nil {
+		testenv.Missing(t, "a working bubblewrap", err.Error())
+	}
+	h.write("app/main.tf", `resource "random_pet" "name" {}`)
+	h.nigari(0, "apply", "--yes", "-f", h.write("app.yaml",
+		"{apiVersion: nigari.dev/v1alpha1, kind: Workspace, metadata: {name: app}, spec: {module: {source: ./app}, refresh: {interval: 1m}}}"))
+	h.nigari(0, "refresh")
+
+	h.env = append(h.env, "NIGARI_CACHE_DIR="+t.TempDir())
+	temporal := testenv.Temporal(t, false)
+	h.start("worker", "worker", "--temporal", temporal.Address).await("/readyz", "200")
+	server := h.start("server", "serve", "--temporal", temporal.Address)
+	h.nigari(0, "refresh", "--server", server.url)
+	contains(t, h.nigari(0, "runs", "app"), "refresh; replayed")
+}
+
 func TestAnUnfitWorkerTakesNoWork(t *testing.T) {
 	h := newHost(t)
 	keyURL := func(letter string) string {

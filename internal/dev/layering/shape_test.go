@@ -29,7 +29,7 @@ func sources(t *testing.T) map[string]*packages.Package {
 // engineParts are the packages behind the engine, lowest first. Each may import only those before it.
 var engineParts = []string{
 	"async", "sets", "phrase", "digest", "journal", "gate", "planid", "runidentity",
-	"memo", "records", "index", "retention", "catalog", "deciding", "running", "queue",
+	"memo", "records", "index", "retention", "runlog", "catalog", "deciding", "slots", "running", "queue",
 }
 
 func TestTheEnginesPartsImportOneWay(t *testing.T) {

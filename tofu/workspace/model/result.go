@@ -44,9 +44,12 @@ type Result struct {
 	// Guards are the changes that an apply makes to what guards the Workspace. Those of a
 	// Namespace or a RemoteState come with the first result of that namespace.
 	Guards []GuardChange `json:"guards,omitempty"`
-	// RunID names the run, if there was one.
+	// RunID names the run, if there was one. Drift checks in a row that find nothing share one.
 	RunID    string        `json:"runId,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
+	// NextCheck is when refresh.interval makes the next run due. It is set only by a drift check that changed
+	// nothing else in the status, so that a scheduler need not read that again.
+	NextCheck time.Time `json:"-"`
 	// Plan is the plan that was made, or that still waits.
 	Plan *manifest.PlanStatus `json:"plan,omitempty"`
 	// Diff shows a plan that was made and not applied.
@@ -119,6 +122,8 @@ type Run struct {
 	// Replayed counts the drift checks that this entry stands for, from Start to End, if they were
 	// replayed. It is 0 for a run that made a whole plan.
 	Replayed int `json:"replayed,omitempty"`
+	// Repeats counts the whole checks that followed this one, up to End, and found nothing either.
+	Repeats int `json:"repeats,omitempty"`
 	// Commit is the one at which the Workspace's Repository stood, if it has one.
 	Commit *manifest.Commit `json:"commit,omitempty"`
 }

@@ -126,9 +126,12 @@ func (a *commands) printRuns(runs []workspace.Run) {
 			approver = run.Approval.By
 		}
 		trigger := run.Trigger
-		if run.Replayed > 1 {
+		switch {
+		case run.Repeats > 0:
+			took, trigger = "", fmt.Sprintf("%s; %d whole checks, the last %s", trigger, run.Repeats+1, session.Ago(run.End))
+		case run.Replayed > 1:
 			took, trigger = "", fmt.Sprintf("%s; %d checks replayed, the last %s", trigger, run.Replayed, session.Ago(run.End))
-		} else if run.Replayed == 1 {
+		case run.Replayed == 1:
 			trigger += "; replayed"
 		}
 		rows[i] = terminal.Row(name, run.ID, session.Ago(run.Start), took, review.Verb(run.Outcome), review.Changes(run.Plan), run.By, approver, commitText(run.Commit), trigger)

@@ -2,6 +2,11 @@ package initcache
 
 import (
 	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -43,6 +48,35 @@ func ParseModules(record []byte) ([]InstalledModule, error) {
 	var installed struct{ Modules []InstalledModule }
 	err := json.Unmarshal(record, &installed)
 	return installed.Modules, err
+}
+
+// ConfigFiles lists the configuration files of the root module in a tree, and of those that init's record
+// lists, as slash paths from rootDir. It fails if one of those modules is not in the tree.
+func ConfigFiles(tree *os.Root, rootDir string, record []byte) (names []string, err error) {
+	installed, err := ParseModules(record)
+	if err != nil {
+		return nil, err
+	}
+	dirs := map[string]bool{".": true}
+	for _, m := range installed {
+		dirs[path.Clean(m.Dir)] = true
+	}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		info, err := tree.Stat(path.Join(rootDir, dir))
+		if err != nil || !info.IsDir() || path.IsAbs(dir) { // opening a pipe would wait
+			return nil, fmt.Errorf("the child module in %s lies outside the module's files", dir)
+		}
+		entries, err := fs.ReadDir(tree.FS(), path.Join(rootDir, dir))
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			if disk.IsConfigFile(e) {
+				names = append(names, path.Join(dir, e.Name()))
+			}
+		}
+	}
+	return names, nil
 }
 
 // ReadSetup reads what an init has left in a root module's folder.

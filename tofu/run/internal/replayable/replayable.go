@@ -8,7 +8,6 @@ package replayable
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -43,25 +42,14 @@ var (
 // Inspect reads the root module and those that init's record lists. It returns the paths in the tree that
 // their functions read, or else an error that says why a replay could miss a change.
 func Inspect(tree *os.Root, rootDir string, record []byte) (reads []string, err error) {
-	installed, err := initcache.ParseModules(record)
+	names, err := initcache.ConfigFiles(tree, rootDir, record)
 	if err != nil {
 		return nil, err
 	}
-	dirs := map[string]bool{".": true}
-	for _, m := range installed {
-		dirs[path.Clean(m.Dir)] = true
-	}
 	in := inspection{tree: tree, rootDir: rootDir, reads: map[string]bool{}}
-	for _, in.dir = range slices.Sorted(maps.Keys(dirs)) {
-		entries, err := fs.ReadDir(tree.FS(), path.Join(rootDir, in.dir))
-		if err != nil || path.IsAbs(in.dir) {
-			return nil, fmt.Errorf("the child module in %s lies outside the module's files", in.dir)
-		}
-		for _, e := range entries {
-			if disk.IsConfigFile(e) {
-				in.file(path.Join(in.dir, e.Name()))
-			}
-		}
+	for _, name := range names {
+		in.dir = path.Dir(name)
+		in.file(name)
 	}
 	return slices.Sorted(maps.Keys(in.reads)), in.refusal
 }

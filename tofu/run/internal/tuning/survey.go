@@ -28,53 +28,27 @@ func (s Survey) MayName(word string) bool { return s.words == nil || s.words[wor
 
 // SurveyConfig reads the root module and those that init's record lists.
 func SurveyConfig(tree, rootDir string, record []byte) Survey {
-	installed, err := initcache.ParseModules(record)
-	if err != nil {
-		return Survey{}
-	}
-	dirs := map[string]bool{path.Clean(rootDir): true}
-	for _, m := range installed {
-		if !path.IsAbs(m.Dir) {
-			m.Dir = path.Join(rootDir, m.Dir)
-		}
-		dirs[m.Dir] = true
-	}
 	root, err := os.OpenRoot(tree)
 	if err != nil {
 		return Survey{}
 	}
 	defer root.Close()
-	s := Survey{words: map[string]bool{}}
-	for dir := range dirs {
-		if !s.add(root, dir) {
-			return Survey{}
-		}
-	}
-	return s
-}
-
-func (s *Survey) add(root *os.Root, dir string) (complete bool) {
-	if info, err := root.Stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
-		return false
-	}
-	entries, err := fs.ReadDir(root.FS(), dir)
+	names, err := initcache.ConfigFiles(root, rootDir, record)
 	if err != nil {
-		return false
+		return Survey{}
 	}
-	for _, e := range entries {
-		if !disk.IsConfigFile(e) {
-			continue
-		}
-		text, err := disk.ReadFile(root.OpenFile, path.Join(dir, e.Name()), disk.MaxRecord)
+	s := Survey{words: map[string]bool{}}
+	for _, name := range names {
+		text, err := disk.ReadFile(root.OpenFile, path.Join(rootDir, name), disk.MaxRecord)
 		if err != nil || escapedWord.Match(text) {
-			return false
+			return Survey{}
 		}
 		s.size += len(text)
 		for word := range bytes.FieldsFuncSeq(text, endsWord) {
 			s.words[string(word)] = true
 		}
 	}
-	return true
+	return s
 }
 
 func endsWord(c rune) bool {

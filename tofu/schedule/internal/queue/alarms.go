@@ -54,6 +54,10 @@ func (s *Scheduler) ring(now time.Time) time.Duration {
 			return min(n.alarm.at.Sub(now), time.Minute)
 		}
 		s.alarms.set(n, time.Time{})
+		if n.quiet && !n.dueAt.After(now) { // Reconcile reads it anyway
+			s.enqueue(n, periodic)
+			continue
+		}
 		if !n.sweepAt.IsZero() && !n.sweepAt.After(now) {
 			n.sweepAt = time.Time{}
 			s.enqueue(n, sweep)

@@ -76,6 +76,10 @@ func (s *Scheduler) reconcile(ctx context.Context, n *node) {
 		if result.RunID != "" {
 			n.futile, n.noticed = 0, true
 		}
+		if err == nil && !result.NextCheck.IsZero() && !n.stale {
+			s.checked(n, result.NextCheck)
+			return
+		}
 		n.postpone()
 		if err != nil {
 			n.sweepAt = n.retryAt // what it was woken for may not make it due
@@ -84,4 +88,14 @@ func (s *Scheduler) reconcile(ctx context.Context, n *node) {
 		// they may then be the most urgent.
 		s.doubt(n, true)
 	})
+}
+
+// checked follows a drift check that changed only when the next is due, which spares reading n again.
+func (s *Scheduler) checked(n *node, next time.Time) {
+	n.quiet, n.noticed, n.retryAt = true, false, time.Time{}
+	s.setTimes(n, next, time.Now())
+	s.alarms.set(n, earliest(n.sweepAt, n.dueAt))
+	s.vacate(n)
+	s.offer(n)
+	s.release(n)
 }

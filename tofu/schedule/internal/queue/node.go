@@ -36,6 +36,7 @@ type node struct {
 	reading bool
 	noticed bool // it was written since it was read
 	gone    bool
+	quiet   bool // nothing has been heard of it since a check that found nothing
 
 	want    urgency
 	running bool

@@ -24,7 +24,7 @@ func (s *Scheduler) doubt(n *node, first bool) {
 	} else if !n.stale {
 		s.unread.rest.push(n)
 	}
-	n.stale = true
+	n.stale, n.quiet = true, false
 }
 
 // hurry has a stale node read first if something more than the sweep waits for it.
@@ -112,17 +112,7 @@ func (s *Scheduler) learn(n *node, schedule *workspace.Schedule, noticed bool) {
 	}
 
 	now := time.Now()
-	if !schedule.NextRunAt.Equal(n.nextRunAt) {
-		n.nextRunAt, n.dueAt = schedule.NextRunAt, jittered(schedule.NextRunAt, now)
-	}
-	interval := s.options.Sweep
-	if slices.ContainsFunc(n.uses, func(ref workspace.Ref) bool { return ref.Kind == manifest.KindRemoteState }) {
-		interval = s.options.RemoteSweep
-	}
-	if n.sweepAt.IsZero() || n.sweepAt.Sub(now) > interval {
-		n.sweepAt = now.Add(interval/2 + upTo(interval/2))
-	}
-
+	s.setTimes(n, schedule.NextRunAt, now)
 	overdue := !n.dueAt.IsZero() && !n.dueAt.After(now)
 	wake := earliest(n.sweepAt, n.dueAt)
 	switch {
@@ -135,6 +125,20 @@ func (s *Scheduler) learn(n *node, schedule *workspace.Schedule, noticed bool) {
 		wake = n.sweepAt
 	}
 	s.alarms.set(n, wake)
+}
+
+// setTimes sets when n is due, and when it is swept.
+func (s *Scheduler) setTimes(n *node, nextRunAt, now time.Time) {
+	if !nextRunAt.Equal(n.nextRunAt) {
+		n.nextRunAt, n.dueAt = nextRunAt, jittered(nextRunAt, now)
+	}
+	interval := s.options.Sweep
+	if slices.ContainsFunc(n.uses, func(ref workspace.Ref) bool { return ref.Kind == manifest.KindRemoteState }) {
+		interval = s.options.RemoteSweep
+	}
+	if n.sweepAt.IsZero() || n.sweepAt.Sub(now) > interval {
+		n.sweepAt = now.Add(interval/2 + upTo(interval/2))
+	}
 }
 
 func urgencyOf(schedule *workspace.Schedule) urgency {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
@@ -19,10 +20,23 @@ type View struct {
 	Bundle  *model.Bundle
 	// Stored is the view without the bundle, if there is one.
 	Stored *View
+
+	made  time.Time
+	heard int64 // [records.DB.Heard] at that time
+}
+
+// recentTime bounds how late a process that does not follow the feed learns of another's change.
+const recentTime = time.Minute
+
+// IsRecent reports whether the view is young, and this process has heard of no change since it was made.
+func (v *View) IsRecent() bool {
+	return v.DB.Now().Sub(v.made).Abs() < recentTime && v.heard == v.DB.Heard()
 }
 
 // View returns a view that has read nothing yet.
-func (c *Catalog) View() *View { return &View{DB: c.DB, Catalog: c} }
+func (c *Catalog) View() *View {
+	return &View{DB: c.DB, Catalog: c, made: c.DB.Now(), heard: c.DB.Heard()}
+}
 
 func overlay[T any](v *View, ref model.Ref, object *T) {
 	v.objects.Store(ref, func() (*T, error) { return object, nil })

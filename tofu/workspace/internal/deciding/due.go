@@ -76,6 +76,19 @@ func (s situation) Unchanged() bool { return s.Ledger.Last != nil && s.Ledger.La
 // InStep reports whether these very inputs were applied, so that any change is drift.
 func (s situation) InStep() bool { return s.Unchanged() && s.Ledger.Last.Settled() }
 
+// IsCheck reports whether the step only looks for drift from what was applied.
+func (a *Assessment) IsCheck() bool {
+	return (a.Trigger == "refresh" || a.Trigger == "interval") && a.InStep()
+}
+
+// AtRest reports whether a check that finds nothing would change only the times in the ledger.
+func (a *Assessment) AtRest() bool {
+	l := a.Ledger
+	observed := l.Generation == a.Desired.Workspace.Metadata.Generation && l.Spec == a.Desired.Digest()
+	troubled := l.Blocker != nil || l.Failures > 0 || l.Drift != "" || l.DriftError != "" || l.Applying != nil || l.Uncertain != nil
+	return a.IsCheck() && observed && !troubled && !a.Reviewed && !l.HooksOwed && l.Held == nil && l.Rejected == ""
+}
+
 // Declined reports whether a person said no to these very inputs.
 func (s situation) Declined() bool { return s.Unchanged() && s.Ledger.Last.Declined }
 

@@ -32,6 +32,7 @@ type DB struct {
 	awaited coalesce.Group[int64, bool]
 	feed    *feed
 	view    *view
+	checks  gathered
 	// sawLease, which only a view has, is told of each Workspace that is read while it has a leased lock.
 	sawLease func(manifest.Key)
 }

@@ -41,6 +41,7 @@ type feed struct {
 	log       *journal.Log[note]
 	followers sync.Map // of *func(note)
 	moved     atomic.Pointer[time.Time]
+	heard     atomic.Int64
 
 	turn    chan struct{} // guards the rest
 	next    int64         // the first batch that is not read yet, or 0
@@ -64,6 +65,9 @@ func (f *feed) follow(hear func(note)) (stop func()) {
 }
 
 func (f *feed) tell(n note) {
+	if !n.Minor {
+		f.heard.Add(1)
+	}
 	for hear := range f.followers.Range {
 		(*hear.(*func(note)))(n)
 	}
@@ -169,6 +173,14 @@ func (db *DB) addNotes(ctx context.Context, notes ...note) {
 	}
 }
 
+// Heard counts the changes that this process has made or read of, less the minor ones.
+func (db *DB) Heard() int64 {
+	if db.feed == nil { // as for a view
+		return 0
+	}
+	return db.feed.heard.Load()
+}
+
 // Noticing returns a function that reports whether a Workspace may have changed since its last call.
 // Its first call says so in any case. All such functions together make about one read a second.
 func (db *DB) Noticing(key manifest.Key) (changed func(context.Context) bool, stop func()) {
@@ -188,6 +200,7 @@ func (db *DB) Noticing(key manifest.Key) (changed func(context.Context) bool, st
 // ReadFeed returns the objects that were noted since a cursor, and the next cursor. tidy lets a caller
 // with no timer do its housekeeping: it is true a minute after a change, and otherwise every ten.
 func (db *DB) ReadFeed(ctx context.Context, cursor string) (refs []model.Ref, next string, tidy bool, err error) {
+	db.noteChecks(ctx)
 	f := db.feed
 	unlock, err := f.lock(ctx)
 	if err != nil {

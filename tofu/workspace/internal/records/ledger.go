@@ -82,9 +82,10 @@ type Ledger struct {
 	Update     string `json:"update,omitempty"`
 
 	Replay Replay `json:"replay,omitzero"`
-	// Checks stands for the replayed checks since the last other run.
+	// Checks stands for the latest drift checks, if they were alike and found nothing.
 	Checks *model.Run `json:"checks,omitempty"`
 
+	// Runs counts the entries of the history.
 	Runs int64 `json:"runs,omitempty"`
 	// Duration is how long the last run took.
 	Duration  time.Duration `json:"duration,omitempty"`

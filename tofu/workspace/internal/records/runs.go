@@ -76,8 +76,10 @@ func (db *DB) Run(ctx context.Context, key manifest.Key, runID string) (*model.R
 	}
 	run, err := db.FinishedRun(ctx, key, runID)
 	if run == nil && err == nil {
-		if run, err = db.openChecks(ctx, key); run != nil && run.ID != runID {
-			run = nil
+		var series *model.Run
+		series, err = db.openChecks(ctx, key)
+		if series != nil && (series.ID == runID || result != nil && result.RunID == series.ID || !requested && covers(series, runID)) {
+			run = series
 		}
 	}
 	switch {
@@ -95,7 +97,7 @@ func (db *DB) Run(ctx context.Context, key manifest.Key, runID string) (*model.R
 	return run, nil
 }
 
-// openChecks returns the entry of the replayed checks since the last other run, or nil.
+// openChecks returns the entry of the series of checks that no run has ended yet, or nil.
 func (db *DB) openChecks(ctx context.Context, key manifest.Key) (*model.Run, error) {
 	_, l, err := db.ReadLedger(ctx, key)
 	if err != nil {
@@ -198,7 +200,7 @@ func (db *DB) Log(ctx context.Context, key manifest.Key, runID string, w io.Writ
 		if err != nil {
 			return err
 		}
-		chunks, err := db.Store.Blobs(ctx, Under("logs", key, runID, ""), after, 0)
+		chunks, err := db.Store.Blobs(ctx, Under("logs", key, run.ID, ""), after, 0)
 		if err != nil {
 			return err
 		}
@@ -230,14 +232,23 @@ func (db *DB) RunsSince(ctx context.Context, q model.RunQuery, reaches func(mani
 	type entry struct {
 		key  manifest.Key
 		blob state.BlobInfo
+		open *model.Run // which has no blob but in name
 	}
 	lists, err := async.Each(ctx, sets.Filter(keys, reaches), func(ctx context.Context, key manifest.Key) (entries []entry, _ error) {
 		blobs, err := db.Store.Blobs(ctx, Under("runs", key, ""), "", 0)
 		for _, blob := range blobs {
 			// A run that began earlier and ended since counts, and its blob was written at its end.
 			if (q.All || strings.HasSuffix(blob.Name, Notable)) && (!blob.Time.Before(q.Since) || RunIDOf(blob) >= q.Since.UTC().Format(RunLayout)) {
-				entries = append(entries, entry{key, blob})
+				entries = append(entries, entry{key: key, blob: blob})
 			}
+		}
+		if err != nil || !q.All {
+			return entries, err
+		}
+		open, err := db.openChecks(ctx, key)
+		if open != nil && !open.End.Before(q.Since) {
+			entries = slices.DeleteFunc(entries, func(e entry) bool { return RunIDOf(e.blob) == open.ID })
+			entries = append(entries, entry{key, state.BlobInfo{Name: open.ID, Time: open.End}, open})
 		}
 		return entries, err
 	})
@@ -248,8 +259,11 @@ func (db *DB) RunsSince(ctx context.Context, q model.RunQuery, reaches func(mani
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(strings.Compare(RunIDOf(b.blob), RunIDOf(a.blob)), b.blob.Time.Compare(a.blob.Time))
 	})
-	runs, err := async.Each(ctx, entries[:min(len(entries), q.Limit)], func(ctx context.Context, e entry) (model.Run, error) {
-		run, err := GetJSON[model.Run](ctx, db.Store, e.blob.Name)
+	runs, err := async.Each(ctx, entries[:min(len(entries), q.Limit)], func(ctx context.Context, e entry) (_ model.Run, err error) {
+		run := e.open
+		if run == nil {
+			run, err = GetJSON[model.Run](ctx, db.Store, e.blob.Name)
+		}
 		if err != nil {
 			return model.Run{}, err
 		}

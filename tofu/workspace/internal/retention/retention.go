@@ -43,6 +43,21 @@ func (p *Pruner) Tidy(ctx context.Context, key manifest.Key, l *records.Ledger) 
 	}
 }
 
+// checksTidyEvery is how many entries a record's log gains from one prune after a check to the next.
+const checksTidyEvery = 128
+
+// TidyAfterCheck prunes, now and then, the little that a check leaves if it changes only the times in the
+// ledger. It took the record from one version to another.
+func (p *Pruner) TidyAfterCheck(ctx context.Context, key manifest.Key, from, to int64) {
+	if from/checksTidyEvery == to/checksTidyEvery {
+		return
+	}
+	_, err := p.DB.PruneFeed(ctx)
+	if err := errors.Join(err, p.pruneRecord(ctx, records.StateRecord(key))); err != nil {
+		p.DB.Logger.Warn("old records are not removed", "workspace", key, "error", err)
+	}
+}
+
 // Prune carries out the engine's method of that name, whose comment has the contract.
 func (p *Pruner) Prune(ctx context.Context) (removed int, err error) {
 	keys, err := p.DB.Keys(ctx, "states", "")
@@ -136,6 +151,9 @@ func (p *Pruner) pruneWorkspace(ctx context.Context, key manifest.Key) (int, err
 	kept := map[string]bool{}
 	if record != nil && record.Lock != nil {
 		kept[records.RunOf(record.Lock)] = true
+	}
+	if l.Checks != nil {
+		kept[l.Checks.ID] = true
 	}
 	for _, open := range []*records.OpenApply{l.Applying, l.Uncertain} {
 		if open != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/nigari-dev/nigari/internal/words"
 	"github.com/nigari-dev/nigari/tofu/cli"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/sets"
 )
 
 // maxWarnings and maxWarning bound what a status keeps of OpenTofu's warnings. The log has them whole.
@@ -65,4 +66,10 @@ func (w *tofuWarnings) all() []string {
 // noteIn records the warnings of a plan or an apply that came to its end.
 func (w *tofuWarnings) noteIn(l *records.Ledger) {
 	l.Warnings, l.FailedChecks = w.all(), strings.Join(w.checks, "\n")
+}
+
+// warningsIn returns what [tofuWarnings.noteIn] recorded.
+func warningsIn(l *records.Ledger) tofuWarnings {
+	checks := strings.FieldsFunc(l.FailedChecks, func(c rune) bool { return c == '\n' })
+	return tofuWarnings{checks: checks, others: sets.Filter(l.Warnings, func(w string) bool { return !slices.Contains(checks, w) })}
 }

@@ -5,5 +5,6 @@
 //
 // A run can die at any point. So it commits that an apply begins before OpenTofu may change anything,
 // and whoever takes the lock next recovers what it left. [Runner.Preview] is a dry run: it prepares
-// and plans in the same way, with no lock, and stores nothing.
+// and plans in the same way, with no lock, and stores nothing. A drift check that a replay settles
+// takes no lock either.
 package running

@@ -41,8 +41,8 @@ type heldLock struct {
 	leased   context.Context
 	stop     func()
 	released bool
-	// ran tells that a run was made under it.
-	ran bool
+	// ran tells that a run was made under it, and quiet that this changed nothing but the times in the ledger.
+	ran, quiet bool
 	// warnings tell what recovery found, and hints what to do about it.
 	warnings []string
 	hints    []manifest.Hint
@@ -182,7 +182,11 @@ func (h *heldLock) close() {
 		}
 	}
 	h.site.Release()
-	defer h.db.Touch(h.leased, h.key) // last, or a view would remember the index as it was
+	tell := h.db.Touch
+	if h.quiet && h.released {
+		tell = h.db.MentionCheck
+	}
+	defer tell(h.leased, h.key) // last, or a view would remember the index as it was
 	if h.ledger != nil && index.Stamp(h.lock.Record(), h.ledger) != h.indexed {
 		ctx, cancel := h.writing()
 		defer cancel()

@@ -54,7 +54,7 @@ func (r *run) makePlan(ctx context.Context) *cli.Plan {
 		r.enter(model.PhasePlanning)
 		r.NoteEdits(false)
 	}
-	if plan := r.replay(ctx); plan != nil {
+	if plan := r.planByReplay(ctx); plan != nil {
 		return plan
 	}
 	r.Ledger.Replay.Recorded = false // whatever this plan finds, or if it fails

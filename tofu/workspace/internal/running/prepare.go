@@ -29,10 +29,8 @@ func (r *run) prepare(ctx context.Context) (prepared bool, err error) {
 		return false, err
 	}
 	r.noteModule(ctx)
-	if owner, err := r.assessor.View.Owner(ctx, r.Desired.Workspace.Metadata); err != nil {
+	if r.entry.Commit, err = r.commit(ctx); err != nil {
 		return false, err
-	} else if owner != nil && owner.Status.Commit != nil {
-		r.entry.Commit, r.identity.commit = owner.Status.Commit, owner.Status.Commit.ID
 	}
 	r.job, err = r.newJob(ctx, r.heldLock.id, driver.ForPlan)
 	if s, ok := records.AsBlocker(err); ok {
@@ -41,6 +39,16 @@ func (r *run) prepare(ctx context.Context) (prepared bool, err error) {
 	}
 	r.job.State, r.job.Log, r.job.OnEvent = r.heldLock, r.log, r.relay
 	return err == nil, err
+}
+
+// commit returns that of the Workspace's Repository, if it has one, and notes it for the run's identity.
+func (p *planner) commit(ctx context.Context) (*manifest.Commit, error) {
+	owner, err := p.assessor.View.Owner(ctx, p.Desired.Workspace.Metadata)
+	if owner == nil || owner.Status.Commit == nil {
+		return nil, err
+	}
+	p.identity.commit = owner.Status.Commit.ID
+	return owner.Status.Commit, nil
 }
 
 // adoptSource makes the source's state the Workspace's own, if it has none.
@@ -72,30 +80,35 @@ func (r *run) noteReads(ctx context.Context) error {
 	})
 }
 
-// noteModule records the module that runs and, where the run keeps to its pin only to
-// report, whether the tag has moved on.
+// noteModule records the module that runs, and whether it has an update.
 func (r *run) noteModule(ctx context.Context) {
 	if r.Desired.Deleting != nil {
 		return
 	}
-	l := r.Ledger
-	if l.Module == nil || l.Module.Digest != r.Pin.Digest || r.AdoptsUpdates() {
-		l.Update = ""
+	update, warnings := r.moduleUpdate(ctx)
+	r.Ledger.Module, r.Ledger.Update = r.Pin, update
+	r.result.Warnings = append(r.result.Warnings, warnings...)
+}
+
+// moduleUpdate returns the ledger's Update as it is to be. A run that keeps to its pin only to report
+// looks whether the tag has moved on.
+func (p *planner) moduleUpdate(ctx context.Context) (update string, warnings []string) {
+	if l := p.Ledger; l.Module != nil && l.Module.Digest == p.Pin.Digest && !p.AdoptsUpdates() {
+		update = l.Update
 	}
-	l.Module = r.Pin
-	if !r.ReportOnly || r.Spec.Module.Digest != "" || r.AdoptsUpdates() {
-		return
+	if !p.ReportOnly || p.Spec.Module.Digest != "" || p.AdoptsUpdates() {
+		return update, nil
 	}
-	switch latest, err := r.assessor.Module(ctx, r.Assessment, r.Spec.Module); {
-	case err != nil:
-		r.result.Warnings = append(r.result.Warnings, "cannot tell whether the module has an update: "+err.Error())
-	case r.assessor.HasSameFiles(ctx, r.Assessment, r.Pin, latest):
-		l.Update = ""
-	default:
-		l.Update = fmt.Sprintf("the module's %s is now %s; applying its manifest adopts that", latest.Revision, latest.Digest)
-		r.result.Warnings = append(r.result.Warnings, l.Update)
-		r.hint(manifest.HintApply, "")
+	latest, err := p.assessor.Module(ctx, p.Assessment, p.Spec.Module)
+	if err != nil {
+		return update, []string{"cannot tell whether the module has an update: " + err.Error()}
 	}
+	if p.assessor.HasSameFiles(ctx, p.Assessment, p.Pin, latest) {
+		return "", nil
+	}
+	update = fmt.Sprintf("the module's %s is now %s; applying its manifest adopts that", latest.Revision, latest.Digest)
+	p.hint(manifest.HintApply, "")
+	return update, []string{update}
 }
 
 // newJob returns all of a run but its state and its listeners.

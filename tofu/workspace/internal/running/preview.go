@@ -76,7 +76,7 @@ func (rn *Runner) Preview(ctx context.Context, v *deciding.Assessor, key manifes
 
 // trial makes a real plan against the state as it was read, and fills in the forecast.
 func (rn *Runner) trial(ctx context.Context, v *deciding.Assessor, a *deciding.Assessment, place deciding.Position, f *deciding.Forecast) (model.Result, error) {
-	free, err := rn.takeSlot(ctx, a, place)
+	free, err := rn.Slots.Take(ctx, a, place)
 	if err != nil {
 		return model.Result{}, err
 	}

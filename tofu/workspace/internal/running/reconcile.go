@@ -35,7 +35,8 @@ func (rn *Runner) assessAndRun(ctx context.Context, v *catalog.View, key manifes
 	if err != nil {
 		return model.Result{}, err
 	}
-	a, err := rn.Machine.Assessor(v, deciding.Live).Assess(ctx, key, record, l, req, place, nil)
+	assessor := rn.Machine.Assessor(v, deciding.Live)
+	a, err := assessor.Assess(ctx, key, record, l, req, place, nil)
 	if err != nil {
 		return model.Result{}, err
 	}
@@ -54,19 +55,28 @@ func (rn *Runner) assessAndRun(ctx context.Context, v *catalog.View, key manifes
 		rn.liftTerms(ctx, key, "")
 	}
 	ctx, end := rn.startRunSpan(ctx, key, a.Trigger)
-	result, err := rn.lockAndRun(ctx, a, place)
+	result, err := rn.runInSlot(ctx, assessor, a, place)
 	end(result, err)
 	return result, err
 }
 
-// lockAndRun makes the run that seemed due, if it still is once the lock is held.
-func (rn *Runner) lockAndRun(ctx context.Context, a *deciding.Assessment, place deciding.Position) (model.Result, error) {
-	key, req := a.Key, a.Request
-	free, err := rn.takeSlot(ctx, a, place)
+func (rn *Runner) runInSlot(ctx context.Context, v *deciding.Assessor, a *deciding.Assessment, place deciding.Position) (model.Result, error) {
+	free, err := rn.Slots.Take(ctx, a, place)
 	if err != nil {
 		return model.Result{}, err
 	}
 	defer free()
+	result, missed := rn.checkUnlocked(ctx, v, a)
+	if result != nil {
+		return *result, nil
+	}
+	return rn.lockAndRun(ctx, a, place, missed)
+}
+
+// lockAndRun makes the run that seemed due, if it still is once the lock is held. missed is why a
+// replay did not do, if one was tried.
+func (rn *Runner) lockAndRun(ctx context.Context, a *deciding.Assessment, place deciding.Position, missed error) (model.Result, error) {
+	key, req, replayed := a.Key, a.Request, a.Digests
 	h, err := rn.take(ctx, key, req.Caller, records.RunOperation+a.Trigger, req.RunID())
 	if locked, ok := errors.AsType[*state.LockedError](err); ok {
 		return rn.lockedOut(ctx, a, locked.Holder)
@@ -119,7 +129,11 @@ func (rn *Runner) lockAndRun(ctx context.Context, a *deciding.Assessment, place 
 			return model.Result{}, err
 		}
 	}
-	return rn.newRun(fresh, h, a).perform(ctx)
+	r := rn.newRun(fresh, h, a)
+	if a.Digests == replayed {
+		r.missed = missed
+	}
+	return r.perform(ctx)
 }
 
 // superseded returns the result of an apply that finds another's manifest in the place of one

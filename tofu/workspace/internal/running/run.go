@@ -12,6 +12,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/deciding"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/phrase"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/runlog"
 	"github.com/nigari-dev/nigari/tofu/workspace/model"
 )
 
@@ -20,10 +21,11 @@ type run struct {
 	*planner
 	heldLock *heldLock
 	session  driver.Session
-	log      *runLog
+	log      *runlog.Log
 	deadline *deadline
 	layout   records.Layout // of the session
 
+	outset outset
 	entry  model.Run
 	result model.Result
 	phase  model.Phase
@@ -55,7 +57,7 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 	ctx, stop := r.supervise(ctx)
 	defer stop()
 	h := r.heldLock
-	r.log, r.stages = h.openLog(), r.runner.stagesOf(ctx)
+	r.log, r.stages = r.openLog(), r.runner.stagesOf(ctx)
 	defer r.stages.end()
 	if !r.Unchanged() {
 		r.Ledger.Backoff = records.Backoff{}
@@ -74,21 +76,14 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 	r.result.Details = phrase.WithHints(r.Ledger.Details(r.result.Reason), slices.Concat(r.hints, h.hints)...)
 	if err != nil {
 		fmt.Fprintln(r.log, err)
-		r.log.close()
+		r.log.Close()
 		return r.result, err
 	}
 
-	r.entry.End, r.entry.Outcome, r.entry.Reason, r.entry.Message = h.db.Now(), r.result.Outcome, r.result.Reason, r.result.Message
-	r.entry.Plan, r.result.Duration = r.result.Plan, r.entry.End.Sub(r.entry.Start)
-	if !r.inLog() && !r.isQuiet() {
-		fmt.Fprintf(r.log, "%s: %s\n", r.result.Outcome, r.result.Message)
-	}
-	r.log.close()
+	endEntry(&r.entry, &r.result, h.db.Now())
 	writing, cancel := h.writing()
 	defer cancel()
-	if err := r.putRun(writing); err != nil {
-		r.result.Warnings = append(r.result.Warnings, "the run is missing from the history: "+err.Error())
-	}
+	r.putRun(writing)
 	h.ran = true
 	if r.applied || r.result.Outcome == model.Deleted || len(records.HealthTransitions(h.health, r.Ledger.Health(h.db.Now()))) > 0 {
 		h.announce(records.RunEnded(r.entry, r.applied))
@@ -96,7 +91,6 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 	if r.result.Outcome == model.Deleted {
 		_, err = r.runner.finishDeletion(h, r.Assessment, r.result)
 	} else {
-		r.Ledger.Runs++
 		r.Ledger.CheckedAt, r.Ledger.Duration = r.entry.End, r.result.Duration
 		err = h.release(state.Change{Parts: r.parts})
 	}
@@ -106,15 +100,14 @@ func (r *run) perform(ctx context.Context) (model.Result, error) {
 	if r.applied {
 		err = h.site.Settle()
 	}
+	if h.quiet {
+		r.result.NextCheck = records.NextRun(r.Spec, r.Ledger)
+		r.runner.Pruner.TidyAfterCheck(writing, r.Key, r.Record.Version, h.lock.Record().Version)
+		return r.result, err
+	}
 	h.db.Note(writing, records.WorkspaceRefs(r.dropped)...)
 	r.runner.Pruner.Tidy(writing, r.Key, r.Ledger)
 	return r.result, err
-}
-
-// inLog reports whether OpenTofu has already told the log how the run ended.
-func (r *run) inLog() bool {
-	reason := r.result.Reason
-	return reason == manifest.ReasonPlanFailed || reason == manifest.ReasonApplyFailed
 }
 
 // planAndApply takes the run through its stages, until one of them ends it. What goes wrong with the

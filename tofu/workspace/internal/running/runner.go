@@ -9,6 +9,7 @@ import (
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/index"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/retention"
+	"github.com/nigari-dev/nigari/tofu/workspace/internal/slots"
 )
 
 // Runner makes the runs of one engine.
@@ -23,7 +24,7 @@ type Runner struct {
 	Issuer  driver.Issuer
 	Policy  driver.Policy
 	Helpers map[string]driver.Helper
-	Slots   Slots
+	Slots   slots.Slots
 	Tracer  trace.Tracer
 
 	unstored unstoredStates

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 )
@@ -24,12 +25,17 @@ const (
 	rereadInterval = 15 * time.Second
 )
 
+// timeout is zero if there is none.
+func (p *planner) timeout() time.Duration {
+	return time.Duration(cmp.Or(p.Spec.Timeout, p.Rules.Timeout))
+}
+
 // supervise returns a context that also ends when the lock is lost, the timeout passes or
 // somebody cancels the run.
 func (r *run) supervise(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	if timeout := cmp.Or(r.Spec.Timeout, r.Rules.Timeout); timeout > 0 {
-		r.deadline = &deadline{left: time.Duration(timeout), expire: func() { cancel(fmt.Errorf("%w of %s", errTimeout, timeout)) }}
+	if timeout := r.timeout(); timeout > 0 {
+		r.deadline = &deadline{left: timeout, expire: func() { cancel(fmt.Errorf("%w of %s", errTimeout, manifest.Duration(timeout))) }}
 		r.deadline.resume()
 	}
 	h := r.heldLock

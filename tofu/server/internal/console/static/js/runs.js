@@ -109,7 +109,7 @@ function entry(key, run, chosen, choose) {
   const { group, label } = outcome(run);
   return h("a", { class: group, href: workspaceHref(key, "runs", run.id), "aria-current": chosen && "true", click: (event) => choose(event, run.id) },
     icon(group), h("strong", {}, label), run.plan ? changes(run.plan) : h("span"),
-    h("span", { class: "faint clipped" }, words(run.trigger), replayed(run)), ago(run.start));
+    h("span", { class: "faint clipped" }, words(run.trigger), series(run)), ago(run.start));
 }
 
 /**
@@ -124,13 +124,14 @@ function summary(run, path, mayReadLog) {
       mayReadLog && h("a", {
         class: "button square", href: prefix + path + "/logs", download: run.id + ".log", title: "Download the log", "aria-label": "Download the log",
       }, icon("download"))),
-    h("p", { class: "faint" }, words(run.trigger), replayed(run), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && (run.replayed > 1 ? " · over " : " · took ") + duration(run.start, run.end),
+    h("p", { class: "faint" }, words(run.trigger), series(run), run.by && ` by ${run.by}`, " · ", exactly(run.start), run.end && (run.replayed > 1 || run.repeats ? " · over " : " · took ") + duration(run.start, run.end),
       run.approval && ` · plan ${run.approval.plan} approved by ${run.approval.by}`, run.commit && [" · commit ", commitLinks(run.commit)]),
     message && h("p", { class: "message" }, prose(message)),
   ];
 }
 
-// replayed tells of the drift checks that an entry stands for, if they made no whole plan.
-function replayed(run) {
+// series tells of the drift checks that an entry stands for.
+function series(run) {
+  if (run.repeats) return `, ${run.repeats + 1} whole checks`;
   return run.replayed > 1 ? `, ${run.replayed} checks replayed` : run.replayed === 1 && ", replayed";
 }

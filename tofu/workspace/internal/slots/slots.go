@@ -1,4 +1,5 @@
-package running
+// Package slots bounds the runs that an engine has in progress.
+package slots
 
 import (
 	"context"
@@ -30,9 +31,8 @@ type ticket struct {
 	turn    chan struct{} // closed when it has its slot
 }
 
-// takeSlot waits for a slot. If that takes a while, it tells the caller behind what.
-func (rn *Runner) takeSlot(ctx context.Context, a *deciding.Assessment, place deciding.Position) (free func(), err error) {
-	s := &rn.Slots
+// Take waits for a slot. If that takes a while, it tells the caller behind what.
+func (s *Slots) Take(ctx context.Context, a *deciding.Assessment, place deciding.Position) (free func(), err error) {
 	t := &ticket{key: a.Key, maxRuns: a.Rules.MaxRuns, turn: make(chan struct{})}
 	free = func() { s.leave(t) }
 	if s.takeIfFree(t) {

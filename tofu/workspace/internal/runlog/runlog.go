@@ -1,4 +1,5 @@
-package running
+// Package runlog stores a run's output in numbered chunks as it comes, so that others can follow it.
+package runlog
 
 import (
 	"bytes"
@@ -6,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/nigari-dev/nigari/internal/bounded"
 	"github.com/nigari-dev/nigari/state"
+	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/records"
 )
@@ -21,11 +24,13 @@ const (
 	fullChunk = 1 << 20
 )
 
-// runLog stores a run's output in numbered chunks as it comes, so that others can follow it.
-// A failure to store it never fails the run.
-type runLog struct {
-	heldLock *heldLock
-	stop     func()
+// Log is the output of one run. A failure to store it never fails the run.
+type Log struct {
+	ctx   context.Context // never cancelled
+	db    *records.DB
+	key   manifest.Key
+	runID string
+	stop  func()
 
 	mu      sync.Mutex
 	pending []byte
@@ -37,22 +42,29 @@ type runLog struct {
 	chunks  int
 }
 
-func (h *heldLock) openLog() *runLog {
-	l := &runLog{heldLock: h, tail: bounded.Tail{Size: logTail}}
-	l.stop = async.Every(2*async.PollInterval, l.flush)
+// Open returns a log that stores nothing for a while, unless a chunk fills, so that [Log.Discard] can
+// leave no trace of it. It must be closed.
+func Open(ctx context.Context, db *records.DB, key manifest.Key, runID string, holdBack time.Duration) *Log {
+	l := &Log{ctx: context.WithoutCancel(ctx), db: db, key: key, runID: runID, tail: bounded.Tail{Size: logTail}}
+	opened := time.Now()
+	l.stop = async.Every(2*async.PollInterval, func() {
+		if time.Since(opened) >= holdBack {
+			l.flush()
+		}
+	})
 	return l
 }
 
 // Write waits for the store once a chunk is full, so that output does not pile up here.
 // That holds up only the reading of OpenTofu's output, which is a file.
-func (l *runLog) Write(p []byte) (int, error) {
+func (l *Log) Write(p []byte) (int, error) {
 	if full := l.add(p); full {
 		l.flush()
 	}
 	return len(p), nil
 }
 
-func (l *runLog) add(p []byte) (full bool) {
+func (l *Log) add(p []byte) (full bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	room := min(len(p), max(0, maxLog-l.total))
@@ -62,7 +74,7 @@ func (l *runLog) add(p []byte) (full bool) {
 	return len(l.pending) >= fullChunk && !l.failing
 }
 
-func (l *runLog) flush() {
+func (l *Log) flush() {
 	l.flushMu.Lock()
 	defer l.flushMu.Unlock()
 	l.mu.Lock()
@@ -78,25 +90,37 @@ func (l *runLog) flush() {
 	if err == nil {
 		l.pending = bytes.Clone(l.pending[len(chunk):])
 	} else if !l.failing {
-		l.heldLock.db.Logger.Warn("part of a log is not stored", "workspace", l.heldLock.key, "run", l.heldLock.id, "error", err)
+		l.db.Logger.Warn("part of a log is not stored", "workspace", l.key, "run", l.runID, "error", err)
 	}
 	l.failing = err != nil
 }
 
-func (l *runLog) store(chunk []byte) error {
-	h := l.heldLock
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(h.leased), h.db.Lease)
+func (l *Log) store(chunk []byte) error {
+	ctx, cancel := context.WithTimeout(l.ctx, l.db.Lease)
 	defer cancel()
 	for {
 		l.chunks++
-		err := h.db.Store.PutBlob(ctx, records.LogChunk(h.key, h.id, l.chunks), bytes.NewReader(chunk))
+		err := l.db.Store.PutBlob(ctx, records.LogChunk(l.key, l.runID, l.chunks), bytes.NewReader(chunk))
 		if !errors.Is(err, state.ErrExists) { // which an earlier try of a queued run would cause
 			return err
 		}
 	}
 }
 
-func (l *runLog) close() {
+// Discard drops the output, and reports that it has. It keeps all of a log of which a part is stored.
+func (l *Log) Discard() bool {
+	l.flushMu.Lock()
+	defer l.flushMu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.chunks == 0 {
+		l.pending = nil
+	}
+	return l.chunks == 0
+}
+
+// Close stores the rest.
+func (l *Log) Close() {
 	l.stop()
 	l.mu.Lock()
 	if l.tail.Dropped() {
