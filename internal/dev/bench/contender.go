@@ -49,10 +49,14 @@ func (s settings) newContender(tool string, size int) (*contender, error) {
 		return nil, err
 	}
 	config := filepath.Join(dir, "tofurc")
-	c := &contender{tool: tool, fleet: fleet.Fleet{Dir: dir, Count: size}, layout: fleet.Nigari, dir: dir, env: []string{
+	c := &contender{tool: tool, fleet: fleet.Fleet{Dir: dir, Count: size, AWS: s.awsPort != 0}, layout: fleet.Nigari, dir: dir, env: []string{
 		"PATH=" + filepath.Dir(tofu) + ":/usr/bin:/bin", "HOME=" + dir, "TF_CLI_CONFIG_FILE=" + config, "CHECKPOINT_DISABLE=1",
 		"TG_TELEMETRY_TRACE_EXPORTER=none", "TG_TELEMETRY_METRIC_EXPORTER=none", "TG_NO_TIPS=true",
 	}}
+	if c.fleet.AWS {
+		c.env = append(c.env, fmt.Sprint("AWS_ENDPOINT_URL=http://127.0.0.1:", s.awsPort),
+			"AWS_EC2_METADATA_DISABLED=true", "AWS_REGION=eu-west-1", "AWS_ACCESS_KEY_ID=mock", "AWS_SECRET_ACCESS_KEY=mock")
+	}
 	parallel, last := strconv.Itoa(s.parallel), fleet.Name(size-1)
 	var write func() error
 	switch tool {

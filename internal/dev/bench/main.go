@@ -22,6 +22,7 @@ type settings struct {
 	sizes, rows, tools  string
 	large               string
 	repeats, parallel   int
+	awsPort             int
 	nigari, mirror, dir string
 }
 
@@ -35,6 +36,7 @@ func main() {
 	flag.IntVar(&s.parallel, "parallelism", 4, "the `number` of modules that each tool runs at once")
 	flag.StringVar(&s.nigari, "nigari", filepath.Join(testenv.Root(), "bin", "nigari"), "the `program`")
 	flag.StringVar(&s.mirror, "mirror", filepath.Join(testenv.Root(), ".tools", "plugins"), "the `directory` of providers")
+	flag.IntVar(&s.awsPort, "aws-port", 0, "give each module an AWS resource too, on a mock at this `port` of 127.0.0.1; -mirror must have the provider")
 	flag.StringVar(&s.dir, "dir", "", "a `directory` to work in, which is kept; the default is a temporary one")
 	flag.Parse()
 
@@ -87,10 +89,23 @@ func (s settings) run(ctx context.Context) (err error) {
 			}
 			tools = append(tools[1:], tools[0]) // so that none is always first
 		}
-		all.print(os.Stdout, size, rows, strings.Split(s.tools, ","))
+		all.print(os.Stdout, size, rows, strings.Split(s.tools, ","), s.targets())
 	}
 	all.printScaling(os.Stdout, sizes, rows)
 	return nil
+}
+
+// targets holds, by tool and row, how many times faster nigari is meant to be.
+type targets map[string]map[string]float64
+
+func (s settings) targets() targets {
+	if s.awsPort != 0 {
+		return targets{"terragrunt": {first: 2}}
+	}
+	return targets{
+		"terragrunt":       {first: 3, drift: 4, repeated: 10, unchanged: 100, leaf: 15},
+		"terragrunt-tuned": {first: 1, drift: 1, repeated: 5, unchanged: 1, leaf: 1},
+	}
 }
 
 // pass gives each tool a new fleet, and has them take turns at each row.

@@ -41,9 +41,7 @@ func ownCPU(m measurement) float64    { return m.ownCPU }
 func memory(m measurement) float64    { return m.memory }
 func ownMemory(m measurement) float64 { return m.ownMemory }
 
-func (r results) print(out io.Writer, size int, rows, tools []string) {
-	targets := map[string]float64{first: 3, drift: 4, repeated: 10, unchanged: 100, leaf: 15}
-	againstTuned := map[string]float64{repeated: 5}
+func (r results) print(out io.Writer, size int, rows, tools []string, wanted targets) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer w.Flush()
 	fmt.Fprintf(w, "\n%d modules\ttool\tseconds\tspread\tratio\tCPU s\tratio\town CPU\tpeak MB\town MB\tprocesses\ttarget\n", size)
@@ -52,7 +50,7 @@ func (r results) print(out io.Writer, size int, rows, tools []string) {
 			c, ours := cell{size, row, tool}, cell{size, row, "nigari"}
 			least, median, greatest := r.spread(c, wall)
 			ratio, verdict := median/r.median(ours, wall), ""
-			if target, ok := map[string]float64{"terragrunt": targets[row], "terragrunt-tuned": max(1, againstTuned[row])}[tool]; ok && r[ours] != nil {
+			if target, ok := wanted[tool][row]; ok && r[ours] != nil {
 				verdict = fmt.Sprintf("%g: %s", target, met(ratio >= target))
 			}
 			fmt.Fprintf(w, "%s\t%s\t%.3f\t%.2f-%.2f\t%.1f\t%.2f\t%.1f\t%.0f%%\t%.0f\t%.0f\t%.0f\t%s\n",

@@ -16,6 +16,8 @@ import (
 type Fleet struct {
 	Dir   string
 	Count int
+	// AWS adds a resource of the AWS provider to the module.
+	AWS bool
 }
 
 // Tool is what runs a fleet. Each has its own states and files.
@@ -73,6 +75,14 @@ resource "local_file" "record" {
 output "id" { value = random_id.id.hex }
 `
 
+const awsResource = `
+resource "aws_ssm_parameter" "id" {
+  name  = "/fleet/${random_id.id.hex}"
+  type  = "String"
+  value = var.parent
+}
+`
+
 // WriteManifests writes the module, and a Workspace a file.
 func (f Fleet) WriteManifests() error {
 	return f.write(func(i int) (path, text string) {
@@ -120,7 +130,11 @@ func hclPath(path string) string {
 }
 
 func (f Fleet) write(member func(i int) (path, text string)) error {
-	err := writeFile(filepath.Join(f.Dir, "module", "main.tf"), module)
+	main := module
+	if f.AWS {
+		main += awsResource
+	}
+	err := writeFile(filepath.Join(f.Dir, "module", "main.tf"), main)
 	for i := 0; i < f.Count && err == nil; i++ {
 		err = writeFile(member(i))
 	}
