@@ -9,12 +9,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nigari-dev/nigari/internal/keptfiles"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/run"
 )
@@ -35,6 +37,7 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 	for name, c := range map[string]struct {
 		main    string
 		spec    run.Spec
+		unnamed bool // the module has no digest
 		change  func(*rig, *run.Spec)
 		refusal string
 	}{
@@ -53,6 +56,25 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 		"the module": {
 			main:   `output "it" { value = "first" }`,
 			change: func(r *rig, s *run.Spec) { s.Module = r.module(`output "it" { value = "second" }`) },
+		},
+		"a module with no digest": {
+			main: `output "it" { value = "first" }`, unnamed: true, refusal: "has no digest",
+			change: func(r *rig, s *run.Spec) {
+				write(r, filepath.Join(s.Module.Root, "main.tf"), `output "it" { value = "second" }`)
+			},
+		},
+		"a kept file": {
+			main: `output "it" { value = "first" }`,
+			change: func(r *rig, s *run.Spec) {
+				var err error
+				s.Files, err = keptfiles.Encode([]keptfiles.File{{Path: "more.tf", Mode: 0o644, Content: []byte(`output "more" { value = 1 }`)}})
+				check(r, err)
+			},
+		},
+		"a file that a data source writes": {
+			main: "data \"local_command\" \"it\" {\n command = \"cp\"\n arguments = [\"DIR/outside\", \"copy\"]\n}\n" +
+				`output "it" { value = [data.local_command.it.exit_code, try(file("copy"), "")] }`,
+			change: outside,
 		},
 		"a generated file": {
 			spec:   run.Spec{Generate: map[string]string{"it.tf": `output "it" { value = "first" }`}},
@@ -94,6 +116,9 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 			write(r, r.path("child/main.tf"), `output "it" { value = "first" }`)
 			d, spec := r.claim("app"), c.spec
 			spec.Module, spec.Record = r.module(c.main, "page.tpl", `${file("DIR/outside")}`, "pages/a", ""), true
+			if c.unnamed {
+				spec.Module.Digest = ""
+			}
 			r.apply(d, spec)
 			started, plan := r.plan(d, spec)
 			if plan.HasChanges() {
