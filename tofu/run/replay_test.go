@@ -64,10 +64,10 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 			},
 		},
 		"a kept file": {
-			main: `output "it" { value = "first" }`,
+			main: `variable "it" { default = "first" }` + "\n" + `output "it" { value = var.it }`,
 			change: func(r *rig, s *run.Spec) {
 				var err error
-				s.Files, err = keptfiles.Encode([]keptfiles.File{{Path: "more.tf", Mode: 0o644, Content: []byte(`output "more" { value = 1 }`)}})
+				s.Files, err = keptfiles.Encode([]keptfiles.File{{Path: "it.auto.tfvars", Mode: 0o644, Content: []byte(`it = "second"`)}})
 				check(r, err)
 			},
 		},
