@@ -64,7 +64,7 @@ func (c *checked) history() string {
 
 func (c *checked) logOf(runID string) string {
 	var log strings.Builder
-	expect(c.T, c.Engine.Log(c.Context(), key("a"), runID, &log, false), nil)
+	expect(c.T, c.Log(c.Context(), key("a"), runID, &log, false), nil)
 	return log.String()
 }
 
@@ -176,7 +176,8 @@ func TestACheckThatWaitedForASlotHeedsWhatHasChanged(t *testing.T) {
 				}
 				expect(t, suspend(c), nil)
 				close(goOn)
-				expect(t, (<-results).Outcome == workspace.Suspended || (<-results).Outcome == workspace.Suspended, true)
+				first, second := <-results, <-results
+				expect(t, first.Outcome == workspace.Suspended || second.Outcome == workspace.Suspended, true)
 				synctest.Wait()
 				expect(t, len(c.locked), 1)
 			})

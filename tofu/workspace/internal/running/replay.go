@@ -36,8 +36,8 @@ func (p *planner) mayReplay() bool {
 // replay returns an attempt whose plan is empty if a replay shows that a whole one would be, and otherwise
 // nil. If the replay was made and did not do, missed says why.
 func (p *planner) replay(ctx context.Context) (made planned, missed error) {
-	recording, err := p.Record.Part(ctx, records.PartReplay)
-	if err != nil || recording == nil {
+	recording, _ := p.Record.Part(ctx, records.PartReplay) // a whole plan needs none
+	if recording == nil {
 		return made, nil
 	}
 	made = p.start(ctx, p.wantedLayout(*p.Ledger.Layout))
