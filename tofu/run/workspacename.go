@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 
@@ -16,53 +15,24 @@ import (
 //
 // In a run that name is always "default", whichever of OpenTofu's workspaces the state came from.
 func (r *Run) WorkspaceUse() (string, error) {
-	installed, err := initcache.ParseModules(r.setup.Modules)
+	tree, err := os.OpenRoot(r.dir.path(r.layout.tree))
 	if err != nil {
 		return "", err
 	}
-	tree := r.dir.path(r.layout.tree)
-	root, err := os.OpenRoot(tree)
-	if err != nil {
-		return "", err
-	}
-	defer root.Close()
+	defer tree.Close()
 	rootDir := r.layout.inTree(r.layout.module)
-	seen := map[string]bool{}
-	for _, m := range append([]initcache.InstalledModule{{Dir: "."}}, installed...) {
-		if seen[m.Dir] {
-			continue
-		}
-		seen[m.Dir] = true
-		name, line, err := workspaceUseIn(root, path.Join(rootDir, m.Dir))
+	names, err := initcache.ConfigFiles(tree, rootDir, r.setup.Modules)
+	if err != nil {
+		return "", fmt.Errorf("look for terraform.workspace: %w", err)
+	}
+	for _, name := range names {
+		text, err := disk.ReadFile(tree.OpenFile, path.Join(rootDir, name), disk.MaxRecord)
 		if err != nil {
 			return "", fmt.Errorf("look for terraform.workspace: %w", err)
 		}
-		if line != 0 {
-			return fmt.Sprintf("%s:%d", path.Join(m.Dir, name), line), nil
+		if line := workspacename.Line(name, text); line != 0 {
+			return fmt.Sprintf("%s:%d", name, line), nil
 		}
 	}
 	return "", nil
-}
-
-func workspaceUseIn(root *os.Root, dir string) (name string, line int, err error) {
-	if info, err := root.Stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
-		return "", 0, fmt.Errorf("%s is not a directory of the run", dir)
-	}
-	entries, err := fs.ReadDir(root.FS(), dir)
-	if err != nil {
-		return "", 0, err
-	}
-	for _, e := range entries {
-		if !disk.IsConfigFile(e) {
-			continue
-		}
-		text, err := disk.ReadFile(root.OpenFile, path.Join(dir, e.Name()), disk.MaxRecord)
-		if err != nil {
-			return "", 0, err
-		}
-		if line := workspacename.Line(e.Name(), text); line != 0 {
-			return e.Name(), line, nil
-		}
-	}
-	return "", 0, nil
 }
