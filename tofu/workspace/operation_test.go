@@ -1,12 +1,16 @@
 package workspace_test
 
 import (
+	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
+	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace"
 )
@@ -82,6 +86,46 @@ func TestQueuedDeletionTakesOtherObjectsLast(t *testing.T) {
 	expect(t, secrets(), 3)
 	expect(t, summary(drain(t, e, op), nil), "b:Deleted a:Deleted")
 	expect(t, secrets(), 0)
+}
+
+// afterEachWrite is a backend that calls a function between a writer's steps.
+type afterEachWrite struct {
+	state.Backend
+	then func()
+}
+
+func (b afterEachWrite) Create(ctx context.Context, name string, content io.Reader) error {
+	defer b.then()
+	return b.Backend.Create(ctx, name, content)
+}
+
+func TestAnOperationThatIsDoneHasLeftNothingInTheWay(t *testing.T) {
+	again := workspace.Work{Reconcile: &workspace.ReconcileWork{Key: key("a")}}
+	for name, c := range map[string]struct {
+		work workspace.Work
+		want error
+	}{
+		"a refresh":  {workspace.Work{Refresh: []manifest.Key{key("a")}}, nil},
+		"a deletion": {workspace.Work{Delete: bundle(t, ws("a", "")).Refs()}, workspace.ErrNotFound},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			e := w.engine()
+			apply(t, e, "a:Applied", ws("a", ""))
+			op := must(e.Submit(t.Context(), c.work, workspace.Caller{}))
+			var seenDone atomic.Bool
+			worker := w.engineOn(afterEachWrite{w.backend, func() {
+				if !must(e.Poll(t.Context(), op.ID, "")).Done || seenDone.Swap(true) {
+					return
+				}
+				if _, err := e.Submit(t.Context(), again, workspace.Caller{}); !errors.Is(err, c.want) {
+					t.Errorf("the next request ended with %v", err)
+				}
+			}})
+			must(worker.Reconcile(t.Context(), key("a"), workspace.Request{}))
+			expect(t, seenDone.Load(), true)
+		})
+	}
 }
 
 func TestPutHonoursPreconditionsAndComparesSecretsByKey(t *testing.T) {

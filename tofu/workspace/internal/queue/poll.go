@@ -80,7 +80,9 @@ func (qu *Queue) Poll(ctx context.Context, operationID, cursor string) (*model.P
 	if err != nil {
 		return nil, err
 	}
-	p.Done, err = qu.cleanedUp(ctx, op, report[op.Runs:])
+	if p.Done, err = qu.removed(ctx, op, report); p.Done {
+		p.Done, err = qu.cleanedUp(ctx, op, report[op.Runs:])
+	}
 	if p.Done {
 		p.Report = op.Remarks.AddTo(append(report, op.Notes...))
 	}
@@ -106,6 +108,18 @@ func (qu *Queue) results(ctx context.Context, op *records.Operation, n int) (mod
 		}
 		return *result, nil
 	})
+}
+
+// removed reports whether the Workspaces that an operation has deleted are gone. Each gets its result first.
+func (qu *Queue) removed(ctx context.Context, op *records.Operation, report model.Report) (bool, error) {
+	lingers, err := async.Each(ctx, report, func(ctx context.Context, r model.Result) (bool, error) {
+		if r.Outcome != model.Deleted {
+			return false, nil
+		}
+		i, err := qu.DB.LoadDesired(ctx, r.Key)
+		return i.RequestOf(op.ID) != nil, err
+	})
+	return err == nil && !slices.Contains(lingers, true), err
 }
 
 // cleanedUp reports whether an operation whose Workspaces have these results has nothing left

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,13 +41,26 @@ func (qu *Queue) Enqueue(ctx context.Context, key manifest.Key, q records.Queued
 		if i == nil {
 			return nil, nil
 		}
-		if q.Named && len(i.Requests) > 0 {
-			return nil, busy(key, i.Requests[0].Operation)
+		if q.Named {
+			if err := qu.allEnded(ctx, key, i.Requests); err != nil {
+				return nil, err
+			}
 		}
 		i.Requests = append(i.Requests, q)
 		r.Stamp(i)
 		return i, nil
 	})
+}
+
+// allEnded returns [model.ErrBusy] unless each request has its result. One is removed only after that,
+// when whoever waited for it may have gone on already.
+func (qu *Queue) allEnded(ctx context.Context, key manifest.Key, requests []records.QueuedRequest) error {
+	for _, q := range requests {
+		if result, err := qu.DB.ReadResult(ctx, q.Operation, q.Index); result == nil {
+			return cmp.Or(err, busy(key, q.Operation))
+		}
+	}
+	return nil
 }
 
 // Dequeue removes an operation's request from a Workspace, if it has one.
