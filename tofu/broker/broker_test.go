@@ -40,8 +40,13 @@ func check(t *testing.T, err error) {
 // options offers a provider that is a shell script.
 func options(t *testing.T, script string) broker.Options {
 	t.Helper()
+	return optionsAt(t, address, script)
+}
+
+func optionsAt(t *testing.T, address, script string) broker.Options {
+	t.Helper()
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "terraform-provider-thing_v1"), []byte("#!/bin/sh\necho >>starts\n"+script), 0o700))
+	check(t, os.WriteFile(filepath.Join(dir, "terraform-provider-"+filepath.Base(address)+"_v1"), []byte("#!/bin/sh\necho >>starts\n"+script), 0o700))
 	sum, err := dirhash.HashDir(dir, "", dirhash.Hash1)
 	check(t, err)
 	sockets, err := os.MkdirTemp("/tmp", "sockets")

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"context"
 	"encoding/json"
@@ -10,7 +11,10 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/nigari-dev/nigari/internal/batch"
 )
 
 var errUnfit = errors.New("the recording is damaged, or of other inputs")
@@ -20,6 +24,9 @@ var errUnfit = errors.New("the recording is damaged, or of other inputs")
 //
 // A call is sent once all that had been answered before it have been answered alike. So calls overlap
 // as they did, and none is sent that OpenTofu would not send now.
+//
+// Within one command of the workspace engine, replays with the same [Options.Scope], environment and
+// configuration may share a provider's process.
 func (b *Broker) Replay(ctx context.Context, o Options, seed, recorded []byte) error {
 	var r recording
 	if json.Unmarshal(recorded, &r) != nil {
@@ -38,11 +45,12 @@ func (b *Broker) Replay(ctx context.Context, o Options, seed, recorded []byte) e
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	var all sync.WaitGroup
-	processes := make([]func() (*process, error), len(r.Providers))
-	for i, provider := range r.Providers {
-		processes[i] = sync.OnceValues(func() (*process, error) { return s.startRecorded(ctx, provider, packages) })
-		all.Go(func() { _, _ = processes[i]() }) // its first call hears of a failure
+	providers := make([]*replayedProvider, len(r.Providers))
+	for i, recorded := range r.Providers {
+		var err error
+		if providers[i], err = s.prepare(ctx, recorded, packages); err != nil {
+			return err
+		}
 	}
 	// keys[n] is set, and ready[n] closed, once the first n calls have been answered alike.
 	keys, ready := make([][]byte, len(r.Calls)+1), make([]chan struct{}, len(r.Calls)+1)
@@ -59,12 +67,13 @@ func (b *Broker) Replay(ctx context.Context, o Options, seed, recorded []byte) e
 			return false
 		}
 	}
+	var all sync.WaitGroup
 	for i, call := range r.Calls {
 		all.Go(func() {
 			if !reached(call.After) {
 				return
 			}
-			if answer, err := call.repeat(ctx, keys[call.After], processes[call.Provider]); err != nil {
+			if answer, err := providers[call.Provider].repeat(ctx, keys[call.After], call); err != nil {
 				cancel(err)
 			} else if reached(i) {
 				keys[i+1] = digest(keys[i], answer)
@@ -76,49 +85,81 @@ func (b *Broker) Replay(ctx context.Context, o Options, seed, recorded []byte) e
 	return context.Cause(ctx)
 }
 
-func (s *Session) startRecorded(ctx context.Context, provider recordedProvider, packages []Package) (*process, error) {
-	at := slices.IndexFunc(packages, func(p Package) bool { return p.Address == provider.Address })
+// replayedProvider stands for one process of the recorded command.
+type replayedProvider struct {
+	address string
+	own     *instance
+	// share returns a process of the pool, or nil.
+	share func(configuration *request) *instance
+
+	mu            sync.Mutex
+	configuration *request  // once that call is reached
+	shared        *instance // for that configuration
+}
+
+// prepare starts a provider, without waiting for it.
+func (s *Session) prepare(ctx context.Context, recorded recordedProvider, packages []Package) (*replayedProvider, error) {
+	at := slices.IndexFunc(packages, func(p Package) bool { return p.Address == recorded.Address })
 	if at < 0 || s.tether == nil {
 		return nil, errUnfit
 	}
-	program, err := s.broker.verify(packages[at])
+	prog, err := s.broker.verify(packages[at])
 	if err != nil {
 		return nil, err
-	} else if program.checksum != provider.Checksum {
-		return nil, fmt.Errorf("the recording is of another build of %s", provider.Address)
+	} else if prog.checksum != recorded.Checksum {
+		return nil, fmt.Errorf("the recording is of another build of %s", recorded.Address)
 	}
-	p, err := s.start(ctx, program)
-	if err != nil {
-		return nil, err
+	others := batch.Kept[pool](ctx)
+	p := &replayedProvider{
+		address: recorded.Address, own: s.newInstance(ctx, prog, recorded.Primed),
+		share: func(configuration *request) *instance {
+			return others.instanceFor(s, prog, recorded.Primed, configuration)
+		},
 	}
-	go p.drain(s.ctx)
-	if provider.Primed {
-		err = p.call(ctx, schemaMethod(p.protocol), nil, func([]byte) error { return nil })
+	p.shared = p.share(nil)
+	first := cmp.Or(p.shared, p.own)
+	first.started.begin(first.start)
+	return p, nil
+}
+
+// route returns the configuration under which a request is made, and a shared process for it. Either may be nil.
+func (p *replayedProvider) route(r *request) (configuration *request, shared *instance) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if strings.HasPrefix(path.Base(r.method), "Configure") {
+		p.configuration, p.shared = r, nil
+		if r.mayBeShared() {
+			p.shared = p.share(r)
+		}
 	}
-	return p, err
+	if !r.mayBeShared() {
+		return p.configuration, nil
+	}
+	return p.configuration, p.shared
 }
 
 // repeat returns the digest of the call's answer, if that is the same as it was.
-func (c recordedCall) repeat(ctx context.Context, key []byte, started func() (*process, error)) (answer []byte, err error) {
+func (p *replayedProvider) repeat(ctx context.Context, key []byte, c recordedCall) ([]byte, error) {
 	packed, err := sealer(key).Open(nil, nil, c.Request, nil)
 	if err != nil {
 		return nil, errUnfit
 	}
-	request, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxRecorded))
-	if err != nil {
+	r := &request{method: c.Method}
+	if r.body, err = io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxRecorded)); err != nil {
 		return nil, errUnfit
 	}
-	p, err := started()
-	if err == nil {
-		err = p.call(ctx, c.Method, request, func(message []byte) error {
-			answer = digest(message)
-			return nil
-		})
+	isSame := func(answer []byte) bool { return bytes.Equal(proof(key, answer), c.Answer) }
+	configuration, shared := p.route(r)
+	if shared != nil {
+		if answer, err := shared.ask(ctx, configuration, r); err == nil && isSame(answer) {
+			return answer, nil
+		}
 	}
-	if err == nil && !bytes.Equal(proof(key, answer), c.Answer) {
+	answer, err := p.own.ask(ctx, configuration, r)
+	if err == nil && !isSame(answer) {
 		subject := p.address
 		if name := path.Base(c.Method); slices.Contains([]string{"ReadResource", "ReadDataSource", "PlanResourceChange"}, name) {
-			subject = string(within(request, typeNameField))
+			subject = string(within(r.body, typeNameField))
 		}
 		err = fmt.Errorf("%s of %s had another answer", path.Base(c.Method), subject)
 	}

@@ -61,6 +61,7 @@ func (r *Run) Replay(ctx context.Context, recorded []byte) error {
 	seed := r.seed()
 	defer r.dir.runner.busy.Add(-1)
 	o := r.brokerOptions(int(r.dir.runner.busy.Add(1)), r.survey(), ctx.Done())
+	o.Scope = disk.HashOf(r.dir.tenant) // whatever their modules, its replays may share a provider
 	if err := r.dir.runner.broker.Replay(ctx, o, seed, recording.Calls); err != nil {
 		return r.reporter.CleanError(err)
 	}

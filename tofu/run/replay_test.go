@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/flate"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/nigari-dev/nigari/internal/batch"
 	"github.com/nigari-dev/nigari/internal/keptfiles"
 	"github.com/nigari-dev/nigari/internal/test/testenv"
 	"github.com/nigari-dev/nigari/tofu/run"
@@ -76,6 +78,17 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 				`output "it" { value = [data.local_command.it.exit_code, try(file("copy"), "")] }`,
 			change: outside,
 		},
+		"a file by a relative path": {
+			main: `data "local_file" "it" { filename = "` + upTo + `outside" }` + "\n" + `output "it" { value = data.local_file.it.content }`, change: outside,
+		},
+		"a data source beside one that reads the module": {
+			main: local + `data "local_file" "page" { filename = "page.tpl" }` + "\n" + `output "it" { value = data.local_file.it.content }`, change: outside,
+		},
+		"what a program finds from its folder": {
+			main: "data \"local_command\" \"it\" {\n command = \"sh\"\n arguments = [\"-c\", \"test -f page.tpl && grep second DIR/outside; true\"]\n}\n" +
+				`output "it" { value = data.local_command.it.stdout }`,
+			change: outside,
+		},
 		"a generated file": {
 			spec:   run.Spec{Generate: map[string]string{"it.tf": `output "it" { value = "first" }`}},
 			change: func(_ *rig, s *run.Spec) { s.Generate = map[string]string{"it.tf": `output "it" { value = "second" }`} },
@@ -125,14 +138,23 @@ func TestAReplayNeverDisagreesWithAWholePlan(t *testing.T) {
 				t.Fatal("the plan is not empty")
 			}
 			recording, err := started.Recording()
-			if err == nil {
+			sharing, end := batch.Begin(t.Context())
+			defer end()
+			// The first of a batch has providers of its own, and the next share theirs.
+			contexts := []context.Context{sharing, sharing, t.Context()}
+			if err != nil {
+				contexts = nil
+			}
+			for _, ctx := range contexts {
 				r.commands()
-				check(t, r.start(d, spec).Replay(t.Context(), recording))
+				check(t, r.start(d, spec).Replay(ctx, recording))
 				r.wantCommands("")
 			}
 			c.change(r, &spec)
-			if err == nil && r.start(d, spec).Replay(t.Context(), recording) == nil {
-				t.Error("the replay found no drift")
+			for _, ctx := range contexts {
+				if r.start(d, spec).Replay(ctx, recording) == nil {
+					t.Error("the replay found no drift")
+				}
 			}
 			if _, plan := r.plan(d, spec); !plan.HasChanges() {
 				t.Error("the change is none")

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/nigari-dev/nigari/internal/batch"
 	"github.com/nigari-dev/nigari/internal/test/testreplay"
 	"github.com/nigari-dev/nigari/state"
 	"github.com/nigari-dev/nigari/tofu/manifest"
@@ -94,6 +95,34 @@ func TestChecksThatAreAskedOfASchedulerShareAnEntryToo(t *testing.T) {
 		expect(t, strings.Contains(c.logOf(op.ID), "the providers answered as they did"), true)
 	}
 	expect(t, c.history(), "Applied, 1 whole, 3 replayed")
+}
+
+// keepsake counts the replays that found it, and tells whether it was closed.
+type keepsake struct {
+	uses   int
+	closed bool
+}
+
+func (k *keepsake) Close() error {
+	k.closed = true
+	return nil
+}
+
+func TestTheReplaysOfOneCommandAreOneBatch(t *testing.T) {
+	c := newChecked(t, "")
+	apply(t, c.Engine, "b:Applied", ws("b", ""))
+	both := []manifest.Key{key("a"), key("b")}
+	must(c.Refresh(t.Context(), both, workspace.Caller{}))
+	var kept *keepsake
+	c.answer = func(ctx context.Context) error {
+		kept = batch.Kept[keepsake](ctx)
+		kept.uses++
+		return nil
+	}
+	for range 2 {
+		must(c.Refresh(t.Context(), both, workspace.Caller{}))
+		expect(t, *kept, keepsake{uses: 2, closed: true})
+	}
 }
 
 func TestAReplayThatDoesNotDoIsMadeOnceAndExplained(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nigari-dev/nigari/dag"
+	"github.com/nigari-dev/nigari/internal/batch"
 	"github.com/nigari-dev/nigari/tofu/manifest"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/async"
 	"github.com/nigari-dev/nigari/tofu/workspace/internal/catalog"
@@ -24,6 +25,8 @@ func (e *Engine) walk(ctx context.Context, f *catalog.Fleet, g *dag.Graph[manife
 	if len(chosen) == 0 {
 		return nil
 	}
+	ctx, end := batch.Begin(ctx)
+	defer end()
 	order, _ := g.Order()
 	order = slices.DeleteFunc(order, func(key manifest.Key) bool { return !chosen[key] })
 	for _, key := range order {
